@@ -1,0 +1,177 @@
+"""A design: its cues, outcomes, phases and items, as its TOML file states them."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import Field, model_validator
+
+from .display import Bars, Words
+from .errors import InputError, unknown
+from .files import FORMAT, Strict, read_toml, validate
+
+BUILT_IN = Path(__file__).parent / "designs"
+KALISH = ("kalish2001-exp1", "kalish2001-exp2", "kalish2001-exp3")
+TEST = "test"
+MAX_TRIALS = 5000
+
+Label = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
+
+
+class Item(Strict):
+    """One kind of trial. It gives feedback if it has an `outcome`."""
+
+    cues: str
+    outcome: str | None = None
+    count: int = Field(default=1, ge=1)
+    type: Label | None = None
+    common: str | None = None
+    rare: str | None = None
+
+
+class Phase(Strict):
+    name: Label
+    blocks: int = Field(default=1, ge=1)
+    items: tuple[Item, ...] = Field(min_length=1)
+
+    @property
+    def block_size(self) -> int:
+        return sum(item.count for item in self.items)
+
+
+class Pair(Strict):
+    common: str
+    rare: str
+
+
+class Design(Strict):
+    """See docs/designs.md for the meaning of each key."""
+
+    format: int = FORMAT
+    name: Label
+    title: str = ""
+    cues: tuple[Label, ...] = Field(min_length=1, max_length=40)
+    outcomes: tuple[Label, ...] = Field(min_length=2, max_length=20)
+    pairs: tuple[Pair, ...] = Field(min_length=1)
+    display: Bars | Words = Field(discriminator="kind")
+    phases: tuple[Phase, ...] = Field(min_length=2)
+
+    @property
+    def bars(self) -> Bars | None:
+        return self.display if isinstance(self.display, Bars) else None
+
+    @property
+    def length(self) -> int:
+        """Trials in one session."""
+        return sum(phase.blocks * phase.block_size for phase in self.phases)
+
+    def parse(self, item: str) -> dict[str, float | None]:
+        """The cues of an item such as ``PR1+PC1@55``, as written, each with its own height if it has one."""
+        names = {cue.casefold(): cue for cue in self.cues}
+        found: dict[str, float | None] = {}
+        for part in item.split("+"):
+            name, at, height = (piece.strip() for piece in part.partition("@"))
+            cue = names.get(name.casefold())
+            if cue is None or cue in found:
+                raise ValueError(f"item {item!r} must join different cues from {', '.join(self.cues)} with +")
+            if at and not (self.bars and re.fullmatch(r"\d{1,4}(\.\d)?", height)):
+                raise ValueError(f"item {item!r}: @ needs bars, and a height in mm with at most one decimal")
+            found[cue] = float(height) if at else None
+        return found
+
+    def spell(self, item: str) -> str:
+        """The standard spelling of an item: its cues in the design's order."""
+        found = self.parse(item)
+        return "+".join(
+            cue if found[cue] is None else f"{cue}@{found[cue]:g}" for cue in self.cues if cue in found
+        )
+
+    def with_blocks(self, blocks: int) -> "Design":
+        """The same design with another number of blocks in its first phase."""
+        first, *rest = self.model_dump()["phases"]
+        return self.changed(phases=[first | {"blocks": blocks}, *rest])
+
+    def changed(self, **keys: Any) -> "Design":
+        return validate(Design, self.model_dump() | keys, f"Design {self.name}")
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if any(set(cue) & set("+@") for cue in self.cues):
+            raise ValueError("a cue's name may not hold + or @")
+        _distinct("cue", self.cues)
+        _distinct("outcome", self.outcomes)
+        _distinct("phase", (phase.name for phase in self.phases))
+        paired = [outcome for pair in self.pairs for outcome in (pair.common, pair.rare)]
+        _distinct("paired outcome", paired)
+        if self.phases[-1].name != TEST:
+            raise ValueError(f"the last phase must be named {TEST!r}")
+        if self.length > MAX_TRIALS:
+            raise ValueError(f"{self.length} trials is past the limit of {MAX_TRIALS} a session")
+        items = [item for phase in self.phases for item in phase.items]
+        for name in [*paired, *(name for item in items for name in (item.outcome, item.common, item.rare))]:
+            if name is not None and name not in self.outcomes:
+                raise ValueError(f"{name!r} is not one of the outcomes {', '.join(self.outcomes)}")
+        for phase in self.phases:
+            _distinct(f"{phase.name} item", (self.spell(item.cues) for item in phase.items))
+            for item in phase.items:
+                if phase.name != TEST and item.outcome is None:
+                    raise ValueError(f"{phase.name} item {item.cues} needs an outcome")
+                if (item.common is None) != (item.rare is None) or (item.rare and item.rare == item.common):
+                    raise ValueError(f"item {item.cues} needs both common and rare, and they must differ")
+        trained = {item.outcome for phase in self.phases[:-1] for item in phase.items}
+        if untrained := [outcome for outcome in self.outcomes if outcome not in trained]:
+            raise ValueError(f"outcome {untrained[0]} is never trained")
+        return self
+
+    @property
+    def tallest_mm(self) -> float:
+        """The highest that a bar can reach; 0 for words."""
+        if not self.bars:
+            return 0.0
+        own = (self.parse(item.cues).values() for phase in self.phases for item in phase.items)
+        return max(self.bars.tallest_mm, *(height or -math.inf for heights in own for height in heights))
+
+
+def _distinct(kind: str, names: Iterable[str]) -> None:
+    seen: set[str] = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise ValueError(f"{kind} {name} is listed twice")
+        seen.add(name.casefold())
+
+
+def design_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def design_path(name: str | Path, folder: Path = Path()) -> Path:
+    """The file of a built-in design, or of a path that ends in ``.toml`` and is relative to `folder`."""
+    if str(name).lower().endswith(".toml"):
+        return folder / name
+    if str(name).lower() not in design_names():
+        raise unknown("design", str(name), [*design_names(), "or the path of a .toml file"])
+    return BUILT_IN / f"{str(name).lower()}.toml"
+
+
+def load_design(name: "str | Path | Design", folder: Path = Path()) -> Design:
+    """A built-in design by name, or your own by the path of its file."""
+    if isinstance(name, Design):
+        return name
+    path = design_path(name, folder)
+    return validate(Design, {"name": path.stem} | read_toml(path), path)
+
+
+def load_designs(names: "Iterable[str | Path | Design]", folder: Path = Path()) -> list[Design]:
+    """Several designs, which must have different names."""
+    designs = [load_design(name, folder) for name in names]
+    try:
+        _distinct("design", (design.name for design in designs))
+    except ValueError as error:
+        raise InputError(f"The {error}. Give each once, and give each file its own name key.") from None
+    return designs

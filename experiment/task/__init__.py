@@ -1,0 +1,1 @@
+"""The task. The trial loop (`session`) knows nothing of drawing, and only `window` imports PsychoPy."""

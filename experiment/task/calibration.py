@@ -1,0 +1,132 @@
+"""Measuring a screen's pixels per millimetre, and keeping the result for this computer and screen."""
+
+import json
+import math
+import platform
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from ..errors import InputError
+from ..files import read_text, validate, write_whole
+from ..records import Calibration, now
+from ..study import TEMPLATE, file_name, read_settings
+from .layout import Layout, Rect, Scene
+from .screens import Clicks
+from .window import Window
+
+CARD_MM = (85.60, 53.98)
+"""ISO/IEC 7810 ID-1, the size of a bank card."""
+RULER_MM = 100
+LIMITS = (1.0, 40.0)
+TARGETS = ((0.08, 0.12), (0.92, 0.12), (0.92, 0.88), (0.08, 0.88))
+ALLOWED_MISSES = 2
+_ADJUSTMENTS = {"Much smaller": -20, "Smaller": -1, "Larger": 1, "Much larger": 20}
+"""Buttons, and the pixels that each adds to the card's width."""
+
+
+def calibration_path(screen: int) -> Path:
+    """The computer's name is in it, because a user's settings folder may roam between computers."""
+    return user_config_path("ibre", appauthor=False) / f"{file_name(platform.node())}-screen{screen}.json"
+
+
+def read_calibration(screen: int) -> Calibration | None:
+    path = calibration_path(screen)
+    try:
+        return validate(Calibration, json.loads(read_text(path)), path) if path.exists() else None
+    except json.JSONDecodeError:
+        raise InputError(f"{path} is damaged. Run `ibre calibrate` again.") from None
+
+
+def calibrate(screen: int = 0, px_per_mm: float | None = None) -> Calibration:
+    """Match a card or ruler and check the mouse, or store a `px_per_mm` that was measured another way."""
+    if px_per_mm is not None and not LIMITS[0] <= px_per_mm <= LIMITS[1]:
+        raise InputError(
+            f"--px-per-mm must be from {LIMITS[0]:g} to {LIMITS[1]:g}. Most screens have 3 to 10."
+        )
+    settings = read_settings(TEMPLATE.parent)
+    with Window(screen, settings.appearance) as window:
+        scale = px_per_mm
+        if scale is None:
+            layout = Layout(window.size, 1, settings.appearance)
+            scale = _match(Clicks(window, 0), layout)
+            _check_mouse(Clicks(window, settings.timing.double_click_ms), layout)
+        method = "matched" if px_per_mm is None else "typed"
+        calibration = Calibration(px_per_mm=scale, resolution=window.resolution, method=method, made=now())
+    calibration_path(screen).parent.mkdir(parents=True, exist_ok=True)
+    write_whole(calibration_path(screen), calibration.model_dump_json(indent=1))
+    return calibration
+
+
+def match_scene(layout: Layout, px_per_mm: float) -> Scene:
+    scene, px = Scene(), layout.px
+    text = (
+        "Hold a bank card against the screen. Change the size until the blue card is exactly as wide, or until "
+        f"the black line is {RULER_MM} mm long on a ruler. The arrow keys work too."
+    )
+    layout.write(scene, text, Rect(px(120), px(10), layout.width - px(240), px(80)), 22)
+    card, tall, line = (round(mm * px_per_mm) for mm in (*CARD_MM, RULER_MM))
+    left = layout.width // 4  # the left edges stay still, so that the card can stay where it is held
+    scene.fills += [
+        (Rect(left, px(110), line, px(6)), "#000000"),
+        (Rect(left, px(140), card, tall), "#0072B2"),
+    ]
+    layout.add_buttons(scene, [*_ADJUSTMENTS, "It matches"], layout.height - px(80))
+    return scene
+
+
+def target_scene(layout: Layout, index: int) -> Scene:
+    scene, side = Scene(), layout.px(44)
+    x, y = TARGETS[index]
+    target = Rect(round(x * layout.width) - side // 2, round(y * layout.height) - side // 2, side, side)
+    scene.fills.append((target, "#D55E00"))
+    scene.buttons.append(target)
+    text = f"Click the orange square ({index + 1} of {len(TARGETS)})."
+    layout.write(scene, text, Rect(0, layout.height // 2 - side, layout.width, 2 * side), 24)
+    return scene
+
+
+def _show(window: Window, scene: Scene) -> Scene:
+    window.draw(scene)
+    window.flip()
+    return scene
+
+
+def _cancelled() -> InputError:
+    return InputError("Calibration was cancelled, and nothing was saved.")
+
+
+def _match(clicks: Clicks, layout: Layout) -> float:
+    width = round(CARD_MM[0] * 4 * layout.unit)
+    widest = (
+        min((layout.height - layout.px(230)) / CARD_MM[1], 0.74 * layout.width / RULER_MM, LIMITS[1])
+        * CARD_MM[0]
+    )
+    while True:
+        scene = _show(clicks.window, match_scene(layout, width / CARD_MM[0]))
+        chosen, _ = clicks.button(scene, ("down", "left", "right", "up", "return"))
+        if chosen is None:
+            raise _cancelled()
+        if chosen == len(_ADJUSTMENTS):
+            return round(width / CARD_MM[0], 4)
+        width = min(
+            max(width + list(_ADJUSTMENTS.values())[chosen], math.ceil(LIMITS[0] * CARD_MM[0])), int(widest)
+        )
+
+
+def _check_mouse(clicks: Clicks, layout: Layout) -> None:
+    """Display scaling can make clicks land away from the pointer, which the corners show up."""
+    index = misses = 0
+    while index < len(TARGETS):
+        scene = _show(clicks.window, target_scene(layout, index))
+        while (event := clicks.wait()) and event.key not in ("", "escape"):
+            pass
+        if event is None or event.key:
+            raise _cancelled()
+        hit = scene.buttons[0].holds(event.x, event.y)
+        index, misses = index + hit, misses + (not hit)
+        if misses > ALLOWED_MISSES:
+            raise InputError(
+                "The clicks did not land on the squares, so nothing was saved. If you aimed well, set the "
+                "display's scaling to 100% and calibrate again."
+            )

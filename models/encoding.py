@@ -1,0 +1,74 @@
+"""How bars become a model's inputs. For present/absent models, all three ways are our extension."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..experiment import Design, InputError, Sample, structure_of, unknown
+
+ENCODINGS = ("threshold", "graded", "thermometer")
+DEFAULT_NODES = tuple(float(mm) for mm in range(10, 101, 10))
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Words are present or absent whatever the encoding.
+
+    Attributes
+    ----------
+    kind : ``threshold`` (present above a height), ``graded`` (height over the test's tall height) or
+        ``thermometer`` (one input for each node that the bar exceeds)
+    threshold_mm : by default midway between the test's short and tall heights
+    nodes : thermometer node positions in mm
+    """
+
+    kind: str = "threshold"
+    threshold_mm: float | None = None
+    nodes: tuple[float, ...] = DEFAULT_NODES
+
+    def __post_init__(self) -> None:
+        if self.kind not in ENCODINGS:
+            raise unknown("encoding", self.kind, ENCODINGS)
+        if not 1 <= len(self.nodes) <= 100 or not all(
+            0 <= mm < np.inf for mm in (*self.nodes, self.threshold_mm or 0)
+        ):
+            raise InputError("Give 1 to 100 nodes. Node positions and the threshold must be 0 mm or more.")
+
+    def positions(self, design: Design) -> np.ndarray:
+        """Each bar's node positions; none where a cue's value is its activation."""
+        if design.bars is None or self.kind == "graded":
+            return np.empty(0)
+        if self.kind == "thermometer":
+            return np.array(self.nodes, float)
+        midway = (design.bars.test_tall_mm + design.bars.test_short_mm) / 2
+        return np.array([midway if self.threshold_mm is None else self.threshold_mm], float)
+
+    def values(self, sample: Sample) -> np.ndarray:
+        """Participants x trials x cues, before any nodes."""
+        if sample.design.bars is None:
+            return sample.structure.present[sample.slots]
+        if sample.heights is None:
+            raise InputError(
+                f"The models need the bar heights shown in {sample.design.name}. Add the columns "
+                f"height_{sample.design.cues[0]} and so on, in mm."
+            )
+        return self._scaled(sample.design, sample.heights)
+
+    def activations(self, design: Design, values: np.ndarray) -> np.ndarray:
+        """Inputs for `values`, with cues or nodes on the last axis."""
+        nodes = self.positions(design)
+        return ((values[..., None] > nodes).reshape(*values.shape[:-1], -1) if len(nodes) else values).astype(
+            float
+        )
+
+    def trained_patterns(self, design: Design) -> np.ndarray:
+        """The inputs of each distinct training item, with bars at the centre of their distribution."""
+        structure = structure_of(design)
+        values = structure.fixed_heights
+        if design.bars:
+            centres = np.where(structure.present, design.bars.tall.centre, design.bars.short.centre)
+            values = self._scaled(design, np.where(np.isnan(values), centres, values))
+        return np.unique(self.activations(design, values[structure.is_training]), axis=0)
+
+    def _scaled(self, design: Design, heights: np.ndarray) -> np.ndarray:
+        return heights / design.bars.test_tall_mm if design.bars and self.kind == "graded" else heights

@@ -1,0 +1,102 @@
+"""Finding a model by its name, or in a researcher's own file."""
+
+import importlib.util
+import re
+import tomllib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from ..experiment import InputError, unknown
+from .corner import Adit, Corner
+from .encoding import ENCODINGS
+from .exit import Exit
+from .model import Model
+from .novelty import Novelty
+from .rescorla_wagner import RescorlaWagner
+
+FAMILIES = (Corner, Novelty, Exit, Adit, RescorlaWagner)
+DEFAULTS = Path(__file__).with_name("defaults.toml")
+
+
+def model_names() -> list[str]:
+    return [name for family in FAMILIES for name in (family.name, *family.forms)]
+
+
+def get_model(
+    name: str | Model, *, nodes: tuple[float, ...] | None = None, threshold_mm: float | None = None
+) -> Model:
+    """A model such as ``corner``, ``novelty:graded``, ``mine.py`` or ``mine.py:MyModel:graded``."""
+    if isinstance(name, Model):
+        return name
+    spec, kind = split_encoding(name)
+    own = re.fullmatch(r"(.+\.py)(?::(\w+))?", spec)
+    model = _from_file(Path(own[1]).resolve(), own[2]) if own else _built_in(spec.lower())
+    if kind and model.native_bars and kind != model.encoding.kind:
+        raise InputError(f"{model.name} has its own coding of bars, so leave out :{kind}.")
+    encoding = replace(
+        model.encoding,
+        kind=kind or model.encoding.kind,
+        nodes=nodes or model.encoding.nodes,
+        threshold_mm=threshold_mm,
+    )
+    model = model.changed(encoding=encoding)
+    return model if own else _with_stored_fit(model)
+
+
+def _with_stored_fit(model: Model) -> Model:
+    """Defaults are the fit to Kalish's tables, except where the model's author published values."""
+    stored = tomllib.loads(DEFAULTS.read_text("utf-8"))
+    family = [model.changed(name=name) for name in (type(model).name, *model.forms)]
+    starts = tuple(stored[each.label] for each in family if each.label in stored)
+    fitted = {} if model.label in (Exit.name, Adit.name) else stored.get(model.label, {})
+    parameters = tuple(
+        replace(each, default=fitted.get(each.name, each.default)) for each in model.parameters
+    )
+    return model.changed(parameters=parameters, starts=starts)
+
+
+def split_encoding(name: str) -> tuple[str, str | None]:
+    spec, _, kind = name.rpartition(":")
+    return (spec, kind.lower()) if spec and kind.lower() in ENCODINGS else (name, None)
+
+
+def _built_in(name: str) -> Model:
+    for family in FAMILIES:
+        if name == family.name or name in family.forms:
+            return family().changed(name=name, fixed=family.forms.get(name, {}))
+    base, colon, kind = name.partition(":")
+    if colon and base in model_names():
+        raise unknown("encoding", kind, ENCODINGS)
+    raise unknown("model", name, [*model_names(), "or the path of a .py file"])
+
+
+def _from_file(path: Path, wanted: str | None) -> Model:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Check the path.")
+    classes = _classes(path, path.read_bytes())
+    if wanted and wanted not in classes:
+        raise unknown(f"class in {path.name}", wanted, classes)
+    if not wanted and len(classes) != 1:
+        raise InputError(
+            f"{path} must define one subclass of Model, or you must name one, as in {path.name}:MyModel."
+        )
+    chosen = classes[wanted] if wanted else next(iter(classes.values()))
+    return chosen().changed(name=chosen.name or chosen.__name__, source=path.read_bytes())
+
+
+@cache
+def _classes(path: Path, source: bytes) -> dict[str, type[Model]]:
+    """The module stays out of sys.modules, so that its classes travel to worker processes whole."""
+    spec = importlib.util.spec_from_file_location(f"ibre_model_{path.stem}", path)
+    assert spec is not None
+    module = importlib.util.module_from_spec(spec)
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        raise InputError(f"{path} failed to load: {type(error).__name__}: {error}") from None
+    return {
+        name: each
+        for name, each in vars(module).items()
+        if isinstance(each, type) and issubclass(each, Model) and each.__module__ == module.__name__
+    }
