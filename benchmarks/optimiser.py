@@ -2,6 +2,7 @@
 
 uv run python benchmarks/optimiser.py                  as `ibre fit` searches
 uv run python benchmarks/optimiser.py --cold           without the stored fits as starts
+uv run python benchmarks/optimiser.py --deep           search about four times as hard
 uv run python benchmarks/optimiser.py --store          also save any better fit in models/defaults.toml
 """
 
@@ -13,11 +14,12 @@ from dataclasses import replace
 import tomli_w
 from ibre.analysis.fitting.fits import Fit, all_cores, fit_targets, published_targets
 from ibre.analysis.fitting.likelihood import Objective, Target
-from ibre.analysis.fitting.search import THOROUGH
+from ibre.analysis.fitting.search import THOROUGH, Effort
 from ibre.analysis.published import load_published
 from ibre.models import Model, get_model, model_names
 from ibre.models.registry import DEFAULTS
 
+DEEP = Effort(screen=1024, starts=96, finalists=8, hops=16, nested=False)
 HEADER = "# Each model's best known fit to Kalish (2001), Tables 3-5. Written by benchmarks/optimiser.py --store.\n\n"
 
 
@@ -40,17 +42,17 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=model_names())
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     parser.add_argument("--cold", action="store_true")
+    parser.add_argument("--deep", action="store_true")
     parser.add_argument("--store", action="store_true")
     arguments = parser.parse_args()
     targets = published_targets(load_published("kalish2001"))
     models = [cold(get_model(name)) if arguments.cold else get_model(name) for name in arguments.models]
     g2: dict[str, list[float]] = {model.label: [] for model in models}
+    effort = DEEP if arguments.deep else replace(THOROUGH, nested=False)
     began = time.perf_counter()
     with all_cores() as mapper:
         for seed in arguments.seeds:
-            for fit in fit_targets(
-                models, targets, seed=seed, effort=replace(THOROUGH, nested=False), mapper=mapper
-            ):
+            for fit in fit_targets(models, targets, seed=seed, effort=effort, mapper=mapper):
                 g2[fit.model.label].append(fit.g2)
                 if arguments.store:
                     store(fit, targets)

@@ -1,0 +1,63 @@
+"""The `ibre` command: parse, call the library, print. Commands import the models only when they need them."""
+
+import sys
+import warnings
+
+import typer
+
+from ..experiment import InputError
+from . import data, lab, modelling, planning
+
+app = typer.Typer(
+    help="Run, analyse and model experiments on the inverse base-rate effect.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    *(
+        data.demo,
+        lab.init,
+        lab.designs,
+        lab.calibrate,
+        lab.run,
+        lab.status,
+        data.analyse,
+        data.import_,
+        data.export,
+    ),
+    *(modelling.models, modelling.simulate, modelling.predict, modelling.fit, modelling.reproduce),
+    *(planning.power, planning.recover, planning.discriminate),
+):
+    app.command(_command.__name__.rstrip("_"))(_command)
+
+_REPEATED = ("--design", "--model", "--participants", "--param", "--fix", "--include", "--keep")
+_NO_ARGUMENT = ("simulate", "power", "recover", "discriminate")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        try:
+            app(_spread(sys.argv[1:] if arguments is None else arguments), prog_name="ibre")
+        except InputError as error:
+            sys.exit(f"Error: {error}")
+        except OSError as error:
+            sys.exit(
+                f"Error: cannot use {error.filename or 'a file'}: {error.strerror}. Check the path and the free space."
+            )
+
+
+def _spread(arguments: list[str]) -> list[str]:
+    """Read ``--model a b`` as ``--model a --model b``, unless ``b`` could be the command's own argument."""
+    if len(arguments) < 2 or (arguments[0] not in _NO_ARGUMENT and arguments[1].startswith("-")):
+        return arguments
+    spread, option = [], ""
+    for argument in arguments:
+        if argument.startswith("-"):
+            option = argument
+        elif option in _REPEATED and spread[-1] != option and (option != "--participants" or arguments[0] == "power"):
+            spread.append(option)
+        spread.append(argument)
+    return spread

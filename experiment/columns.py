@@ -32,9 +32,7 @@ def parse(cells: pd.DataFrame, column: str, read: Callable[[str], Any]) -> np.nd
             values.append(read(clean(cell)))
         except ValueError as error:
             refuse(cells, np.argmax(codes == (code if code < len(distinct) else -1)), f"{column} {error}")
-    return np.array(values, dtype=object if any(isinstance(each, str) for each in values[:1]) else None)[
-        codes
-    ]
+    return np.array(values, dtype=object if any(isinstance(each, str) for each in values[:1]) else None)[codes]
 
 
 def one_of(names: Iterable[str], empty: int | None = None) -> Callable[[str], int]:
@@ -46,9 +44,7 @@ def one_of(names: Iterable[str], empty: int | None = None) -> Callable[[str], in
 
     def read(cell: str) -> int:
         if cell.casefold() not in index:
-            raise ValueError(
-                f"{cell!r} is not one of {', '.join(names)}" + ("" if empty is None else ", or empty")
-            )
+            raise ValueError(f"{cell!r} is not one of {', '.join(names)}" + ("" if empty is None else ", or empty"))
         return index[cell.casefold()]
 
     return read
@@ -77,16 +73,12 @@ def whole(cell: str) -> int:
 
 def durations(cells: pd.DataFrame, column: str) -> np.ndarray:
     """Numbers that can pass 1000, where a comma may be a decimal mark or may group thousands."""
-    commas = [
-        clean(cell) for cell in cells[column].dropna().unique() if isinstance(cell, str) and "," in cell
-    ]
+    commas = [clean(cell) for cell in cells[column].dropna().unique() if isinstance(cell, str) and "," in cell]
     doubtful = bool(commas) and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}(\.\d*)?", cell) for cell in commas)
 
     def read(cell: str) -> float:
         if doubtful and "," in cell:
-            raise ValueError(
-                f"{cell!r} could have a decimal comma or grouped thousands. Save it without grouping"
-            )
+            raise ValueError(f"{cell!r} could have a decimal comma or grouped thousands. Save it without grouping")
         return number(cell)
 
     return parse(cells, column, read).astype(float)

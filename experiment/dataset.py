@@ -58,9 +58,7 @@ class Dataset:
             cells = cells.assign(**{FILE: "The table", ROW: np.arange(len(cells)) + 1})
         if cells.empty or len(cells) > MAX_ROWS:
             raise InputError(f"The data hold {len(cells):,} trials. There must be from 1 to {MAX_ROWS:,}.")
-        return _check(
-            cells.reset_index(drop=True), {each.name.casefold(): each for each in load_designs(designs)}
-        )
+        return _check(cells.reset_index(drop=True), {each.name.casefold(): each for each in load_designs(designs)})
 
     def only(self, names: Sequence[str]) -> "Dataset":
         """The trials of some of the designs."""
@@ -71,9 +69,7 @@ class Dataset:
             self,
             trials=self.trials.loc[self.trials["design"].isin(names)],
             samples=tuple(sample for sample in self.samples if sample.design.name in names),
-            records=tuple(
-                each for each in self.records if any(design.name in names for design in each.designs)
-            ),
+            records=tuple(each for each in self.records if any(design.name in names for design in each.designs)),
         )
 
 
@@ -131,9 +127,7 @@ def _check_people(cells: pd.DataFrame) -> None:
 
 def _check_design(cells: pd.DataFrame, design: Design) -> tuple[pd.DataFrame, Sample]:
     structure = structure_of(design)
-    names = {
-        name.casefold(): name for name in ("correct", "rt_ms", "paused", "block", *height_columns(design))
-    }
+    names = {name.casefold(): name for name in ("correct", "rt_ms", "paused", "block", *height_columns(design))}
     cells = cells.rename(columns=lambda name: names.get(str(name).casefold(), name))
     person, people = pd.factorize(cells["participant"])
     position = cells.groupby("participant").cumcount().to_numpy()
@@ -188,9 +182,7 @@ def _slots(cells: pd.DataFrame, design: Design, position: np.ndarray) -> np.ndar
     phase = parse(cells, "phase", one_of(each.name for each in design.phases))
     item = parse(cells, "item", find_item)
     lookup = np.full((len(design.phases), len(items)), -1)
-    lookup[structure.phase[:-1], [items.index(each) for each in structure.items]] = range(
-        len(structure.items)
-    )
+    lookup[structure.phase[:-1], [items.index(each) for each in structure.items]] = range(len(structure.items))
     slots = lookup[phase, item]
     for row in np.flatnonzero(slots < 0):
         refuse(
@@ -220,7 +212,5 @@ def _heights(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.ndarr
             logged = parse(cells, name, number)
             heights[:, cue] = np.where(np.isnan(logged), heights[:, cue], logged)
         for row in np.flatnonzero(np.isnan(heights[:, cue])):
-            refuse(
-                cells, row, f"{name} is missing, and {design.name} does not fix it. Restore the height in mm"
-            )
+            refuse(cells, row, f"{name} is missing, and {design.name} does not fix it. Restore the height in mm")
     return heights

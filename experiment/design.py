@@ -85,9 +85,7 @@ class Design(Strict):
     def spell(self, item: str) -> str:
         """The standard spelling of an item: its cues in the design's order."""
         found = self.parse(item)
-        return "+".join(
-            cue if found[cue] is None else f"{cue}@{found[cue]:g}" for cue in self.cues if cue in found
-        )
+        return "+".join(cue if found[cue] is None else f"{cue}@{found[cue]:g}" for cue in self.cues if cue in found)
 
     def with_blocks(self, blocks: int) -> "Design":
         """The same design with another number of blocks in its first phase."""

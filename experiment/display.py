@@ -65,9 +65,7 @@ class Normal(Strict):
         return rng.normal(self.mean, self.sd, size).clip(*self.clip)
 
     def __str__(self) -> str:
-        return (
-            f"normal (M = {self.mean:g} mm, SD = {self.sd:g}, clipped to {self.clip[0]:g}–{self.clip[1]:g})"
-        )
+        return f"normal (M = {self.mean:g} mm, SD = {self.sd:g}, clipped to {self.clip[0]:g}–{self.clip[1]:g})"
 
 
 Distribution = Annotated[Fixed | Uniform | Normal, Field(discriminator="distribution")]

@@ -49,9 +49,7 @@ def export_study(data: Dataset, out: str | Path, seed: int | None = None) -> Pat
     )
 
     kind = "simulated" if data.kinds & {"simulated", "autopilot"} else "imported"
-    record = Record(
-        format=FORMAT, kind=kind, about={"procedure": procedure_of(data)}, designs=tuple(data.designs)
-    )
+    record = Record(format=FORMAT, kind=kind, about={"procedure": procedure_of(data)}, designs=tuple(data.designs))
     (out / "data").mkdir(parents=True)
     path = out / "data" / "study-ibre_data.csv"
     write_table(path, record, [table.sort_values(["participant", "trial"])], list(codebook), encoding="utf-8")
@@ -88,6 +86,4 @@ def _new_ids(people: np.ndarray, seed: int | None) -> dict[str, str]:
     while any(old.casefold().startswith(prefix) for old in people):
         prefix += "x"
     numbers = np.random.default_rng(seed).permutation(len(people)) + 1
-    return {
-        old: f"{prefix}{number:0{len(str(len(people)))}}" for old, number in zip(people, numbers, strict=True)
-    }
+    return {old: f"{prefix}{number:0{len(str(len(people)))}}" for old, number in zip(people, numbers, strict=True)}

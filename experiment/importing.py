@@ -108,9 +108,7 @@ def _translate(path: Path, rules: Mappings, design: Design) -> pd.DataFrame:
             _code(rules.phases or {each.name: each.name for each in design.phases}, "phases"),
         ),
         trial=parse(cells, columns.trial, whole),
-        item=parse(cells, columns.item, _item_reader(rules, design))
-        if columns.item
-        else _items(cells, rules),
+        item=parse(cells, columns.item, _item_reader(rules, design)) if columns.item else _items(cells, rules),
         response=parse(cells, columns.response, outcome),
     )
     if columns.correct:
@@ -144,19 +142,13 @@ def _item_reader(rules: Mappings, design: Design) -> Callable[[str], str]:
     def readings(text: str) -> list[list[str]]:
         text = text.lstrip("+.,;_-&/ ")
         starts = [code for code in codes if code and text.startswith(code)]
-        return (
-            [[codes[code], *rest] for code in starts for rest in readings(text[len(code) :])[:2]]
-            if text
-            else [[]]
-        )
+        return [[codes[code], *rest] for code in starts for rest in readings(text[len(code) :])[:2]] if text else [[]]
 
     def read(cell: str) -> str:
         found = readings(cell.casefold()) if 0 < len(cell) <= 200 else []
         if len(found) != 1:
             raise ValueError(
-                f"{cell!r} "
-                + ("splits in several ways into" if found else "is not made of")
-                + " the mapping's [cues]"
+                f"{cell!r} " + ("splits in several ways into" if found else "is not made of") + " the mapping's [cues]"
             )
         return "+".join(found[0])
 

@@ -31,9 +31,7 @@ def load_data(
     source = Path(source)
     for kind in set(include) - set(OPTIONAL):
         raise unknown("kind of run", kind, OPTIONAL)
-    defined = load_designs(
-        each for each in designs if not isinstance(each, str) or each.lower().endswith(".toml")
-    )
+    defined = load_designs(each for each in designs if not isinstance(each, str) or each.lower().endswith(".toml"))
     names = [each for each in designs if isinstance(each, str) and not each.lower().endswith(".toml")]
     if source.is_dir():
         studies = find_studies(source)
@@ -45,11 +43,7 @@ def load_data(
     else:
         data = Dataset.from_table(read_cells(source, REQUIRED).assign(**{FILE: str(source)}), defined)
     names += [design.name for design in defined]
-    return (
-        data.only([name.lower() if name.lower() in design_names() else name for name in names])
-        if names
-        else data
-    )
+    return data.only([name.lower() if name.lower() in design_names() else name for name in names]) if names else data
 
 
 def find_studies(folder: Path) -> list[Path]:
@@ -57,9 +51,7 @@ def find_studies(folder: Path) -> list[Path]:
     found = sorted(path.parent for path in folder.rglob(STUDY_FILE))
     studies = [each for each in found if each == folder or not (each / EXPORT_MARK).exists()]
     if not studies:
-        raise InputError(
-            f"{folder} is not a study, as it has no {STUDY_FILE}. Give a study folder or a table file."
-        )
+        raise InputError(f"{folder} is not a study, as it has no {STUDY_FILE}. Give a study folder or a table file.")
     return studies
 
 
@@ -121,11 +113,7 @@ def _from_records(paths: Sequence[Path], include: Collection[str]) -> Dataset:
             left_out.append((who, "declined consent" if record.kind in kinds else record.kind))
             continue
         cells = read_trials(path, record)
-        if (
-            record.run
-            and len(cells) < record.designs[0].length
-            and (cells.empty or "unfinished" not in include)
-        ):
+        if record.run and len(cells) < record.designs[0].length and (cells.empty or "unfinished" not in include):
             left_out.append((who, f"unfinished: {len(cells)} of {record.designs[0].length} trials"))
             continue
         rows += len(cells)
@@ -133,9 +121,7 @@ def _from_records(paths: Sequence[Path], include: Collection[str]) -> Dataset:
             raise InputError(f"The study is past the limit of {MAX_ROWS:,} trials.")
         designs = tuple(_version(design, versions) for design in record.designs)
         renamed = {
-            old.name.casefold(): new.name
-            for old, new in zip(record.designs, designs, strict=True)
-            if old != new
+            old.name.casefold(): new.name for old, new in zip(record.designs, designs, strict=True) if old != new
         }
         if renamed:
             cells["design"] = [renamed.get(clean(cell).casefold(), cell) for cell in cells["design"]]

@@ -20,9 +20,7 @@ def procedure_of(data: Dataset) -> dict[str, Any]:
         "gap_ms": _distinct(run.settings.timing.gap_ms for run in runs),
         "outcome_names": _distinct(name for run in runs for name in run.outcome_names.values()),
         "screens": _distinct("{} × {}".format(*screen.size) for screen in screens),
-        "calibration": _distinct(
-            screen.calibration.method if screen.calibration else "none" for screen in screens
-        ),
+        "calibration": _distinct(screen.calibration.method if screen.calibration else "none" for screen in screens),
         "ibre": _distinct(sitting.software.get("ibre") for sitting in sittings),
         "psychopy": _distinct(sitting.software.get("psychopy-lib") for sitting in sittings),
         "resumed": sum(len(run.sittings) > 1 for run in runs),

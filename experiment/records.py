@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -92,9 +93,7 @@ def read_record(path: Path) -> Record:
 
 
 def write_record(path: Path, record: Record) -> None:
-    write_whole(
-        path, record.model_dump_json(indent=1, exclude={"run"} if record.run is None else None) + "\n"
-    )
+    write_whole(path, record.model_dump_json(indent=1, exclude={"run"} if record.run is None else None) + "\n")
 
 
 def write_table(
@@ -120,5 +119,6 @@ def now() -> str:
 def software() -> dict[str, str]:
     versions = {"python": platform.python_version(), "system": platform.platform()}
     for name in ("ibre", "numpy", "psychopy-lib", "pyglet"):
-        versions |= {name: found.version for found in metadata.distributions(name=name)}
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
     return versions

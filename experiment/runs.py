@@ -66,9 +66,7 @@ def run_columns(design: Design) -> list[str]:
 def data_files(folder: Path, suffix: str) -> list[Path]:
     """A study's data files of one kind, without hidden files and a spreadsheet's lock files."""
     found = (folder / "data").rglob("*")
-    return sorted(
-        path for path in found if path.suffix.lower() == suffix and not path.name.startswith((".", "~$"))
-    )
+    return sorted(path for path in found if path.suffix.lower() == suffix and not path.name.startswith((".", "~$")))
 
 
 def same_id(participant: str) -> str:
@@ -101,30 +99,18 @@ def check_new_id(participant: str, runs: Mapping[Path, Record]) -> None:
         raise InputError(f"A participant ID must be 1 to {MAX_ID} characters on one line.")
     for run in (record.run for record in runs.values() if record.run):
         if same_id(run.participant) == same_id(participant):
-            resume = (
-                ", or add --resume to go on with that run" if run.status in ("started", "stopped") else ""
-            )
-            raise InputError(
-                f"The ID {run.participant!r} is already used in this study. Choose another{resume}."
-            )
+            resume = ", or add --resume to go on with that run" if run.status in ("started", "stopped") else ""
+            raise InputError(f"The ID {run.participant!r} is already used in this study. Choose another{resume}.")
 
 
 def find_run(folder: Path, participant: str) -> tuple[Path, Record]:
     """The one run that `--resume` would go on with."""
     runs = runs_in(folder).items()
-    found = [
-        (path, each)
-        for path, each in runs
-        if each.run and same_id(each.run.participant) == same_id(participant)
-    ]
+    found = [(path, each) for path, each in runs if each.run and same_id(each.run.participant) == same_id(participant)]
     if not found:
-        raise InputError(
-            f"There is no run of {participant!r} to resume. See `ibre status`, or leave out --resume."
-        )
+        raise InputError(f"There is no run of {participant!r} to resume. See `ibre status`, or leave out --resume.")
     if len(found) > 1:
-        raise InputError(
-            f"{participant!r} has two runs, {found[0][0]} and {found[1][0]}. Move one out of data."
-        )
+        raise InputError(f"{participant!r} has two runs, {found[0][0]} and {found[1][0]}. Move one out of data.")
     path, record = found[0]
     assert record.run
     if record.run.status == "declined":
@@ -214,18 +200,13 @@ class RunLog:
                 for path, record in runs.items()
                 if record.run
                 and (record.kind, record.run.sittings[0].computer) == (kind, platform.node())
-                and (
-                    record.run.status == "complete"
-                    or (record.run.status == "started" and is_running(folder, path))
-                )
+                and (record.run.status == "complete" or (record.run.status == "started" and is_running(folder, path)))
             )
             design = allocate(designs, taken, settings.seed, platform.node())
-            run = _plan(settings, design, participant.strip(), _sitting(1, screen))
+            run = plan_run(settings, design, participant.strip(), screen)
             record = Record(format=FORMAT, kind=kind, about=dict(about or {}), run=run, designs=(design,))
             (folder / "data").mkdir(exist_ok=True)
-            log = cls(
-                folder, folder / "data" / f"{file_name(participant)}_{secrets.token_hex(4)}.json", record
-            )
+            log = cls(folder, folder / "data" / f"{file_name(participant)}_{secrets.token_hex(4)}.json", record)
             write_record(log.path, record)
             write_whole(log.path.with_suffix(".csv"), _header(log._columns))
         return log
@@ -269,9 +250,7 @@ class RunLog:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         *earlier, last = self.run.sittings
         status = "stopped" if self.run.status == "started" else self.run.status
-        ended = last.model_copy(
-            update={"ended": now(), "ended_by": type(error).__name__ if error else status}
-        )
+        ended = last.model_copy(update={"ended": now(), "ended_by": type(error).__name__ if error else status})
         with suppress(InputError):  # on a full disk the run stays "started", which resumes just the same
             self.update(status=status, sittings=(*earlier, ended))
         self._held.release()
@@ -282,13 +261,9 @@ class RunLog:
         cells = saved_trials(self.path, self.record)
         numbers = parse(cells, "trial", whole)
         if sorted(numbers) != list(range(1, len(cells) + 1)):
-            raise InputError(
-                f"{file} does not hold each of its trials once. Restore it from a backup to resume."
-            )
+            raise InputError(f"{file} does not hold each of its trials once. Restore it from a backup to resume.")
         cells = cells.iloc[numbers.argsort()].rename(columns=str.casefold)
-        rows = cells.reindex(columns=[name.casefold() for name in self._columns], fill_value="").itertuples(
-            index=False
-        )
+        rows = cells.reindex(columns=[name.casefold() for name in self._columns], fill_value="").itertuples(index=False)
         mended = _header(self._columns) + "".join(csv_line(map(clean, row)) for row in rows).encode()
         if file.exists() and file.read_bytes() != mended:
             write_whole(file.with_suffix(f".before-resume-{secrets.token_hex(2)}.bak"), file.read_bytes())
@@ -297,19 +272,16 @@ class RunLog:
 
 
 def _sitting(first_trial: int, screen: Screen | None) -> Sitting:
-    return Sitting(
-        first_trial=first_trial, started=now(), computer=platform.node(), software=software(), screen=screen
-    )
+    return Sitting(first_trial=first_trial, started=now(), computer=platform.node(), software=software(), screen=screen)
 
 
-def _plan(settings: Settings, design: Design, participant: str, sitting: Sitting) -> Run:
+def plan_run(settings: Settings, design: Design, participant: str, screen: Screen | None = None) -> Run:
+    """Everything that one person will see, from the study's seed and their ID."""
     check_names(settings, design)
     seed = derive_seed(settings.seed, same_id(participant))
     sample = draw_sample(design, 1, seed)
     table = (
-        sample.table()
-        .drop(columns=["participant", "design", "response"])
-        .assign(cue_order=cue_orders(sample, seed))
+        sample.table().drop(columns=["participant", "design", "response"]).assign(cue_order=cue_orders(sample, seed))
     )
     return Run(
         participant=participant,
@@ -317,7 +289,7 @@ def _plan(settings: Settings, design: Design, participant: str, sitting: Sitting
         seed=seed,
         cue_looks=assign(design.cues, settings.cue_looks(design), seed, "cues"),
         outcome_names=assign(design.outcomes, settings.story(design).outcome_names, seed, "outcomes"),
-        sittings=(sitting,),
+        sittings=(_sitting(1, screen),),
         settings=settings,
         schedule=tuple(table.to_csv(index=False, lineterminator="\n").splitlines()),
     )

@@ -1,6 +1,7 @@
 """One design's trials as arrays, a row a participant: the form that models and statistics work on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.participants)
 
-    @property
+    @cached_property
     def structure(self) -> Structure:
         return structure_of(self.design)
 

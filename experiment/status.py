@@ -36,8 +36,7 @@ class Status:
         }
         names = list(dict.fromkeys([*self.designs, *self.runs["design"]]))
         counts = {
-            title: [(rows & (self.runs["design"] == name)).sum() for name in names]
-            for title, rows in groups.items()
+            title: [(rows & (self.runs["design"] == name)).sum() for name in names] for title, rows in groups.items()
         }
         return pd.DataFrame({"design": names} | counts)
 
@@ -62,9 +61,7 @@ def study_status(folder: str | Path) -> Status:
         for row in found:
             files[same_id(row[0])].append((row[0], path))
             if row[3] in ("stopped", "interrupted") and row[2] == "person":
-                problems.append(
-                    f"{row[0]} has done {row[4]} of {row[5]} trials. To go on, run them with --resume."
-                )
+                problems.append(f"{row[0]} has done {row[4]} of {row[5]} trials. To go on, run them with --resume.")
     for uses in files.values():
         if len(uses) > 1:
             problems.append(

@@ -72,12 +72,12 @@ class Structure:
         self.base_rates = shown / shown.sum()
 
         self.types: list[ItemType] = []
+        self.type_names: list[str] = []
         self.type = np.full(len(slots) + 1, -1)
         self.role = np.full((len(slots) + 1, len(design.outcomes) + 1), len(ROLES))
         self._predicts = _predictions(design)
         for slot in np.flatnonzero(self.is_test):
             self._add_test_item(int(slot), slots[slot][1])
-        self.type_names = [each.name for each in self.types]
 
     def of_kind(self, kind: str) -> list[int]:
         """Indices of the item types of one kind."""
@@ -91,9 +91,7 @@ class Structure:
 
     def sides(self) -> np.ndarray:
         """Types x roles x 2: whether the role is on the first side, and on the second."""
-        return np.array(
-            [[(role in each.first, role in each.second) for role in ROLES] for each in self.types]
-        )
+        return np.array([[(role in each.first, role in each.second) for role in ROLES] for each in self.types])
 
     def _fixed_heights(self, named: list[dict[str, float | None]]) -> np.ndarray:
         bars = self.design.bars
@@ -116,18 +114,16 @@ class Structure:
         self.role[slot, :-1] = [ROLES.index(roles[outcome]) for outcome in self.design.outcomes]
         signals = [{roles[outcome] for outcome in outcomes} for outcomes in predicted if outcomes]
         plain = len(signals) == len(cues) and all(height is None for height in cues.values())
-        found = ItemType(
-            item.type or self.items[slot], *_sides(signals), _kind(signals) if plain else "other"
-        )
-        same = [each for each in self.types if each.name == found.name]
-        if same and same[0] != found:
+        found = ItemType(item.type or self.items[slot], *_sides(signals), _kind(signals) if plain else "other")
+        if found.name not in self.type_names:
+            self.types.append(found)
+            self.type_names.append(found.name)
+        self.type[slot] = self.type_names.index(found.name)
+        if self.types[self.type[slot]] != found:
             raise InputError(
                 f"Design {self.design.name}: {TEST} item {item.cues} is unlike the other items of type "
                 f"{found.name}. Give it its own type, or write the cue of its own set first."
             )
-        if not same:
-            self.types.append(found)
-        self.type[slot] = self.types.index(found)
 
 
 @lru_cache(maxsize=256)
@@ -150,11 +146,7 @@ def _predictions(design: Design) -> dict[str, set[str]]:
 def _roles(design: Design, item: Item, predicted: list[set[str]]) -> dict[str, str]:
     """Each outcome's role. An item's own pair is that of its first cue, unless the item names one."""
     touched = [pair for outcomes in predicted for pair in design.pairs if outcomes & {pair.common, pair.rare}]
-    own = (
-        Pair(common=item.common, rare=item.rare)
-        if item.common and item.rare
-        else [*touched, *design.pairs][0]
-    )
+    own = Pair(common=item.common, rare=item.rare) if item.common and item.rare else [*touched, *design.pairs][0]
     others = [pair for pair in touched if {pair.common, pair.rare} != {own.common, own.rare}]
     roles = dict.fromkeys(design.outcomes, "other")
     for pair in others[:1] or design.pairs:

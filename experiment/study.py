@@ -100,6 +100,11 @@ class ExclusionRule(Strict):
     last_blocks: int = Field(default=5, ge=1)
     missing: Literal["omit", "keep"] = "omit"
 
+    def changed(self, **changes: Any) -> "ExclusionRule":
+        """With those of the changes that are not None."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        return validate(ExclusionRule, self.model_dump() | given, "The exclusion rule")
+
 
 class Settings(Strict):
     format: int
@@ -132,6 +137,10 @@ def read_settings(folder: Path) -> Settings:
     return validate(Settings, content, path)
 
 
+def default_settings() -> Settings:
+    return read_settings(TEMPLATE.parent)
+
+
 def check_names(settings: Settings, design: Design) -> None:
     """Refuse a design that needs more colours or names than the study file gives."""
     section = "bars" if design.bars else "words"
@@ -143,9 +152,7 @@ def check_names(settings: Settings, design: Design) -> None:
             raise InputError(f"{design.name} needs {len(need)} entries in {key}. Add some to {STUDY_FILE}.")
 
 
-def init_study(
-    folder: str | Path, designs: Sequence[str | Path | Design] = KALISH, seed: int | None = None
-) -> Path:
+def init_study(folder: str | Path, designs: Sequence[str | Path | Design] = KALISH, seed: int | None = None) -> Path:
     """Make a study folder. Your own design files are copied into it, so that it can move between computers."""
     folder = Path(folder)
     loaded = load_designs(designs)
@@ -176,9 +183,7 @@ def _adopt(source: str | Path | Design, design: Design, folder: Path) -> str:
     target.parent.mkdir(exist_ok=True)
     if target.exists():
         if load_designs([target]) != [design]:
-            raise InputError(
-                f"{target} already holds another design. Choose a new folder, or rename the design."
-            )
+            raise InputError(f"{target} already holds another design. Choose a new folder, or rename the design.")
     elif isinstance(source, Design) or "name" not in read_toml(Path(source)):
         target.write_text(design.to_toml(), "utf-8")
     else:

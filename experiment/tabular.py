@@ -96,9 +96,7 @@ def _find_header(text: str, required: Sequence[str], path: Path) -> tuple[int, s
             absent = [name for key, name in wanted.items() if key not in folded]
             if not absent:
                 if twice := [name for name in header if name and folded.count(name.casefold()) > 1]:
-                    raise InputError(
-                        f"{path}, row {above + 1}: the column {twice[0]!r} appears twice. Keep one."
-                    )
+                    raise InputError(f"{path}, row {above + 1}: the column {twice[0]!r} appears twice. Keep one.")
                 return above, separator, [wanted.get(name.casefold(), name) for name in header]
             missing = min(missing, absent, key=len)
     raise InputError(f"{path} has no column {missing[0]!r}. Its header must hold: {', '.join(required)}.")
@@ -117,12 +115,8 @@ def _sheet_as_text(path: Path, required: Sequence[str]) -> str:
     found = [
         name
         for name, sheet in sheets.items()
-        if any(
-            wanted <= {clean(cell).casefold() for cell in row} for row in sheet.head(HEADER_WITHIN).to_numpy()
-        )
+        if any(wanted <= {clean(cell).casefold() for cell in row} for row in sheet.head(HEADER_WITHIN).to_numpy())
     ]
     if len(found) > 1:
-        raise InputError(
-            f"{path} has trials on several sheets ({', '.join(map(str, found))}). Keep one a file."
-        )
+        raise InputError(f"{path} has trials on several sheets ({', '.join(map(str, found))}). Keep one a file.")
     return sheets[[*found, *sheets][0]].to_csv(index=False, header=False)

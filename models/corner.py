@@ -71,9 +71,7 @@ def corner_kernel(
             activate(weights, attention, x, output)  # (3)
             choose(output, decisiveness, chosen[trial])  # (11)
             count = constant(dimensions_shown) if dimensions_shown else active
-            favour(
-                base_rates, base_rate_weight / maximum(base_rate_weight + count, TINY), chosen[trial]
-            )  # (12)
+            favour(base_rates, base_rate_weight / maximum(base_rate_weight + count, TINY), chosen[trial])  # (12)
             if not anyone_learns(feedback[group, trial]):
                 continue
 

@@ -29,9 +29,7 @@ class Encoding:
     def __post_init__(self) -> None:
         if self.kind not in ENCODINGS:
             raise unknown("encoding", self.kind, ENCODINGS)
-        if not 1 <= len(self.nodes) <= 100 or not all(
-            0 <= mm < np.inf for mm in (*self.nodes, self.threshold_mm or 0)
-        ):
+        if not 1 <= len(self.nodes) <= 100 or not all(0 <= mm < np.inf for mm in (*self.nodes, self.threshold_mm or 0)):
             raise InputError("Give 1 to 100 nodes. Node positions and the threshold must be 0 mm or more.")
 
     def positions(self, design: Design) -> np.ndarray:
@@ -57,9 +55,7 @@ class Encoding:
     def activations(self, design: Design, values: np.ndarray) -> np.ndarray:
         """Inputs for `values`, with cues or nodes on the last axis."""
         nodes = self.positions(design)
-        return ((values[..., None] > nodes).reshape(*values.shape[:-1], -1) if len(nodes) else values).astype(
-            float
-        )
+        return ((values[..., None] > nodes).reshape(*values.shape[:-1], -1) if len(nodes) else values).astype(float)
 
     def trained_patterns(self, design: Design) -> np.ndarray:
         """The inputs of each distinct training item, with bars at the centre of their distribution."""

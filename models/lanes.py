@@ -107,9 +107,7 @@ _two_to_the = _unary(
 )
 _exponent = _unary(
     lambda code, a: code.fsub(
-        code.bitcast(
-            code.or_(code.lshr(code.bitcast(a, _INTEGERS), _integers(52)), _integers(1075 << 52)), _FLOATS
-        ),
+        code.bitcast(code.or_(code.lshr(code.bitcast(a, _INTEGERS), _integers(52)), _integers(1075 << 52)), _FLOATS),
         _floats(2.0**52 + 1023),
     )
 )

@@ -31,6 +31,7 @@ class Model:
     fixed : the parameters that this instance holds fixed
     encoding : how it sees bars
     starts : parameter values from which fits start, beside the defaults
+    source : the text of the file that it came from, so that saved work is not reused after an edit
     """
 
     name: str = ""
@@ -40,10 +41,9 @@ class Model:
     fixed: Mapping[str, float] = {}
     encoding: Encoding = Encoding()
     starts: tuple[Mapping[str, float], ...] = ()
+    source: str = ""
 
-    def session(
-        self, cues: np.ndarray, feedback: np.ndarray, outcomes: int, **parameters: float
-    ) -> np.ndarray:
+    def session(self, cues: np.ndarray, feedback: np.ndarray, outcomes: int, **parameters: float) -> np.ndarray:
         """One participant's choice probabilities, trials x outcomes, each made before that trial's feedback.
 
         `cues` is trials x inputs. `feedback` is each trial's correct outcome as an index, or -1 for none.
@@ -88,15 +88,11 @@ class Model:
 
     def settle(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """A checked value or range for every parameter, in order: the given one, or else the default."""
-        values: dict[str, float | Range] = {each.name: each.default for each in self.parameters} | dict(
-            self.fixed
-        )
+        values: dict[str, float | Range] = {each.name: each.default for each in self.parameters} | dict(self.fixed)
         for name, value in (given or {}).items():
             ends = [self.parameter(name).check(end) for end in np.ravel(value)]
             if name in self.fixed and set(ends) != {self.fixed[name]}:
-                raise InputError(
-                    f"{self.name} fixes {name} at {self.fixed[name]:g}. Use the full model to set it."
-                )
+                raise InputError(f"{self.name} fixes {name} at {self.fixed[name]:g}. Use the full model to set it.")
             if ends != sorted(ends):
                 raise InputError(f"The range of {name} must go from low to high.")
             values[name] = ends[0] if len(ends) == 1 else (ends[0], ends[-1])
@@ -108,9 +104,7 @@ class Model:
             raise InputError("Ranges are for simulation. Give each parameter one value here.")
         return np.array(list(values.values()), float)
 
-    def predict(
-        self, trials: pd.DataFrame | Dataset, parameters: Mapping[str, float] | None = None
-    ) -> pd.DataFrame:
+    def predict(self, trials: pd.DataFrame | Dataset, parameters: Mapping[str, float] | None = None) -> pd.DataFrame:
         """The trial table again, with a ``p_<outcome>`` column for each outcome.
 
         Each participant's own order and bar heights are replayed. Rows keep their order and index.
@@ -160,15 +154,9 @@ class Model:
                 named = dict(zip(names, row.tolist(), strict=True))
                 with np.errstate(all="ignore"):
                     own = np.asarray(self.session(cues, feedback[person, :length].copy(), outcomes, **named))
-                    wrong = (
-                        own.shape != (length, outcomes)
-                        or (own < 0).any()
-                        or (abs(own.sum(1) - 1) > 1e-6).any()
-                    )
+                    wrong = own.shape != (length, outcomes) or (own < 0).any() or (abs(own.sum(1) - 1) > 1e-6).any()
                 if wrong and np.isfinite(own).all():
-                    raise InputError(
-                        f"{self.name}.session must return trials x outcomes, each row summing to 1."
-                    )
+                    raise InputError(f"{self.name}.session must return trials x outcomes, each row summing to 1.")
                 result[person, :length] = own
             broken = ~np.isfinite(result).all(axis=2)
             result[broken] = 1 / outcomes
@@ -197,9 +185,7 @@ class CompiledModel(Model):
         lane_owner = np.arange(groups * WIDTH).clip(max=len(sample) - 1)
 
         def replay(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            rows = (
-                parameters[lane_owner] if parameters.ndim == 2 else np.tile(parameters, (len(lane_owner), 1))
-            )
+            rows = parameters[lane_owner] if parameters.ndim == 2 else np.tile(parameters, (len(lane_owner), 1))
             choices, peak = np.empty((groups, length, outcomes, WIDTH)), np.empty((groups, WIDTH))
             kernel(cues, nodes, feedback, pack(rows), choices, peak, *extra)
             return choices.take(picks), peak.ravel()[: len(sample)] > DIVERGED_WEIGHT

@@ -52,9 +52,7 @@ def novelty_kernel(
             for i in range(context):
                 novelty = novelty_scale * exp(0.0 - novelty_scale * expected[i])
                 gain[i] = x[i] * novelty * (1.0 + association_scale * strongest(weights, i, i))
-            gain[context] = context_salience * (
-                1.0 + association_scale * strongest(weights, context, context)
-            )
+            gain[context] = context_salience * (1.0 + association_scale * strongest(weights, context, context))
             normalise(gain, capacity, attention)
             activate(weights, attention, x, output)
             choose(output, decisiveness, chosen[trial])

@@ -1,13 +1,14 @@
 """Finding a model by its name, or in a researcher's own file."""
 
-import importlib.util
 import re
 import tomllib
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from ..experiment import InputError, unknown
+from ..experiment.files import read_text
 from .corner import Adit, Corner
 from .encoding import ENCODINGS
 from .exit import Exit
@@ -23,9 +24,7 @@ def model_names() -> list[str]:
     return [name for family in FAMILIES for name in (family.name, *family.forms)]
 
 
-def get_model(
-    name: str | Model, *, nodes: tuple[float, ...] | None = None, threshold_mm: float | None = None
-) -> Model:
+def get_model(name: str | Model, *, nodes: tuple[float, ...] | None = None, threshold_mm: float | None = None) -> Model:
     """A model such as ``corner``, ``novelty:graded``, ``mine.py`` or ``mine.py:MyModel:graded``."""
     if isinstance(name, Model):
         return name
@@ -50,9 +49,7 @@ def _with_stored_fit(model: Model) -> Model:
     family = [model.changed(name=name) for name in (type(model).name, *model.forms)]
     starts = tuple(stored[each.label] for each in family if each.label in stored)
     fitted = {} if model.label in (Exit.name, Adit.name) else stored.get(model.label, {})
-    parameters = tuple(
-        replace(each, default=fitted.get(each.name, each.default)) for each in model.parameters
-    )
+    parameters = tuple(replace(each, default=fitted.get(each.name, each.default)) for each in model.parameters)
     return model.changed(parameters=parameters, starts=starts)
 
 
@@ -72,25 +69,21 @@ def _built_in(name: str) -> Model:
 
 
 def _from_file(path: Path, wanted: str | None) -> Model:
-    if not path.is_file():
-        raise InputError(f"There is no model file {path}. Check the path.")
-    classes = _classes(path, path.read_bytes())
+    source = read_text(path)
+    classes = _classes(path, source)
     if wanted and wanted not in classes:
         raise unknown(f"class in {path.name}", wanted, classes)
     if not wanted and len(classes) != 1:
-        raise InputError(
-            f"{path} must define one subclass of Model, or you must name one, as in {path.name}:MyModel."
-        )
+        raise InputError(f"{path} must define one subclass of Model, or you must name one, as in {path.name}:MyModel.")
     chosen = classes[wanted] if wanted else next(iter(classes.values()))
-    return chosen().changed(name=chosen.name or chosen.__name__, source=path.read_bytes())
+    return chosen().changed(name=chosen.name or chosen.__name__, source=source)
 
 
 @cache
-def _classes(path: Path, source: bytes) -> dict[str, type[Model]]:
+def _classes(path: Path, source: str) -> dict[str, type[Model]]:
     """The module stays out of sys.modules, so that its classes travel to worker processes whole."""
-    spec = importlib.util.spec_from_file_location(f"ibre_model_{path.stem}", path)
-    assert spec is not None
-    module = importlib.util.module_from_spec(spec)
+    module = ModuleType(f"ibre_model_{path.stem}")
+    module.__file__ = str(path)
     try:
         exec(compile(source, path, "exec"), vars(module))
     except Exception as error:

@@ -50,18 +50,14 @@ def simulate_parts(
     """The table of `simulate`, a few hundred people at a time."""
     check_participants(participants)
     digits = len(str(participants * len(designs)))
-    ranged = [
-        index for index, value in enumerate(model.settle(parameters).values()) if isinstance(value, tuple)
-    ]
+    ranged = [index for index, value in enumerate(model.settle(parameters).values()) if isinstance(value, tuple)]
     for index, design in enumerate(designs):
         for start in range(0, participants, CHUNK):
             own = derive_seed(seed, design.name, start)
             sample = draw_sample(design, min(CHUNK, participants - start), own)
             names = [f"sim{index * participants + start + n + 1:0{digits}}" for n in range(len(sample))]
             values = draw_parameters(model, parameters, len(sample), own)
-            sample = answered(
-                replace(sample, participants=np.array(names)), model.probabilities(sample, values), own
-            )
+            sample = answered(replace(sample, participants=np.array(names)), model.probabilities(sample, values), own)
             drawn = {f"param_{model.parameters[n].name}": values[:, n].repeat(design.length) for n in ranged}
             yield sample.table().assign(**drawn)
 
@@ -78,6 +74,4 @@ def simulate(
     A parameter given as ``(low, high)`` is drawn for each person, and logged as ``param_<name>``.
     """
     listed = load_designs([designs] if isinstance(designs, str | Path | Design) else designs)
-    return pd.concat(
-        simulate_parts(listed, get_model(model), participants, parameters, seed), ignore_index=True
-    )
+    return pd.concat(simulate_parts(listed, get_model(model), participants, parameters, seed), ignore_index=True)

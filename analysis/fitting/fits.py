@@ -50,9 +50,7 @@ class Fit:
     def on_bounds(self) -> dict[str, str]:
         """The free parameters that ended on their ``lower`` or ``upper`` bound."""
         places = {each.name: each.to_unit(self.parameters[each.name]) for each in self.model.free}
-        return {
-            name: "lower" if at < 0.5 else "upper" for name, at in places.items() if abs(at - 0.5) > 0.498
-        }
+        return {name: "lower" if at < 0.5 else "upper" for name, at in places.items() if abs(at - 0.5) > 0.498}
 
 
 def published_targets(published: Published) -> list[Target]:

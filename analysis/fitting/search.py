@@ -17,6 +17,7 @@ from ...models import Model
 from .likelihood import Objective, Target
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+MOST_HOPS = 5
 WIDE, FINE = 0.01, 1e-4
 """Steps for slopes, as parts of a parameter's range."""
 
@@ -30,7 +31,7 @@ class Effort:
     screen : space-filling points scored
     starts : the best of them, which race on a thinned sample
     finalists : the basins finished on everyone
-    hops : fresh descents from near the best point
+    hops : fresh descents from near the best point, repeated while they gain
     nested : whether nested forms are fitted for their optima, even if nobody asked for them
     """
 
@@ -43,7 +44,6 @@ class Effort:
 
 THOROUGH = Effort(screen=256, starts=32, finalists=4, hops=4, nested=True)
 QUICK = Effort(screen=64, starts=6, finalists=2, hops=0, nested=False)
-LOCAL = Effort(screen=0, starts=0, finalists=1, hops=0, nested=False)
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,7 @@ class Surface:
         self.model, self.objective = model, objective
 
     def parameters(self, position: np.ndarray) -> dict[str, float]:
-        free = {
-            each.name: each.from_unit(float(at)) for each, at in zip(self.model.free, position, strict=True)
-        }
+        free = {each.name: each.from_unit(float(at)) for each, at in zip(self.model.free, position, strict=True)}
         return {each.name: {**self.model.fixed, **free}[each.name] for each in self.model.parameters}
 
     def position(self, parameters: Mapping[str, float]) -> np.ndarray:
@@ -87,9 +85,7 @@ class Surface:
             gradient[held], curvature[held], curvature[:, held] = 0, 0, 0
             best = min([point, *probes], key=_g2)
             for _ in range(5):
-                move = np.linalg.solve(
-                    curvature + (damping * 30 * np.sqrt(point.g2) + 1e-9) * identity, -gradient
-                )
+                move = np.linalg.solve(curvature + (damping * 30 * np.sqrt(point.g2) + 1e-9) * identity, -gradient)
                 tried = self.at(point.position + move / max(1, abs(move).max() / 0.3))
                 if tried.g2 < point.g2:
                     best, damping = min(best, tried, key=_g2), damping / 4
@@ -121,23 +117,21 @@ def search(
         return full.parameters(np.empty(0)), full.at(np.empty(0)).g2
     rng = stream(seed, "search", model.label)
     points = [full.at(full.position(hint)) for hint in hints]
-    if effort.starts:
-        coarse, finer = (
-            Surface(
-                model, Objective(model, [each.thinned(people, likelihood) for each in targets], likelihood)
-            )
-            for people in (8, 16)
-        )
-        screen = qmc.Sobol(len(model.free), rng=rng).random(effort.screen)
-        field = sorted(mapper(coarse.at, screen), key=_g2)[: effort.starts]
-        field = _apart(mapper(lambda point: coarse.descend(point, WIDE, 5, 0.3), field))[
-            : effort.starts * 3 // 8
-        ]
-        field = _apart(mapper(lambda point: finer.descend(finer.at(point.position), WIDE, 10, 0.1), field))
-        points += mapper(full.at, [point.position for point in field])
+    coarse, finer = (
+        Surface(model, Objective(model, [each.thinned(people, likelihood) for each in targets], likelihood))
+        for people in (8, 16)
+    )
+    screen = qmc.Sobol(len(model.free), rng=rng).random(effort.screen)
+    field = sorted(mapper(coarse.at, screen), key=_g2)[: effort.starts]
+    field = _apart(mapper(lambda point: coarse.descend(point, WIDE, 5, 0.3), field))[: effort.starts * 3 // 8]
+    field = _apart(mapper(lambda point: finer.descend(finer.at(point.position), WIDE, 10, 0.1), field))
+    points += mapper(full.at, [point.position for point in field])
     best = min(mapper(full.finish, _apart(points)[: effort.finalists]), key=_g2)
-    nudges = rng.normal(0, 0.03, (effort.hops, len(model.free)))
-    best = min([best, *mapper(lambda nudge: full.finish(full.at(best.position + nudge)), nudges)], key=_g2)
+    for _ in range(MOST_HOPS):
+        nearby = best.position + rng.normal(0, 0.03, (effort.hops, len(model.free)))
+        before, best = best, min([best, *mapper(lambda start: full.finish(full.at(start)), nearby)], key=_g2)
+        if before.g2 - best.g2 < 0.5:
+            break
     return full.parameters(best.position), best.g2
 
 

@@ -38,9 +38,7 @@ class Published:
     def counts(self, design: Design, prefix: str = "") -> np.ndarray:
         """Item types x roles. A `prefix` such as ``corner_`` gives a model's printed predictions instead."""
         rows = self.table.loc[self.table["design"] == design.name].set_index("item")
-        values = rows.loc[
-            structure_of(design).type_names, [prefix + role for role in _PRINTED_ROLES]
-        ].to_numpy()
+        values = rows.loc[structure_of(design).type_names, [prefix + role for role in _PRINTED_ROLES]].to_numpy()
         return np.pad(values, ((0, 0), (0, len(ROLES) - len(_PRINTED_ROLES))))
 
     def only(self, names: Sequence[str]) -> "Published":

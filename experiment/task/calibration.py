@@ -10,7 +10,7 @@ from platformdirs import user_config_path
 from ..errors import InputError
 from ..files import read_text, validate, write_whole
 from ..records import Calibration, now
-from ..study import TEMPLATE, file_name, read_settings
+from ..study import default_settings, file_name
 from .layout import Layout, Rect, Scene
 from .screens import Clicks
 from .window import Window
@@ -41,10 +41,8 @@ def read_calibration(screen: int) -> Calibration | None:
 def calibrate(screen: int = 0, px_per_mm: float | None = None) -> Calibration:
     """Match a card or ruler and check the mouse, or store a `px_per_mm` that was measured another way."""
     if px_per_mm is not None and not LIMITS[0] <= px_per_mm <= LIMITS[1]:
-        raise InputError(
-            f"--px-per-mm must be from {LIMITS[0]:g} to {LIMITS[1]:g}. Most screens have 3 to 10."
-        )
-    settings = read_settings(TEMPLATE.parent)
+        raise InputError(f"--px-per-mm must be from {LIMITS[0]:g} to {LIMITS[1]:g}. Most screens have 3 to 10.")
+    settings = default_settings()
     with Window(screen, settings.appearance) as window:
         scale = px_per_mm
         if scale is None:
@@ -98,10 +96,7 @@ def _cancelled() -> InputError:
 
 def _match(clicks: Clicks, layout: Layout) -> float:
     width = round(CARD_MM[0] * 4 * layout.unit)
-    widest = (
-        min((layout.height - layout.px(230)) / CARD_MM[1], 0.74 * layout.width / RULER_MM, LIMITS[1])
-        * CARD_MM[0]
-    )
+    widest = min((layout.height - layout.px(230)) / CARD_MM[1], 0.74 * layout.width / RULER_MM, LIMITS[1]) * CARD_MM[0]
     while True:
         scene = _show(clicks.window, match_scene(layout, width / CARD_MM[0]))
         chosen, _ = clicks.button(scene, ("down", "left", "right", "up", "return"))
@@ -109,9 +104,7 @@ def _match(clicks: Clicks, layout: Layout) -> float:
             raise _cancelled()
         if chosen == len(_ADJUSTMENTS):
             return round(width / CARD_MM[0], 4)
-        width = min(
-            max(width + list(_ADJUSTMENTS.values())[chosen], math.ceil(LIMITS[0] * CARD_MM[0])), int(widest)
-        )
+        width = min(max(width + list(_ADJUSTMENTS.values())[chosen], math.ceil(LIMITS[0] * CARD_MM[0])), int(widest))
 
 
 def _check_mouse(clicks: Clicks, layout: Layout) -> None:

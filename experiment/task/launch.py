@@ -40,9 +40,7 @@ def run_participant(
                 "pilot": "--pilot",
                 "autopilot": "--autopilot MODEL",
             }
-            raise InputError(
-                f"Resume {participant!r} as the run began, with {flags.get(record.kind, 'ibre demo')}."
-            )
+            raise InputError(f"Resume {participant!r} as the run began, with {flags.get(record.kind, 'ibre demo')}.")
         if design and design != designs[0].name and load_design(design, folder) != designs[0]:
             raise InputError(f"{participant!r} began in {designs[0].name}. Leave out --design to resume.")
         pilot = pilot or record.kind == "pilot"
@@ -53,9 +51,7 @@ def run_participant(
     check_available()
     calibration = read_calibration(screen)
     if calibration is None and not pilot:
-        raise InputError(
-            "This screen is not calibrated. Run `ibre calibrate` first, or add --pilot to try the task."
-        )
+        raise InputError("This screen is not calibrated. Run `ibre calibrate` first, or add --pilot to try the task.")
 
     with Window(screen, settings.appearance, full=not pilot) as window:
         layout = _layout(window, settings, designs, calibration, pilot)
@@ -80,9 +76,7 @@ def _conditions(folder: Path, settings: Settings, wanted: str | None) -> list[De
         name = load_design(wanted).name if Path(wanted).is_file() else wanted
         names = [each.name for each in designs]
         pairs = zip(designs, settings.designs, strict=True)
-        designs = [
-            each for each, entry in pairs if name.casefold() in (each.name.casefold(), entry.casefold())
-        ]
+        designs = [each for each, entry in pairs if name.casefold() in (each.name.casefold(), entry.casefold())]
         if not designs:
             raise InputError(
                 f"{wanted!r} is not a design of this study ({', '.join(names)}). Add it to study.toml first."
@@ -100,9 +94,7 @@ def _layout(
     calibration: Calibration | None,
     pilot: bool,
 ) -> Layout:
-    layout = Layout(
-        window.size, calibration.px_per_mm if calibration else PILOT_PX_PER_MM, settings.appearance
-    )
+    layout = Layout(window.size, calibration.px_per_mm if calibration else PILOT_PX_PER_MM, settings.appearance)
     tightest = min(designs, key=layout.largest_scale)
     room = layout.largest_scale(tightest)
     if pilot or calibration is None:

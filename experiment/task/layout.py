@@ -69,9 +69,7 @@ class Layout:
         self.add_buttons(scene, answers, self.height - self.px(110))
         return scene
 
-    def trial(
-        self, trial: Trial, tallest_mm: float, chosen: int = -1, correct: int = -1, message: str = ""
-    ) -> Scene:
+    def trial(self, trial: Trial, tallest_mm: float, chosen: int = -1, correct: int = -1, message: str = "") -> Scene:
         """The cues stand over the caption, the feedback line and the boxes, and together they are centred."""
         room = round(tallest_mm * self.px_per_mm) if trial.heights else self.px(400)
         base = (self.height - self.px(140) + room) // 2
@@ -91,9 +89,7 @@ class Layout:
             (height, width), (x, y) = ink.shape, room.centre
             scene.labels.append((Rect(x - width // 2, y - height // 2, width, height), ink))
 
-    def add_buttons(
-        self, scene: Scene, names: Sequence[str], top: int, chosen: int = -1, correct: int = -1
-    ) -> None:
+    def add_buttons(self, scene: Scene, names: Sequence[str], top: int, chosen: int = -1, correct: int = -1) -> None:
         """A row of boxes. In feedback the chosen one is shaded, and the correct one has a heavy edge."""
         space = self.px(20)
         pitch = min(self.px(250), (self.width - space) // len(names))
@@ -113,16 +109,12 @@ class Layout:
         return Rect((self.width - width) // 2, top, width, height)
 
     def _bars(self, scene: Scene, colours: Sequence[str], heights: Sequence[float], base: int) -> None:
-        width, space = (
-            round(mm * self.px_per_mm) for mm in (self.look.bar_width_mm, self.look.bar_spacing_mm)
-        )
+        width, space = (round(mm * self.px_per_mm) for mm in (self.look.bar_width_mm, self.look.bar_spacing_mm))
         span = len(colours) * (width + space) + space
         left = (self.width - span) // 2
         for index, (colour, mm) in enumerate(zip(colours, heights, strict=True)):
             height = round(mm * self.px_per_mm)
-            scene.fills.append(
-                (Rect(left + space + index * (width + space), base - height, width, height), colour)
-            )
+            scene.fills.append((Rect(left + space + index * (width + space), base - height, width, height), colour))
         scene.fills.append((Rect(left, base, span, 2), self.look.ink))
 
     def _words(self, scene: Scene, trial: Trial, base: int) -> None:
@@ -131,12 +123,8 @@ class Layout:
         self.write(scene, trial.caption, self._band(top, self.px(36)), 20)
         columns = math.ceil(len(trial.looks) / 7)
         rows, pitch = math.ceil(len(trial.looks) / columns), self.px(50)
-        area = self._band(
-            top + self.px(50) + (7 - rows) * pitch // 3, rows * pitch, self.px(min(1300, 500 * columns))
-        )
+        area = self._band(top + self.px(50) + (7 - rows) * pitch // 3, rows * pitch, self.px(min(1300, 500 * columns)))
         for index, word in enumerate(trial.looks):
             column, row = divmod(index, rows)
             width = area.width // columns
-            self.write(
-                scene, word, Rect(area.left + column * width, area.top + row * pitch, width, pitch), 32
-            )
+            self.write(scene, word, Rect(area.left + column * width, area.top + row * pitch, width, pitch), 32)

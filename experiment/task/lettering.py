@@ -30,20 +30,19 @@ def render(text: str, font: str, size: int, width: int, height: int, paragraphs:
     families = _families(font, frozenset(text))
     for px in range(max(size, SMALLEST_PX), SMALLEST_PX - 1, -1):
         style = FontProperties(family=families, size=px)
-        lines = [line for part in text.strip().split("\n") for line in _wrap(part, style, width - 4)]
+        margin = px // 6  # some letters overhang their place
+        lines = [line for part in text.strip().split("\n") for line in _wrap(part, style, width - 2 * margin)]
         widths = [_width(line, style) for line in lines]
-        if max(widths) <= width - 4 and len(lines) * px * LEADING <= height:
+        if max(widths) <= width - 2 * margin and len(lines) * px * LEADING <= height:
             break
     else:
-        raise InputError(
-            f"This text does not fit its place on this screen. Shorten it in study.toml: {text[:60]!r}"
-        )
-    canvas = RendererAgg(math.ceil(max(widths)) + 4, int(len(lines) * px * LEADING), 72)
+        raise InputError(f"This text does not fit its place on this screen. Shorten it in study.toml: {text[:60]!r}")
+    canvas = RendererAgg(math.ceil(max(widths)) + 2 * margin, int(len(lines) * px * LEADING), 72)
     first = next((kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), "L")
     align = 0.5 if not paragraphs or len(lines) == 1 else 0 if first == "L" else 1
     for index, (line, length) in enumerate(zip(lines, widths, strict=True)):
         if line:
-            left, baseline = 2 + align * (max(widths) - length), (index * LEADING + 1.08) * px
+            left, baseline = margin + align * (max(widths) - length), (index * LEADING + 1.08) * px
             canvas.draw_text(canvas.new_gc(), round(left), round(baseline), line, style, 0)
     return np.asarray(canvas.buffer_rgba())[..., 3].copy()
 
@@ -56,11 +55,7 @@ def _wrap(paragraph: str, style: FontProperties, width: int) -> list[str]:
     lines = [""]
     for piece in re.findall(f"[{_UNSPACED}] *|[^ {_UNSPACED}]+ *", paragraph.replace("\t", " ").strip()):
         clings = unicodedata.category(piece[0]) in ("Mn", "Mc", "Po", "Pe") and not lines[-1].endswith(" ")
-        if (
-            lines[-1]
-            and not clings
-            and _width((lines[-1] + piece).rstrip(), style) > width - style.get_size()
-        ):
+        if lines[-1] and not clings and _width((lines[-1] + piece).rstrip(), style) > width - style.get_size():
             lines.append("")
         lines[-1] += piece
     return [line.rstrip() for line in lines]
@@ -69,17 +64,13 @@ def _wrap(paragraph: str, style: FontProperties, width: int) -> list[str]:
 def _families(font: str, letters: frozenset[str]) -> list[str]:
     """The study's font, then other installed fonts for any letters that it lacks."""
     if font not in _installed():
-        raise InputError(
-            f"The font {font!r} is not installed. Install it, or change appearance.font in study.toml."
-        )
+        raise InputError(f"The font {font!r} is not installed. Install it, or change appearance.font in study.toml.")
     families = [font]
     missing = {ord(each) for each in letters if unicodedata.category(each)[0] not in "CZ"} - _letters(font)
     while missing:
         best = max(_installed(), key=lambda name: (len(missing & _letters(name)), "Sans" in name, -len(name)))
         if not missing & _letters(best):
-            raise InputError(
-                f"No installed font has the letter {chr(min(missing))!r}. Install one, such as Noto Sans."
-            )
+            raise InputError(f"No installed font has the letter {chr(min(missing))!r}. Install one, such as Noto Sans.")
         families.append(best)
         missing -= _letters(best)
     return families

@@ -144,10 +144,7 @@ def rehearse(layout: Layout, settings: Settings, design: Design) -> None:
         if design.bars
         else max(len(design.parse(item.cues)) for each in design.phases for item in each.items)
     )
-    trials = [
-        Trial(0, (look,) * most, (1.0,) * most if design.bars else None, story.caption, boxes)
-        for look in looks
-    ]
+    trials = [Trial(0, (look,) * most, (1.0,) * most if design.bars else None, story.caption, boxes) for look in looks]
     for trial in trials:
         layout.trial(trial, design.tallest_mm)
     for chosen in boxes:

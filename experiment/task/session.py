@@ -115,9 +115,7 @@ def _trials(log: RunLog, responder: Responder) -> None:
             _page(responder, story.test_instructions, text.next)
         order = row["cue_order"].split("+")
         heights = tuple(float(row[f"height_{cue}"]) for cue in order) if design.bars else None
-        trial = Trial(
-            int(row["trial"]), tuple(run.cue_looks[cue] for cue in order), heights, story.caption, boxes
-        )
+        trial = Trial(int(row["trial"]), tuple(run.cue_looks[cue] for cue in order), heights, story.caption, boxes)
         response = responder.choose(trial)
         chosen, correct = boxes[response.box], run.outcome_names.get(row["correct"])
         # Saved before the feedback, so that a crash never repeats a trial whose answer was shown.

@@ -38,9 +38,7 @@ def check_available() -> None:
             'uv tool install --python 3.11 --compile-bytecode ".[lab]"'
         )
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        raise InputError(
-            "There is no display to open a window on. Run this on the lab computer's own desktop."
-        )
+        raise InputError("There is no display to open a window on. Run this on the lab computer's own desktop.")
 
 
 class Window:
@@ -62,9 +60,7 @@ class Window:
                 f"Cannot open the display ({error}). Run this on the lab computer's own desktop."
             ) from None
         if not 0 <= screen < len(screens):
-            raise InputError(
-                f"There is no screen {screen}. This computer has --screen 0 to {len(screens) - 1}."
-            )
+            raise InputError(f"There is no screen {screen}. This computer has --screen 0 to {len(screens) - 1}.")
         whole = (screens[screen].width, screens[screen].height)
         self._visual: Any = visual
         self._pyglet: Any = pyglet
@@ -83,17 +79,13 @@ class Window:
         self._handle = self._win.winHandle
         self._win.mouseVisible = True
         self.size = (int(self._win.frameBufferSize[0]), int(self._win.frameBufferSize[1]))
-        self._density = (
-            self.size[0] / self._handle.width
-        )  # 2 on a Retina screen, where the mouse is in points
+        self._density = self.size[0] / self._handle.width  # 2 on a Retina screen, where the mouse is in points
         self.resolution = (round(whole[0] * self._density), round(whole[1] * self._density))
         self._events: deque[Event] = deque()
         self._block = self._visual.Rect(self._win, lineColor=None, interpolate=False, autoLog=False)
         self._pictures: dict[int, tuple[np.ndarray, Any]] = {}
         # Polling the mouse misses quick clicks and carries a held button over; the event queue does neither.
-        self._handle.push_handlers(
-            on_mouse_press=self._pressed, on_key_press=self._typed, on_close=self._closed
-        )
+        self._handle.push_handlers(on_mouse_press=self._pressed, on_key_press=self._typed, on_close=self._closed)
 
     def __enter__(self) -> "Window":
         return self
@@ -116,7 +108,7 @@ class Window:
 
     def flip(self) -> float:
         """Show what was drawn, and return when. Clicks from before that belong to no screen, and are dropped."""
-        self._win.flip()
+        self._win.flip(clearBuffer=False)  # clearing now would delay the time stamp
         shown = clock()
         self._handle.dispatch_events()
         self._events = deque(event for event in self._events if event.key == "escape")
@@ -160,8 +152,6 @@ class Window:
 
             image = Image.new("RGBA", ink.shape[::-1], self._look.ink)
             image.putalpha(Image.fromarray(ink))
-            picture = self._visual.ImageStim(
-                self._win, image, size=image.size, interpolate=False, autoLog=False
-            )
+            picture = self._visual.ImageStim(self._win, image, size=image.size, interpolate=False, autoLog=False)
             self._pictures[id(ink)] = (ink, picture)  # holding `ink` keeps its id from being used again
         return self._pictures[id(ink)][1]

@@ -1,0 +1,42 @@
+"""The whole job on simulated participants: the real trial loop, data files, analysis, fits and report."""
+
+from pathlib import Path
+
+from ..experiment import KALISH, InputError, init_study, load_data, load_designs
+from ..experiment.runs import RunLog, runs_in
+from ..experiment.study import read_settings
+from ..experiment.task.session import Scripted, run_session
+from ..models import get_model
+from ..models.studies import model_boxes
+from .fitting.comparison import CORNER_FORMS, fit
+from .jobs import Runner
+from .report import Report, write_report
+from .study import analyse
+
+PARTICIPANTS = 15 * len(KALISH)
+
+
+def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
+    """Run again in the same folder, it keeps the participants that it has."""
+    runner, model = runner or Runner(), get_model("corner")
+    about = {"model": model.label, "demo_seed": seed}
+    runs = runs_in(folder)
+    if not runs:
+        init_study(folder, KALISH, seed)
+    elif any(record.about != about for record in runs.values()):
+        raise InputError(f"{folder} already holds other data, or the demo with another seed. Choose a new folder.")
+    saved = {record.run.participant: record.run.status for record in runs.values() if record.run}
+    settings, designs = read_settings(folder), load_designs(KALISH)
+    for number in range(PARTICIPANTS):
+        participant, design = f"sim{number + 1:02}", designs[number % len(designs)]
+        if saved.get(participant) != "complete":
+            log = (
+                RunLog.resume(folder, participant)
+                if participant in saved
+                else RunLog.start(folder, settings, [design], participant, "simulated", about=about)
+            )
+            with log:
+                run_session(log, Scripted(model_boxes(model, log)))
+        runner.progress("Running simulated participants", number + 1, PARTICIPANTS)
+    data = load_data(folder)
+    return write_report(folder, analyse(data), fit(data, [*CORNER_FORMS, "novelty"], seed=seed, runner=runner))

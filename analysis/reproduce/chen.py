@@ -1,0 +1,123 @@
+"""Chen, Don and Livesey (2023): Figures 1-4 and highlighting, from participants drawn as in their Table 3."""
+
+import numpy as np
+import pandas as pd
+
+from ...experiment import ROLES, derive_seed, draw_sample, load_design
+from ...models import CHEN_RANGES, get_model
+from ...models.simulation import draw_parameters
+from ..statistics import one_sample
+from .claims import Claim, judge
+
+PAPER = "Chen et al. (2023)"
+PARTICIPANTS = 1000
+MEASURES = {
+    "Figure 1": ("chen2023-ibre", {"A": ("I", ""), "BC": ("PC+PR", ""), "ABC": ("I+PC+PR", "")}),
+    "Figure 2": ("chen2023-ibre", {"B": ("PC", "C"), "C": ("PR", "R")}),
+    "Figure 3": ("chen2023-unique-cue", {"shared": ("PC+PR shared", ""), "unique": ("PC+PR unique", "")}),
+    "Figure 4": (
+        "chen2023-transfer",
+        {
+            "summation common": ("summation common", "C"),
+            "summation rare": ("summation rare", "R"),
+            "negation": ("negation", ""),
+        },
+    ),
+    "Highlighting": ("kruschke2009-highlighting", {"I": ("I", ""), "PE+PL": ("PE+PL", "")}),
+}
+"""Each measure's item type, and the role that counts as accurate. Without a role it is the rare share."""
+
+
+def simulate_figures(seed: int, participants: int = PARTICIPANTS) -> pd.DataFrame:
+    """Each simulated person's probabilities, not sampled responses. Columns: figure, measure, participant, value."""
+    model, parts = get_model("novelty"), []
+    for figure, (name, measures) in MEASURES.items():
+        own = derive_seed(seed, name)
+        sample = draw_sample(load_design(name), participants, own)
+        structure = sample.structure
+        chances = model.probabilities(sample, draw_parameters(model, CHEN_RANGES, participants, own))
+        for measure, (item, role) in measures.items():
+            trials = structure.type[sample.slots.ravel()] == structure.type_names.index(item)
+            roles = structure.role[sample.slots.ravel()[trials], :-1]
+            mass = {
+                each: (chances[trials] * (roles == ROLES.index(each)))
+                .sum(axis=1)
+                .reshape(participants, -1)
+                .mean(axis=1)
+                for each in "CR"
+            }
+            values = mass[role] if role else mass["R"] / (mass["C"] + mass["R"])
+            parts.append(
+                pd.DataFrame(
+                    {
+                        "figure": figure,
+                        "measure": measure,
+                        "participant": range(1, participants + 1),
+                        "value": values,
+                    }
+                )
+            )
+    return pd.concat(parts, ignore_index=True)
+
+
+def claims(simulated: pd.DataFrame) -> list[Claim]:
+    value = {measure: rows.to_numpy() for measure, rows in simulated.groupby("measure")["value"]}
+    half = np.full(len(value["BC"]), 0.5)
+
+    def exceeds(high: np.ndarray, low: np.ndarray) -> bool:
+        return one_sample(high - low, 0).low > 0
+
+    def ordered(claim: str, published: str, high: np.ndarray, low: np.ndarray) -> Claim:
+        ours = " against ".join(f"{each.mean():.2f}" for each in (high, low) if each is not half)
+        return Claim(PAPER, claim, published, ours, judge(exceeds(high, low)), "the 95% interval lies on that side")
+
+    modest = ((value["BC"] >= 0.5) & (value["BC"] <= 0.7)).mean()
+    agreeing = {name: max(above := (value[name] > 0.5).mean(), 1 - above) for name in ("A", "BC", "ABC")}
+    lowered = exceeds(value["shared"], value["unique"])
+    return [
+        ordered("Figure 1: A leads to the common outcome", "rare share below .5", half, value["A"]),
+        ordered("Figure 1: BC leads to the rare outcome", "rare share above .5", value["BC"], half),
+        Claim(
+            PAPER,
+            "Figure 1: the BC share is often between .5 and .7",
+            "often",
+            f"{modest:.0%} of participants",
+            judge(modest >= 0.5, modest >= 0.25),
+            "half; partly a quarter",
+        ),
+        Claim(
+            PAPER,
+            "Figure 1: ABC is less consistent than A and BC",
+            "less consistent",
+            f"mean {value['ABC'].mean():.2f}; on the majority’s side: "
+            + ", ".join(f"{name} {part:.0%}" for name, part in agreeing.items()),
+            judge(
+                agreeing["ABC"] < min(agreeing["A"], agreeing["BC"]),
+                agreeing["ABC"] < max(agreeing["A"], agreeing["BC"]),
+            ),
+            "fewer agree than on both; partly than on one",
+        ),
+        ordered("Figure 2: B is more accurate than C", "B above C", value["B"], value["C"]),
+        Claim(
+            PAPER,
+            "Figure 3: the effect needs the shared cue",
+            "unique cues: common, or no preference",
+            f"shared {value['shared'].mean():.2f}, unique {value['unique'].mean():.2f}",
+            judge(lowered and not exceeds(value["unique"], half), lowered),
+            "unique is below shared and not above .5; partly if only the first",
+        ),
+        ordered(
+            "Figure 4: summation favours former rare predictors",
+            "rare above common",
+            value["summation rare"],
+            value["summation common"],
+        ),
+        ordered(
+            "Figure 4: negation favours former rare predictors",
+            "rare share above .5",
+            value["negation"],
+            half,
+        ),
+        ordered("Highlighting: I leads to the early outcome", "late share below .5", half, value["I"]),
+        ordered("Highlighting: PE+PL leads to the late outcome", "late share above .5", value["PE+PL"], half),
+    ]

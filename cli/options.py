@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..experiment import InputError
+
+Study = Annotated[Path, Argument(help="The study folder.")]
+Data = Annotated[str, Argument(help="A study folder, a trial-table file, or published:NAME.")]
+Out = Annotated[Path, Option(help="The folder for report.html and its tables.")]
+NewStudy = Annotated[Path, Option("--out", help="The study folder to make.")]
+Seed = Annotated[int, Option(min=0, help="Seed of every random step.")]
+Designs = Annotated[list[str] | None, Option("--design", help="A built-in design or a design file. May be repeated.")]
+OnlyDesigns = Annotated[
+    list[str] | None,
+    Option("--design", help="Use only this design. A file also defines it for a bare table."),
+]
+OneModel = Annotated[str, Option("--model", help="A name from `ibre models`, NAME:ENCODING, or your own FILE.py.")]
+Models = Annotated[list[str] | None, Option("--model", help="A model, NAME:ENCODING or FILE.py. May be repeated.")]
+Params = Annotated[list[str] | None, Option("--param", help="NAME=VALUE, or NAME=LOW:HIGH to draw it at random.")]
+Nodes = Annotated[str | None, Option(help="Node positions in mm, such as 5,15,25. By default 10,20,...,100.")]
+Threshold = Annotated[float | None, Option(help="Height above which a bar is present. By default midway at test.")]
+Include = Annotated[list[str] | None, Option(help="Also take in pilot, autopilot, unfinished or simulated runs.")]
+MinAccuracy = Annotated[float | None, Option(help="Keep people who reach this accuracy on every trained item.")]
+AccuracyOn = Annotated[str | None, Option(help="The phase for --min-accuracy: training (its last blocks) or test.")]
+LastBlocks = Annotated[int | None, Option(help="How many of training's last blocks count for --min-accuracy.")]
+Missing = Annotated[str | None, Option(help="omit leaves trials with no response out of shares; keep counts them.")]
+Likelihood = Annotated[str, Option(help="What is fitted: table, test-trials or all-trials.")]
+Workers = Annotated[int | None, Option(min=1, max=1024, help="Processes to use. By default one for each core.")]
+Scheduler = Annotated[str | None, Option(help="The address of a dask.distributed scheduler to send the work to.")]
+Screen = Annotated[int, Option(min=0, help="Which screen, from 0.")]
+
+
+def parameters(pairs: list[str] | None, ranges: bool = True) -> dict[str, Any]:
+    """Read ``NAME=VALUE`` and ``NAME=LOW:HIGH``."""
+    found: dict[str, Any] = {}
+    for pair in pairs or []:
+        name, _, text = (part.strip() for part in pair.partition("="))
+        try:
+            ends = tuple(float(end) for end in text.split(":", int(ranges)))
+        except ValueError:
+            form = "NAME=VALUE or NAME=LOW:HIGH" if ranges else "NAME=VALUE"
+            raise InputError(
+                f"Cannot read {pair!r}. Write {form}, with a decimal point, as in learning_rate=0.2."
+            ) from None
+        if name in found:
+            raise InputError(f"{name} is given twice. Give it once.")
+        found[name] = ends if len(ends) == 2 else ends[0]
+    return found
+
+
+def positions(nodes: str | None) -> tuple[float, ...] | None:
+    try:
+        return None if nodes is None else tuple(float(each) for each in nodes.split(","))
+    except ValueError:
+        raise InputError(f"Cannot read --nodes {nodes!r}. Give positions in mm, such as 5,15,25.") from None

@@ -1,0 +1,137 @@
+"""Commands that plan a study by simulation. Run again after an interruption, each goes on where it stopped."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..experiment import KALISH, ExclusionRule, load_designs
+from ..experiment.study import read_settings
+from . import options as o
+from .printing import show_report, working
+
+Correlation = Annotated[float, Option(help="Between one person's repeated responses. 0 adds no personal lean.")]
+Participants = Annotated[int, Option(help="How many in each design.")]
+Datasets = Annotated[int, Option(min=0, help="Simulated studies from each model.")]
+Spread = Annotated[float, Option(help="True parameters lie within this factor of the defaults.")]
+TrueParams = Annotated[
+    list[str] | None, Option("--param", help="NAME=VALUE or NAME=LOW:HIGH, for the true parameters.")
+]
+
+
+def power(
+    out: o.Out,
+    design: o.Designs = None,
+    model: o.OneModel = "corner",
+    participants: Annotated[
+        list[int] | None, Option(help="Sizes to try, for each design. By default 10 to 100.")
+    ] = None,
+    param: o.Params = None,
+    correlation: Correlation = 0.33,
+    studies: Annotated[int, Option(help="Simulated studies for each size.")] = 1000,
+    target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
+    study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
+    min_accuracy: o.MinAccuracy = None,
+    accuracy_on: o.AccuracyOn = None,
+    last_blocks: o.LastBlocks = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find how many participants each test needs."""
+    from ..analysis import power, write_report
+    from ..analysis.planning.power import SIZES
+
+    settings = read_settings(study) if study else None
+    designs = design or (load_designs(settings.designs, study) if settings and study else KALISH)
+    rule = (settings.exclusion if settings else ExclusionRule()).changed(
+        min_accuracy=min_accuracy, accuracy_on=accuracy_on, last_blocks=last_blocks
+    )
+    with working(out, workers, scheduler) as runner:
+        result = power(
+            designs,
+            model,
+            participants or SIZES,
+            parameters=o.parameters(param),
+            correlation=correlation,
+            studies=studies,
+            target=target,
+            rule=rule,
+            seed=seed,
+            runner=runner,
+        )
+    show_report(write_report(out, result), out)
+
+
+def recover(
+    out: o.Out,
+    design: o.Designs = None,
+    model: o.Models = None,
+    participants: Participants = 50,
+    datasets: Datasets = 100,
+    param: TrueParams = None,
+    spread: Spread = 1.5,
+    correlation: Correlation = 0.33,
+    likelihood: o.Likelihood = "table",
+    criterion: Annotated[str, Option(help="What selects a model: bic or aic.")] = "bic",
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find whether a design recovers parameters and models. By default, Corner and novelty."""
+    from ..analysis import Uncertainty, recover, write_report
+
+    with working(out, workers, scheduler) as runner:
+        result = recover(
+            design or KALISH,
+            model or ["corner", "novelty"],
+            participants,
+            datasets,
+            uncertainty=Uncertainty(spread, o.parameters(param)),
+            correlation=correlation,
+            likelihood=likelihood,
+            criterion=criterion,
+            seed=seed,
+            runner=runner,
+        )
+    show_report(write_report(out, result), out)
+
+
+def discriminate(
+    out: o.Out,
+    design: o.Designs = None,
+    model: o.Models = None,
+    participants: Participants = 15,
+    datasets: Annotated[
+        int, Option(min=0, help="Fresh studies from each model to check the result. 0 skips it.")
+    ] = 100,
+    keep: Annotated[
+        list[str] | None, Option(help="An item type that stays, or none. By default the conflict item.")
+    ] = None,
+    param: TrueParams = None,
+    spread: Spread = 1.5,
+    correlation: Correlation = 0.33,
+    draws: Annotated[int, Option(min=1, max=200, help="Plausible parameter sets for each model.")] = 24,
+    rounds: Annotated[int, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again.")] = 4,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Search for the test items that best tell two or more models apart."""
+    from ..analysis import Uncertainty, discriminate, write_report
+
+    with working(out, workers, scheduler) as runner:
+        result = discriminate(
+            design or KALISH,
+            model or [],
+            participants,
+            datasets,
+            keep=keep,
+            uncertainty=Uncertainty(spread, o.parameters(param)),
+            correlation=correlation,
+            draws=draws,
+            rounds=rounds,
+            seed=seed,
+            runner=runner,
+        )
+    show_report(write_report(out, result), out)

@@ -1,0 +1,63 @@
+"""What the commands print."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from ..analysis.jobs import Runner
+    from ..analysis.report import Report
+
+CHECKPOINTS = ".progress"
+
+
+def say(text: str = "") -> None:
+    """A console that lacks a letter shows a question mark, where print would fail."""
+    encoding = Console().encoding
+    print(text.encode(encoding, "replace").decode(encoding))
+
+
+def show_table(table: pd.DataFrame) -> None:
+    say(table.to_string(index=False))
+
+
+def show_report(report: "Report", out: Path) -> None:
+    for line in (*report.cautions, *report.findings):
+        say(line)
+    say(f"\nReport: {out / 'report.html'}")
+
+
+@contextmanager
+def working(out: Path | None, workers: int | None = None, scheduler: str | None = None) -> Iterator["Runner"]:
+    """A runner that shows its progress. Checks first that results can go to `out`."""
+    from ..analysis.jobs import Runner
+    from ..analysis.report.output import check_folder
+
+    if out:
+        check_folder(out)
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    tasks: dict[str, TaskID] = {}
+    tenths: dict[str, int] = {}
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bars:
+
+        def progress(name: str, done: int, total: int) -> None:
+            if name not in tasks:
+                tasks[name] = bars.add_task(escape(name))
+            bars.update(tasks[name], completed=done, total=total)
+            if not console.is_terminal and tenths.get(name) != 10 * done // total:  # a log file gets lines
+                tenths[name] = 10 * done // total
+                console.print(f"{name}: {done} of {total}", markup=False)
+
+        yield Runner(workers, scheduler, out and out / CHECKPOINTS, progress)

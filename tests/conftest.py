@@ -1,0 +1,75 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from desktop import Desktop
+from hypothesis import settings
+from ibre.cli import main
+from ibre.experiment import KALISH, init_study, load_designs
+from ibre.experiment.runs import RunLog
+from ibre.experiment.study import read_settings
+from ibre.experiment.task.session import Scripted, run_session
+from ibre.models import get_model
+from ibre.models.studies import model_boxes
+
+ROOT = Path(__file__).parents[1]
+settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs ../shared/data: other people's data, which this project may not pass on")
+    return folder
+
+
+@pytest.fixture
+def ibre(capsys):
+    """Runs a command in this process and returns its output, or with `fails` its one message."""
+
+    def run(*arguments, fails=False):
+        with pytest.raises(SystemExit) as ended:
+            main([str(each) for each in arguments])
+        output = capsys.readouterr()
+        assert bool(ended.value.code) == fails, (ended.value.code, output)
+        return f"{ended.value.code}" if fails else output.out
+
+    return run
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the window tests need Xvfb and xdotool")
+    with Desktop(tmp_path / "home") as opened:
+        yield opened
+
+
+def make_study(folder, designs=KALISH, **keys):
+    """A study with some keys of its study.toml rewritten."""
+    init_study(folder, designs, seed=1)
+    edit_study(folder, **keys)
+    return folder
+
+
+def edit_study(folder, **keys):
+    text = (folder / "study.toml").read_text("utf-8")
+    for key, value in keys.items():
+        text, found = re.subn(rf'(?ms)^{key} = (""".*?"""|[^\n]*)$', f"{key} = {value}", text)
+        assert found, key
+    (folder / "study.toml").write_text(text, "utf-8")
+
+
+def start_run(folder, participant, kind="person"):
+    study = read_settings(folder)
+    return RunLog.start(folder, study, load_designs(study.designs, folder), participant, kind)
+
+
+def complete_run(folder, participant, kind="person"):
+    with start_run(folder, participant, kind) as log:
+        run_session(log, Scripted(model_boxes(get_model("corner"), log)))
+    return log

@@ -1,0 +1,128 @@
+"""A virtual desktop on which tests see and click the real window, knowing nothing of its layout."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import ImageColor, ImageGrab
+from scipy import ndimage
+
+IBRE = str(Path(sys.executable).with_name("ibre"))
+BOX, CHOSEN = "#ECEEF1", "#BFC6D0"
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        if result := condition():
+            return result
+        time.sleep(0.005)
+    raise TimeoutError("waited too long for the window")
+
+
+def patches(screen, colour, least=1):
+    """The (left, top, right, bottom) of each patch of exactly one colour, from left to right."""
+    red, green, blue = ImageColor.getrgb(colour)
+    mask = screen == red | green << 8 | blue << 16 | 255 << 24
+    rows = np.flatnonzero(mask.any(axis=1))
+    if not len(rows):
+        return []
+    found = ndimage.find_objects(ndimage.label(mask[rows[0] : rows[-1] + 1])[0])
+    rects = [(x.start, y.start + rows[0], x.stop, y.stop + rows[0]) for y, x in found]
+    return sorted(rect for rect in rects if rect[2] - rect[0] >= least)
+
+
+def saved(study, participant):
+    """A run's trials as they stand on disk."""
+    files = list(Path(study, "data").glob(f"{participant}_*.csv"))
+    return pd.read_csv(files[0], dtype={"participant": str}) if files else pd.DataFrame()
+
+
+def lines_saved(study, participant):
+    return sum(file.read_bytes().count(b"\n") - 1 for file in Path(study, "data").glob(f"{participant}_*.csv"))
+
+
+class Desktop:
+    def __init__(self, home, size=(1366, 768)):
+        read, write = os.pipe()
+        screen = ["-screen", "0", "{}x{}x24".format(*size)]
+        command = ["Xvfb", "-displayfd", str(write), *screen, "-nolisten", "tcp", "-noreset"]
+        self.processes = [subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)]
+        os.close(write)
+        with os.fdopen(read) as number:
+            self.display = ":" + number.readline().strip()
+        self.env = os.environ | {"DISPLAY": self.display, "HOME": str(home), "XDG_CONFIG_HOME": str(home)}
+        self.env.setdefault("MPLCONFIGDIR", str(Path(home).parent / "matplotlib"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in reversed(self.processes):
+            process.terminate()
+            process.wait()
+
+    def start(self, *arguments):
+        command = [IBRE, *map(str, arguments)]
+        process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.processes.append(process)
+        return process
+
+    def finish(self, process):
+        return process.communicate(timeout=120)[0], process.returncode
+
+    def ibre(self, *arguments):
+        return self.finish(self.start(*arguments))
+
+    def picture(self):
+        return ImageGrab.grab(xdisplay=self.display)
+
+    def screen(self):
+        return np.asarray(self.picture().convert("RGBA")).view("<u4")[..., 0]
+
+    def boxes(self, count):
+        """Wait for a screen with this many boxes and none chosen. Returns the boxes and the screen."""
+
+        def look():
+            screen = self.screen()
+            found = patches(screen, BOX, least=60)
+            assert self.processes[-1].poll() is None, self.finish(self.processes[-1])[0]
+            return len(found) == count and not patches(screen, CHOSEN, least=60) and (found, screen)
+
+        seen = until(look)
+        time.sleep(0.05)  # a click as the screen appears counts as made before it, and no person is that fast
+        return seen
+
+    def do(self, *arguments):
+        subprocess.run(["xdotool", *map(str, arguments)], env=self.env, check=True)
+
+    def point(self, rect):
+        return "mousemove", (rect[0] + rect[2]) // 2, (rect[1] + rect[3]) // 2
+
+    def click(self, rect):
+        """The button goes down and up with no time between."""
+        self.do(*self.point(rect), "mousedown", 1, "mouseup", 1)
+
+    def press(self, count, index=0):
+        """Click one of a page's buttons, and wait for the page to go."""
+        boxes, screen = self.boxes(count)
+        self.click(boxes[index])
+        until(lambda: (self.screen() != screen).any())
+
+    def begin(self):
+        """Agree, and pass the instructions."""
+        self.press(2)
+        self.press(1)
+
+    def answer(self, study, participant, box, count=4):
+        """Answer one trial. Returns the screen as it was."""
+        before = lines_saved(study, participant)
+        boxes, screen = self.boxes(count)
+        self.click(boxes[box])
+        until(lambda: lines_saved(study, participant) > before, 10)
+        until(lambda: (self.screen() != screen).any())
+        return screen

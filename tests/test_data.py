@@ -1,0 +1,189 @@
+"""Reading files as people save them, importing other labs' tables, and exporting."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from conftest import ROOT, complete_run, edit_study, make_study
+from hypothesis import given
+from hypothesis import strategies as st
+from ibre.analysis import analyse
+from ibre.experiment import KALISH, InputError, import_study, load_data
+from ibre.experiment.tabular import as_text, clean
+from ibre.models import get_model, simulate
+
+EXAMPLES = ROOT / "docs" / "examples"
+
+
+def text_of(table, **options):
+    return table.to_csv(index=False, **options)
+
+
+SAVINGS = {
+    "semicolons": lambda table: text_of(table, sep=";", decimal=",").encode(),
+    "tabs in utf-16": lambda table: text_of(table, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "byte-order mark": lambda table: text_of(table).encode("utf-8-sig"),
+    "windows-1252": lambda table: text_of(table).encode("cp1252"),
+    "old mac": lambda table: text_of(table, lineterminator="\r").encode(),
+    "upper case": lambda table: text_of(table).upper().encode(),
+    "lower case": lambda table: text_of(table).lower().encode(),
+    "title": lambda table: ("My study, term 1\n\n" + text_of(table)).encode(),
+    "empty rows": lambda table: text_of(table).replace("\n", "\n\n,,,\n").encode(),
+    "sorted": lambda table: text_of(table.sort_values(["response", "item"]).iloc[:, ::-1]).encode(),
+    "padded": lambda table: text_of(table).replace(",", " , ").replace("\n", " \n").encode(),
+    "no last newline": lambda table: text_of(table).rstrip().encode(),
+}
+
+
+def essentials(source):
+    data = load_data(source)
+    columns = ["phase", "trial", "item", "response", "height_I1", "height_PR2", "p_R1"]
+    table = get_model("corner").predict(data).sort_values(["participant", "trial"])
+    return table[columns].assign(participant=table["participant"].str.casefold()).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_resaved_run_or_table_reads_the_same(tmp_path, saving):
+    study = make_study(tmp_path, [KALISH[1]])
+    files = [complete_run(study, name).path.with_suffix(".csv") for name in ("007", "Zoë")]
+    expected = essentials(study)
+    tables = [pd.read_csv(file, dtype={"participant": str}) for file in files]
+    (tmp_path / "table.csv").write_bytes(SAVINGS[saving](pd.concat(tables)))
+    files[0].write_bytes(SAVINGS[saving](tables[0].assign(participant=7)))
+    for source in (study, tmp_path / "table.csv"):
+        pd.testing.assert_frame_equal(essentials(source), expected)
+
+
+def setting(column, value, row=4):
+    return lambda table: table.astype(object).assign(**{column: table[column].astype(object).mask(table.index == row, value)})
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (setting("trial", 4), "row 6: trial 4 of participant 'sim1' is a duplicate of row 5"),
+        (setting("trial", "five"), "row 6: trial 'five' is not a whole number"),
+        (setting("response", "koala"), "row 6: response 'koala' is not one of"),
+        (setting("item", "I1+Z"), r"row 6: item 'I1\+Z' is not an item"),
+        (setting("item", "I1"), "row 6: kalish2001-exp2 has no item I1 in its training phase"),
+        (setting("height_PR1", ""), "row 6: height_PR1 is missing"),
+        (setting("height_PR1", "-3"), "row 6: height_PR1 '-3' is not a plain number"),
+        (setting("participant", ""), "row 6: participant is empty"),
+        (setting("participant", "SIM1"), "participant 'sim1' appears twice"),
+        (setting("design", "exp9"), "row 6: design 'exp9' is unknown"),
+        (setting("trial", 999), "row 6: this trial's phase comes before"),
+        (lambda table: table.assign(correct="C1"), "which is not what kalish2001-exp2 teaches"),
+        (lambda table: table.assign(rt_ms="1,250"), "decimal comma or grouped thousands"),
+        (lambda table: table.drop(columns="phase"), "has no column 'phase'"),
+        (lambda table: table.assign(Item="x"), "appears twice"),
+    ],
+)
+def test_what_cannot_be_read_for_certain_is_refused_with_its_place(tmp_path, damage, message):
+    damage(simulate(KALISH[1], "corner", 2)).to_csv(tmp_path / "mine.csv", index=False)
+    with pytest.raises(InputError, match=f"mine.csv.*{message}"):
+        load_data(tmp_path / "mine.csv")
+
+
+def test_a_finished_run_that_lost_rows_or_its_record_is_refused(tmp_path):
+    log = complete_run(make_study(tmp_path, [KALISH[0]]), "p1")
+    file = log.path.with_suffix(".csv")
+    file.write_text("".join(file.read_text("utf-8").splitlines(keepends=True)[:-2]), "utf-8")
+    with pytest.raises(InputError, match="holds 154 trials, but its run finished with 156"):
+        load_data(tmp_path)
+    log.path.unlink()
+    with pytest.raises(InputError, match="has no record"):
+        load_data(tmp_path)
+
+
+def test_heights_may_be_left_out_only_where_they_are_not_needed():
+    fixed, drawn = (simulate(name, "corner", 2) for name in KALISH[:2])
+    bare = [table.drop(columns=table.filter(like="height_").columns) for table in (fixed, drawn)]
+    assert get_model("corner").predict(bare[0])["p_C1"].equals(get_model("corner").predict(fixed)["p_C1"])
+    assert analyse(bare[1]).transfer.equals(analyse(drawn).transfer)
+    with pytest.raises(InputError, match="need the bar heights"):
+        get_model("corner").predict(bare[1])
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(600_000_000)
+    with pytest.raises(InputError, match="limit of 500 MB"):
+        load_data(tmp_path / "huge.csv")
+
+
+@given(st.text("'=+-@a1", min_size=1))
+def test_the_guard_against_formulas_is_undone_on_reading(text):
+    assert as_text(text)[0] not in "=+-@" and clean(as_text(text)) == text
+
+
+def theirs():
+    rows = [("training", 1, "AB", "common"), ("training", 2, "CA", "none"), ("test", 1, "BC", "rare"), ("test", 2, "A", "common")]
+    return pd.DataFrame([(person, *row) for person in ("a", "b") for row in rows], columns=["ppt", "phase", "trial", "abstim", "abresp"])
+
+
+@pytest.mark.parametrize("form", ["tsv", "txt", "xlsx", "one each"])
+def test_import_reads_each_form(tmp_path, form):
+    table, mapping, files = theirs(), (EXAMPLES / "dome2025.toml").read_text(), [tmp_path / f"theirs.{form}"]
+    if form == "one each":
+        mapping, files = mapping.replace('participant = "ppt"', ""), [tmp_path / "a.csv", tmp_path / "b.csv"]
+        for file in files:
+            table[table["ppt"] == file.stem].drop(columns="ppt").to_csv(file, index=False)
+    elif form == "xlsx":
+        with pd.ExcelWriter(files[0]) as book:
+            pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="About")
+            table.to_excel(book, startrow=2, index=False)
+    else:
+        table.to_csv(files[0], sep={"tsv": "\t", "txt": " "}[form], index=False)
+    (tmp_path / "map.toml").write_text(mapping)
+    import_study(files, tmp_path / "map.toml", tmp_path / "study")
+    trials = load_data(tmp_path / "study").trials[["participant", "trial", "item", "response"]]
+    own = [[1, "I+PC", "C"], [2, "I+PR", ""], [3, "PC+PR", "R"], [4, "I", "C"]]
+    assert trials.to_numpy().tolist() == [[person, *row] for person in "ab" for row in own]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (setting("abresp", "maybe"), r"row 6: abresp 'maybe' is not in the mapping's \[responses\]"),
+        (setting("abstim", "AZ"), "row 6: abstim 'AZ' is not made of"),
+        (setting("trial", 2), "row 7: training trial 2 is a duplicate"),
+    ],
+)
+def test_a_failed_import_names_the_row_and_writes_nothing(tmp_path, damage, message):
+    damage(theirs()).to_csv(tmp_path / "theirs.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        import_study([tmp_path / "theirs.csv"], EXAMPLES / "dome2025.toml", tmp_path / "study")
+    assert not (tmp_path / "study").exists()
+
+
+def test_an_export_reads_back_the_same_and_holds_nothing_personal(tmp_path, ibre, monkeypatch):
+    monkeypatch.setattr("platform.node", lambda: "booth-three")
+    study = make_study(tmp_path / "study", min_accuracy=0.3)
+    for number in range(15):
+        complete_run(study, f"Secret{number}")
+    complete_run(study, "SecretPilot", "pilot")
+    before, out = analyse(study), study / "shared"
+    ibre("export", study, "--out", out)
+    assert len(before.exclusions) and len(load_data(study).trials) == len(before.data.trials)
+    for name, table in analyse(out).tables().items():
+        if "participant" not in table:
+            pd.testing.assert_frame_equal(table, before.tables()[name])
+    for file in (each for each in out.rglob("*") if each.is_file()):
+        assert not re.search(r"(?i)secret|booth|\d{4}-\d\d-\d\d|\d\d:\d\d", file.name + file.read_text("utf-8"))
+
+    description = json.loads((out / "dataset_description.json").read_text("utf-8"))
+    assert "schema.org" in description["@context"] and description["@type"] == "Dataset"
+    assert description["name"] and description["description"]
+    (file,) = (out / "data").glob("*.csv")
+    assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+_)+data\.csv", file.name)
+    columns = file.read_text("utf-8").partition("\n")[0].split(",")
+    assert [each["name"] for each in description["variableMeasured"]] == columns == list(pd.read_csv(out / "codebook.csv")["name"])
+
+
+def test_studies_copied_side_by_side_must_agree_on_exclusions(tmp_path):
+    complete_run(make_study(tmp_path / "a"), "p1")
+    edit_study(shutil.copytree(tmp_path / "a", tmp_path / "b", ignore=lambda *_: ["data"]), min_accuracy=0.5)
+    with pytest.raises(InputError, match="different .exclusion. settings"):
+        load_data(tmp_path)

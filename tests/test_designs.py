@@ -1,0 +1,104 @@
+"""Designs and their schedules."""
+
+import io
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ibre.experiment import KALISH, ROLES, InputError, design_names, draw_sample, load_design, schedule, structure_of
+from ibre.experiment.design import design_path
+from ibre.experiment.runs import plan_run
+from ibre.experiment.study import default_settings
+from scipy import stats
+
+CHANCE = 1e-4  # the p below which a seeded check of evenness fails
+
+
+@pytest.mark.parametrize("name", design_names())
+def test_every_block_of_1000_schedules_holds_its_items_in_an_even_order(name):
+    design, start = load_design(name), 0
+    items = schedule(design, seed=0, participants=1000)["item"].to_numpy().reshape(1000, -1)
+    for phase in design.phases:
+        block = sorted(design.spell(item.cues) for item in phase.items for _ in range(item.count))
+        blocks = items[:, start : start + phase.blocks * len(block)].reshape(-1, len(block)).astype(str)
+        assert (np.sort(blocks, axis=1) == block).all()
+        places = pd.crosstab(blocks.ravel(), np.tile(range(len(block)), len(blocks)))
+        assert stats.chi2_contingency(places).pvalue > CHANCE
+        start += phase.blocks * len(block)
+    assert start == items.shape[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "tall", "short"),
+    [
+        (KALISH[0], 120, None, None),
+        (KALISH[1], 120, stats.uniform(60, 40), stats.uniform(10, 40)),
+        (KALISH[2], 200, stats.norm(90, 6), stats.norm(45, 25)),
+    ],
+)
+def test_kalish2001_heights(name, length, tall, short):
+    trials, cues = schedule(name, seed=0, participants=1000), load_design(name).cues
+    heights = trials[[f"height_{cue}" for cue in cues]].to_numpy()
+    named = trials["item"].str.get_dummies("+")[list(cues)].to_numpy(bool)
+    training = (trials["phase"] == "training").to_numpy()
+    assert (training.sum(), (~training).sum()) == (1000 * length, 1000 * 36)
+    fixed = ~training if tall else np.ones(len(trials), bool)
+    assert (heights[fixed] == np.where(named[fixed], 100, 10)).all()
+    for drawn, distribution in ((named, tall), (~named, short)) if tall else ():
+        values, grid = heights[training][drawn[training]], np.arange(2.05, 130, 1)
+        assert values.min() >= 2 and values.max() <= 130
+        gap = np.abs([(values < edge).mean() for edge in grid] - distribution.cdf(grid)).max()
+        assert gap * np.sqrt(len(values)) < stats.kstwobign.isf(CHANCE)
+
+
+@pytest.mark.parametrize("name", design_names())
+def test_colours_names_and_positions_are_even_over_1000_people(name):
+    design, settings = load_design(name).with_blocks(1), default_settings()
+    runs = [plan_run(settings, design, f"p{number}") for number in range(1000)]
+    for key, labels in (("cue_looks", design.cues), ("outcome_names", design.outcomes)):
+        pairs = Counter(pair for run in runs for pair in getattr(run, key).items())
+        assert len(pairs) == len(labels) ** 2 and all(len(set(getattr(run, key).values())) == len(labels) for run in runs)
+        assert stats.chi2_contingency(pd.Series(pairs).unstack()).pvalue > CHANCE
+    plans = pd.read_csv(io.StringIO("\n".join([runs[0].schedule[0], *(line for run in runs for line in run.schedule[1:])])))
+    shown = plans.loc[plans["item"] == plans["item"].mode()[0], "cue_order"].str.split("+", expand=True).melt()
+    assert stats.chi2_contingency(pd.crosstab(shown["variable"], shown["value"])).pvalue > CHANCE
+
+
+def test_order_does_not_depend_on_how_heights_are_drawn():
+    first, second = (draw_sample(load_design(name), 3, seed=4) for name in KALISH[:2])
+    assert (first.slots == second.slots).all()
+
+
+def test_roles_follow_the_items_own_set():
+    structure = structure_of(load_design(KALISH[0]))
+    assert [ROLES[role] for role in structure.role[structure.items.index("PR1+PC2"), :-1]] == ["Co", "Ro", "C", "R"]
+    assert [structure.type_names[each] for each in structure.of_kind("conflict")] == ["PC+PR", "PC+PRo"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("blocks = 15", "blokcs = 15", "unknown key 'phases.1.blokcs'"),
+        ('"I1+PC1"', '"I1+PX"', "must join different cues"),
+        ('outcome = "R2"', 'outcome = "R9"', "'R9' is not one of the outcomes"),
+        ('name = "test"', 'name = "transfer"', "last phase must be named 'test'"),
+        ("blocks = 15", "blocks = 1500000000", "past the limit"),
+        ("format = 1", "format = 2", "Upgrade ibre"),
+        ('type = "I+PRo"', 'type = "I"', "unlike the other items of type I"),
+        ("[display]", "[display", "not valid TOML"),
+    ],
+)
+def test_a_wrong_design_file_is_explained(tmp_path, old, new, message):
+    path = tmp_path / "mine.toml"
+    path.write_text(design_path(KALISH[0]).read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        schedule(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_design_survives_being_written_in_any_script_and_encoding(tmp_path, encoding):
+    design = load_design(KALISH[2]).changed(title="Опыт 三")
+    (tmp_path / "mine.toml").write_text(design.to_toml(), encoding, newline="\r\n")
+    assert load_design(tmp_path / "mine.toml") == design

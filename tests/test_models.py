@@ -1,0 +1,122 @@
+"""The contract that every model keeps on every design, and simulation."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import ROOT
+from ibre.analysis.reproduce import chen
+from ibre.experiment import KALISH, Dataset, InputError, design_names, draw_sample, load_design, schedule
+from ibre.models import CHEN_RANGES, ENCODINGS, Model, Parameter, get_model, model_names, simulate
+
+OWN = str(ROOT / "docs" / "examples" / "my_model.py")
+CASES = [
+    (name + encoding, design)
+    for design in design_names()
+    for name in (*model_names(), OWN)
+    for encoding in ([f":{each}" for each in ENCODINGS] if design in KALISH and "corner" not in name else [""])
+]
+
+
+def relabelled(design):
+    """The design with its cues and outcomes renamed and listed backwards, and the renaming."""
+    new = {old: f"x{index}" for index, old in enumerate((*design.cues, *design.outcomes))}
+    content = design.model_dump()
+    for item in (item for phase in content["phases"] for item in phase["items"]):
+        item["cues"] = "+".join(map(new.get, item["cues"].split("+")))
+        item |= {key: new.get(item[key]) for key in ("outcome", "common", "rare")}
+    other = design.changed(
+        cues=[new[cue] for cue in reversed(design.cues)],
+        outcomes=[new[outcome] for outcome in reversed(design.outcomes)],
+        pairs=[{role: new[outcome] for role, outcome in pair.items()} for pair in content["pairs"]],
+        phases=content["phases"],
+    )
+    return other, new
+
+
+@pytest.mark.filterwarnings("ignore:Learning diverged")
+@pytest.mark.parametrize(("name", "design"), CASES, ids=lambda each: each.replace(OWN, "own"))
+def test_contract(name, design):
+    model, design = get_model(name), load_design(design)
+    columns = [f"p_{outcome}" for outcome in design.outcomes]
+
+    # Anywhere inside the bounds, and on them.
+    places = np.random.default_rng(0).uniform(-0.3, 1.3, (4 if OWN in name else 64, len(model.free)))
+    values = np.array([model.vector({each.name: each.from_unit(at) for each, at in zip(model.free, row, strict=True)}) for row in places])
+    probabilities = model.probabilities(draw_sample(design, len(values), seed=0), values)
+    assert np.isfinite(probabilities).all() and (probabilities >= 0).all()
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+    # People with different numbers of trials do not touch each other.
+    trials = schedule(design, seed=1, participants=3)
+    trials = trials[trials["trial"] > trials["participant"].map({"1": 9, "2": 0, "3": 21})]
+    together = model.predict(trials)
+    for _, own in trials.groupby("participant"):
+        np.testing.assert_array_equal(model.predict(own)[columns], together.loc[own.index, columns])
+
+    # Sums run in another order after relabelling, and strong shifts magnify rounding, so these are gentle.
+    gentle = {each.name: each.from_unit(0.45) for each in model.free}
+    other, new = relabelled(design)
+    renamed = trials.rename(columns={f"height_{cue}": f"height_{new[cue]}" for cue in design.cues}).assign(
+        item=["+".join(map(new.get, item.split("+"))) for item in trials["item"]], correct=""
+    )
+    np.testing.assert_allclose(
+        model.predict(Dataset.from_table(renamed, [other]), gentle)[[f"p_{new[each]}" for each in design.outcomes]],
+        model.predict(trials, gentle)[columns],
+        atol=1e-9,
+    )
+
+    first, again, different = (simulate(design, model, 2, seed=seed) for seed in (5, 5, 6))
+    assert first.equals(again) and not first.equals(different)
+
+
+@pytest.mark.parametrize("name", ["rescorla-wagner:thermometer", f"{OWN}:thermometer"])
+def test_divergence_is_said_and_never_nan(name):
+    with pytest.warns(UserWarning, match="diverged"):
+        predicted = get_model(name).predict(schedule(KALISH[2]), {"learning_rate": 1})
+    assert predicted.filter(regex="^p_").notna().all(axis=None)
+
+
+def test_predict_keeps_the_order_of_shuffled_rows():
+    trials = schedule(KALISH[1], participants=3)
+    shuffled = get_model("corner").predict(trials.sample(frac=1, random_state=0))
+    pd.testing.assert_frame_equal(shuffled.sort_index(), get_model("corner").predict(trials))
+
+
+def test_simulated_responses_follow_the_probabilities():
+    trials = get_model("adit").predict(simulate("kruschke1996-exp1", "adit", 400))
+    for outcome in ("C1", "R1", "C2", "R2"):
+        p = trials[f"p_{outcome}"]
+        by_item = ((trials["response"] == outcome) - p).groupby(trials["item"]).sum()
+        assert (by_item.abs() < 4 * np.sqrt((p * (1 - p)).groupby(trials["item"]).sum())).all()
+
+
+def test_ranges_give_each_person_their_own_logged_parameters():
+    trials = simulate("ibre-basic", "novelty", 300, CHEN_RANGES | {"capacity": 3})
+    rates = trials.groupby("participant")["param_learning_rate"].agg(["first", "nunique"])
+    assert (rates["nunique"] == 1).all() and rates["first"].between(0.01, 1).all() and "param_capacity" not in trials
+    assert rates["first"].mean() == pytest.approx(0.505, abs=0.06) and rates["first"].is_unique
+
+
+def test_rescorla_wagner_never_shows_the_effect():
+    for rate in (0.01, 0.1, 0.4):
+        trials = get_model("rescorla-wagner").predict(schedule("ibre-basic", participants=200), {"learning_rate": rate})
+        assert trials.loc[trials["item"] == "PC+PR", "p_R"].mean() <= 0.5
+
+
+def test_chen2023_figures_1_to_4():
+    # From an independent implementation with 8,000 people.
+    expected = {"A": 0.29, "BC": 0.59, "ABC": 0.56, "B": 0.91, "C": 0.87, "shared": 0.59, "unique": 0.54}
+    expected |= {"summation rare": 0.95, "summation common": 0.90, "negation": 0.62}
+    means = chen.simulate_figures(seed=0).groupby("measure")["value"].mean()
+    assert means[list(expected)].to_dict() == pytest.approx(expected, abs=0.02)
+
+
+def test_an_own_model_that_breaks_the_contract_is_told_so():
+    class Careless(Model):
+        name, parameters = "careless", (Parameter("rate", 0, 1, 0.5),)
+
+        def session(self, cues, feedback, outcomes, rate):
+            return np.ones((len(cues), outcomes))
+
+    with pytest.raises(InputError, match="summing to 1"):
+        Careless().predict(schedule("ibre-basic"))

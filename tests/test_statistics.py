@@ -1,0 +1,139 @@
+"""The statistics, against printed values, SciPy and hand calculations."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ibre.analysis import analyse, write_report
+from ibre.analysis.published import load_published, printed_tests
+from ibre.analysis.statistics import holm, jzs_log10_bf, one_sample, two_sample, wilson
+from ibre.experiment import KALISH, load_design
+from ibre.models import simulate
+from scipy import integrate, stats
+
+
+def trials_with_kalishs_counts():
+    """Fifteen people an experiment, whose four responses to each item add up to the printed counts."""
+    rows = []
+    for cell in load_published("kalish2001").table.to_dict("records"):
+        items = [each.cues for each in load_design(cell["design"]).phases[-1].items if each.type == cell["item"]]
+        for number, role in enumerate(role for role in ("C", "R", "Co", "Ro") for _ in range(cell[role])):
+            own = number % 2
+            response = f"{role[0]}{1 + (own ^ role.endswith('o'))}"
+            rows.append((f"{cell['design']}-{number % 15}", cell["design"], "test", items[own], response))
+    table = pd.DataFrame(rows, columns=["participant", "design", "phase", "item", "response"])
+    return table.assign(trial=table.groupby("participant").cumcount() + 1)
+
+
+@pytest.mark.parametrize("source", [trials_with_kalishs_counts(), "published:kalish2001"], ids=["trials", "published"])
+def test_kalish2001_chi_squares(source):
+    ours = analyse(source).chi_square
+    both = printed_tests().merge(ours, on=["design", "item", "n"])
+    assert len(both) == 25 and (both["chi2_x"] - both["chi2_y"]).abs().max() <= 0.01
+    between = ours.set_index("design").loc[["between all", "kalish2001-exp3 vs the others"], ["n", "df", "chi2"]]
+    assert between.round(2).to_numpy().tolist() == [[317, 2, 15.06], [317, 1, 14.96]]
+
+
+def test_the_typed_figures_and_compared_cells_are_the_papers(shared):
+    printed = pd.read_csv(shared / "kalish2001_chi_square.csv")
+    both = printed.merge(analyse(trials_with_kalishs_counts()).chi_square, on=["design", "item", "comparison", "n"])
+    assert len(both) == 25 and (both["chi2_x"] - both["chi2_y"]).abs().max() <= 0.01
+    assert load_published("kalish2001").table.equals(pd.read_csv(shared / "kalish2001_tables.csv"))
+
+
+scores = st.lists(st.integers(0, 8), min_size=2, max_size=30).filter(lambda each: len(set(each)) > 1).map(lambda each: np.array(each) / 8)
+
+
+@given(scores, scores)
+@pytest.mark.filterwarnings("ignore:Precision loss")
+def test_t_tests_agree_with_scipy(a, b):
+    for ours, theirs in ((one_sample(a, 0.5), stats.ttest_1samp(a, 0.5)), (two_sample(a, b), stats.ttest_ind(a, b, equal_var=False))):
+        expected = (theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval())
+        assert (ours.t, ours.df, ours.p, ours.low, ours.high) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(("t", "n", "df", "scale"), [(0.3, 15, 14, 0.707), (2.5, 40, 39, 1), (-3, 7.5, 28, 0.5)])
+def test_bayes_factor_agrees_with_integrating_over_effect_size(t, n, df, scale):
+    evidence = integrate.quad(lambda d: stats.nct.pdf(t, df, d * math.sqrt(n)) * stats.cauchy.pdf(d, 0, scale), -3, 3)[0]
+    assert 10 ** jzs_log10_bf(t, n, df, scale) == pytest.approx(evidence / stats.t.pdf(t, df), rel=1e-4)
+
+
+def test_holm_and_wilson_by_hand():
+    np.testing.assert_allclose(holm(np.array([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06])
+    assert wilson(7, 40) == pytest.approx(tuple(stats.binomtest(7, 40).proportion_ci(method="wilson")))
+
+
+def test_the_default_test_keeps_its_level_when_responses_are_correlated():
+    # A beta-binomial with a + b = 1 / .33 - 1 has a within-person correlation of .33.
+    rng, shape = np.random.default_rng(0), (1 / 0.33 - 1) / 2
+    rare = rng.binomial(4, rng.beta(shape, shape, (2000, 15)))
+    assert 0.035 <= np.mean([one_sample(study / 4, 0.5).p < 0.05 for study in rare]) <= 0.065
+
+
+def basic(**people):
+    """Each person's responses to PC+PR in ibre-basic, with - for none."""
+    rows = [(name, n + 1, each.strip("-")) for name, answers in people.items() for n, each in enumerate(answers)]
+    return pd.DataFrame(rows, columns=["participant", "trial", "response"]).assign(design="ibre-basic", phase="test", item="PR+PC")
+
+
+@pytest.mark.parametrize(("missing", "shares"), [("omit", [1, 0.5, 0.75]), ("keep", [0.75, 0.5, 0.75, 0])])
+def test_shares_by_hand(missing, shares):
+    analysis = analyse(basic(a="RRR-", b="RCRC", c="RRRC", d="----"), missing=missing)
+    row = analysis.choice_tests.set_index("item").loc["PC+PR"]
+    d = (np.mean(shares) - 0.5) / np.std(shares, ddof=1)
+    assert (row["participants"], row["rare_share"], row["d"]) == pytest.approx((len(shares), np.mean(shares), d))
+    assert analysis.missing_responses["missing"].sum() == 5
+
+
+@pytest.mark.parametrize(
+    ("table", "p", "note"),
+    [
+        (basic(a="RRC"), np.nan, "too few"),
+        (basic(a="RR", b="R", c="RRR"), 0.25, "exact sign test"),
+        (basic(a="RC", b="CR"), 1, "exact sign test"),
+        (basic(a="--", b="-"), np.nan, "No participant"),
+    ],
+)
+def test_degenerate_samples_get_a_statement_or_an_exact_test(tmp_path, table, p, note):
+    analysis = analyse(table)
+    row = analysis.choice_tests.set_index("item").loc["PC+PR"]
+    assert row["p"] == pytest.approx(p, nan_ok=True) and note in row["note"]
+    write_report(tmp_path, analysis)
+    page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text("utf-8"))
+    assert note in page and not re.search(r"(?i)\b(nan|inf|none)\b", page.partition("<body>")[2])
+
+
+def test_tables_agree_with_plain_pandas():
+    trials = simulate(KALISH, "corner", 12, seed=2)
+    trials["rt_ms"] = np.random.default_rng(0).lognormal(7, 0.4, len(trials)).round(1)
+    analysis = analyse(trials, min_accuracy=0.5, last_blocks=4)
+
+    training = trials[trials["phase"] == "training"].assign(right=lambda t: t["response"] == t["correct"])
+    late = training[training["block"] > training.groupby("participant")["block"].transform("max") - 4]
+    worst = late.groupby(["participant", "item"])["right"].mean().groupby("participant").min()
+    assert set(analysis.exclusions["participant"]) == set(worst.index[worst < 0.5]) != set()
+    kept = trials[trials["participant"].map(worst) >= 0.5]
+
+    rare = training[(training["participant"].map(worst) >= 0.5) & training["correct"].str.startswith("R")]
+    curves = analysis.learning_curves.query("outcome == 'rare'")
+    np.testing.assert_allclose(curves["accuracy"], rare.groupby(["design", "block"])["right"].mean())
+
+    sides = {"PC1+PR1": ("C1", "R1"), "PC2+PR2": ("C2", "R2"), "PC1+PR2": ("C1", "R2"), "PR1+PC2": ("C2", "R1")}
+    conflict = kept[[response in sides.get(item, ()) for item, response in zip(kept["item"], kept["response"], strict=True)]]
+    shares = conflict["response"].str.startswith("R").groupby([conflict["design"], conflict["participant"]]).mean()
+    welch = stats.ttest_ind(shares[KALISH[0]], shares[KALISH[2]], equal_var=False)
+    assert analysis.contrasts.set_index("design").loc[f"{KALISH[0]} vs {KALISH[2]}", "p"] == pytest.approx(welch.pvalue)
+    omnibus = analysis.omnibus.iloc[0]
+    assert stats.f.sf(omnibus["f"], omnibus["df1"], omnibus["df2"]) == pytest.approx(omnibus["p"])
+
+    alone = kept[kept["item"].isin(["PC1", "PC2"])]
+    right = (alone["response"] == alone["item"].str[1:]).groupby(alone["design"]).mean()
+    np.testing.assert_allclose(analysis.predictor_accuracy["common_accuracy"], right)
+    times = alone.groupby(["design", "participant"])["rt_ms"].median().groupby("design").mean()
+    np.testing.assert_allclose(analysis.response_times.query("item == 'PC'")["rt_ms"], times)
+    family = analysis.choice_tests.query("family == 'conflict'")
+    assert family["p_holm"].min() == pytest.approx(min(6 * family["p"].min(), 1))
