@@ -5,6 +5,7 @@ participant-level tests for comparison with the paper only.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,5 +73,6 @@ def chi_square(groups: Sequence[Scores]) -> pd.DataFrame:
 def _independence(counts: np.ndarray) -> tuple[float, float, str]:
     if not (counts.sum(axis=0).all() and counts.sum(axis=1).all()):
         return np.nan, np.nan, "A condition or a response never occurs, so there is nothing to compare."
-    chi2, p, _, expected = stats.chi2_contingency(counts, correction=False)
-    return chi2, p, "Some expected counts are below 5, so p is rough." if np.min(expected) < 5 else ""
+    test: Any = stats.chi2_contingency(counts, correction=False)
+    note = "Some expected counts are below 5, so p is rough." if test.expected_freq.min() < 5 else ""
+    return test.statistic, test.pvalue, note

@@ -52,9 +52,10 @@ def import_(
         each for file in files for each in ([file] if file.exists() else sorted(file.parent.glob(file.name)) or [file])
     ]
     data = import_study(found, mapping, out)
-    missing = int((data.trials["response"] == "").sum())
+    missing = (data.trials["response"] == "").to_numpy().sum()
     say(
-        f"Imported {sum(map(len, data.samples)):,} participants and {len(data.trials):,} trials ({missing:,} with no response) into {out}."
+        f"Imported {sum(map(len, data.samples)):,} participants and {len(data.trials):,} trials ({missing:,} with "
+        f"no response) into {out}."
     )
     for note in data.notes:
         say(note)

@@ -59,6 +59,9 @@ class Design(Strict):
     display: Bars | Words = Field(discriminator="kind")
     phases: tuple[Phase, ...] = Field(min_length=2)
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.length))
+
     @property
     def bars(self) -> Bars | None:
         return self.display if isinstance(self.display, Bars) else None

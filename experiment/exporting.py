@@ -43,9 +43,9 @@ def export_study(data: Dataset, out: str | Path, seed: int | None = None) -> Pat
         raise InputError(f"{out} is not empty. Choose a new folder for the export.")
     heights = {name: f"The height of the {name[7:]} bar, in mm." for name in _logged_heights(data)}
     codebook = {name: text for name, text in CODEBOOK.items() if name in data.trials} | heights
-    people = data.trials["participant"].unique()
+    people = [person for sample in data.samples for person in sample.participants]
     table = data.trials.loc[:, list(codebook)].assign(
-        participant=data.trials["participant"].map(_new_ids(people, seed))
+        participant=data.trials["participant"].map(_new_ids(people, seed).get)
     )
 
     kind = "simulated" if data.kinds & {"simulated", "autopilot"} else "imported"
@@ -80,7 +80,7 @@ def _logged_heights(data: Dataset) -> list[str]:
     return list(dict.fromkeys(f"height_{cue}" for sample in logged for cue in sample.design.cues))
 
 
-def _new_ids(people: np.ndarray, seed: int | None) -> dict[str, str]:
+def _new_ids(people: list[str], seed: int | None) -> dict[str, str]:
     """Shuffled numbers, with a prefix that no old ID has."""
     prefix = "anon"
     while any(old.casefold().startswith(prefix) for old in people):

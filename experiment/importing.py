@@ -172,7 +172,7 @@ def _count_through(table: pd.DataFrame, phases: list[str]) -> pd.Series:
     """Number through the session, where the file starts again in each phase. Gaps stay gaps."""
     for row in np.flatnonzero(table.duplicated([FILE, "participant", "phase", "trial"])):
         refuse(table, row, f"{table['phase'].iloc[row]} trial {table['trial'].iloc[row]} is a duplicate")
-    trials = table["trial"] + int(table["trial"].min() == 0)
+    trials = pd.Series(table["trial"] + (min(table["trial"]) == 0))
     counted = trials.copy()
     for index, phase in enumerate(phases):
         last = trials.where(table["phase"] == phase, 0).groupby(table["participant"]).transform("max")

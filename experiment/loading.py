@@ -163,7 +163,7 @@ def _version(design: Design, versions: dict[Design, Design]) -> Design:
 
 
 def _shared_rule(folder: Path, studies: Sequence[Path]) -> ExclusionRule:
-    rules = {read_settings(study).exclusion for study in ([folder] if folder in studies else studies)}
-    if len(rules) > 1:
+    rules = [read_settings(study).exclusion for study in ([folder] if folder in studies else studies)]
+    if any(rule != rules[0] for rule in rules):
         raise InputError(f"The studies in {folder} have different [exclusion] settings. Make them the same.")
-    return rules.pop()
+    return rules[0]

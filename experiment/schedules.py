@@ -61,7 +61,7 @@ def schedule(design: str | Path | Design, seed: int = 0, participants: int = 1) 
 def assign(labels: Sequence[str], pool: Sequence[str], seed: int, purpose: str) -> dict[str, str]:
     """Give the first ``len(labels)`` of `pool` to the labels at random."""
     order = stream(seed, "appearance", purpose).permutation(len(labels))
-    return {label: pool[index] for label, index in zip(labels, order, strict=True)}
+    return {label: pool[int(index)] for label, index in zip(labels, order, strict=True)}
 
 
 def cue_orders(sample: Sample, seed: int) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..experiment import Dataset, InputError, Sample, unknown
 from .encoding import Encoding
 from .lanes import WIDTH, pack
-from .parameters import Parameter, Range
+from .parameters import Parameter
 
 Replay = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """Takes parameter values (one row, or a row a participant). Gives the chosen trials' probabilities
@@ -88,7 +88,7 @@ class Model:
 
     def settle(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """A checked value or range for every parameter, in order: the given one, or else the default."""
-        values: dict[str, float | Range] = {each.name: each.default for each in self.parameters} | dict(self.fixed)
+        values: dict[str, Any] = {each.name: self.fixed.get(each.name, each.default) for each in self.parameters}
         for name, value in (given or {}).items():
             ends = [self.parameter(name).check(end) for end in np.ravel(value)]
             if name in self.fixed and set(ends) != {self.fixed[name]}:
@@ -118,9 +118,7 @@ class Model:
             parts.append(pd.DataFrame(self.probabilities(sample, values), columns=columns))
         predicted = pd.concat(parts).set_axis(data.trials.index).sort_index()
         table = data.trials.sort_index() if isinstance(trials, Dataset) else trials
-        if len(predicted) < len(table):  # empty rows
-            predicted = predicted.reindex(range(len(table)))
-        return table.assign(**{name: column.to_numpy() for name, column in predicted.items()})
+        return table.assign(**{str(name): column.to_numpy() for name, column in predicted.items()})
 
     def probabilities(self, sample: Sample, values: np.ndarray) -> np.ndarray:
         """Trials x outcomes for all of a sample's trials, person by person. Warns if learning diverges."""
@@ -160,7 +158,7 @@ class Model:
                 result[person, :length] = own
             broken = ~np.isfinite(result).all(axis=2)
             result[broken] = 1 / outcomes
-            return result[wanted], broken.any(axis=1)
+            return result[wanted], np.any(broken, axis=1)
 
         return replay
 

@@ -19,7 +19,7 @@ def draw_parameters(model: Model, parameters: Parameters | None, people: int, se
     """People x parameters. A range gives each person their own uniform draw."""
     return np.column_stack(
         [
-            stream(seed, "parameter", name).uniform(*value, people)
+            stream(seed, "parameter", name).uniform(value[0], value[1], people)
             if isinstance(value, tuple)
             else np.full(people, value)
             for name, value in model.settle(parameters).items()

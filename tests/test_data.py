@@ -57,7 +57,9 @@ def test_a_resaved_run_or_table_reads_the_same(tmp_path, saving):
 
 
 def setting(column, value, row=4):
-    return lambda table: table.astype(object).assign(**{column: table[column].astype(object).mask(table.index == row, value)})
+    return lambda table: table.astype(object).assign(
+        **{column: table[column].astype(object).mask(table.index == row, value)}
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,8 +121,15 @@ def test_the_guard_against_formulas_is_undone_on_reading(text):
 
 
 def theirs():
-    rows = [("training", 1, "AB", "common"), ("training", 2, "CA", "none"), ("test", 1, "BC", "rare"), ("test", 2, "A", "common")]
-    return pd.DataFrame([(person, *row) for person in ("a", "b") for row in rows], columns=["ppt", "phase", "trial", "abstim", "abresp"])
+    rows = [
+        ("training", 1, "AB", "common"),
+        ("training", 2, "CA", "none"),
+        ("test", 1, "BC", "rare"),
+        ("test", 2, "A", "common"),
+    ]
+    return pd.DataFrame(
+        [(person, *row) for person in ("a", "b") for row in rows], columns=["ppt", "phase", "trial", "abstim", "abresp"]
+    )
 
 
 @pytest.mark.parametrize("form", ["tsv", "txt", "xlsx", "one each"])
@@ -179,7 +188,11 @@ def test_an_export_reads_back_the_same_and_holds_nothing_personal(tmp_path, ibre
     (file,) = (out / "data").glob("*.csv")
     assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+_)+data\.csv", file.name)
     columns = file.read_text("utf-8").partition("\n")[0].split(",")
-    assert [each["name"] for each in description["variableMeasured"]] == columns == list(pd.read_csv(out / "codebook.csv")["name"])
+    assert (
+        [each["name"] for each in description["variableMeasured"]]
+        == columns
+        == list(pd.read_csv(out / "codebook.csv")["name"])
+    )
 
 
 def test_studies_copied_side_by_side_must_agree_on_exclusions(tmp_path):

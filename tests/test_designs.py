@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-
 from ibre.experiment import KALISH, ROLES, InputError, design_names, draw_sample, load_design, schedule, structure_of
 from ibre.experiment.design import design_path
 from ibre.experiment.runs import plan_run
@@ -59,9 +58,13 @@ def test_colours_names_and_positions_are_even_over_1000_people(name):
     runs = [plan_run(settings, design, f"p{number}") for number in range(1000)]
     for key, labels in (("cue_looks", design.cues), ("outcome_names", design.outcomes)):
         pairs = Counter(pair for run in runs for pair in getattr(run, key).items())
-        assert len(pairs) == len(labels) ** 2 and all(len(set(getattr(run, key).values())) == len(labels) for run in runs)
+        assert len(pairs) == len(labels) ** 2 and all(
+            len(set(getattr(run, key).values())) == len(labels) for run in runs
+        )
         assert stats.chi2_contingency(pd.Series(pairs).unstack()).pvalue > CHANCE
-    plans = pd.read_csv(io.StringIO("\n".join([runs[0].schedule[0], *(line for run in runs for line in run.schedule[1:])])))
+    plans = pd.read_csv(
+        io.StringIO("\n".join([runs[0].schedule[0], *(line for run in runs for line in run.schedule[1:])]))
+    )
     shown = plans.loc[plans["item"] == plans["item"].mode()[0], "cue_order"].str.split("+", expand=True).melt()
     assert stats.chi2_contingency(pd.crosstab(shown["variable"], shown["value"])).pvalue > CHANCE
 

@@ -13,7 +13,12 @@ from ibre.experiment.task.session import Trial
 
 
 def overlap(a, b):
-    return a.left < b.left + b.width and b.left < a.left + a.width and a.top < b.top + b.height and b.top < a.top + a.height
+    return (
+        a.left < b.left + b.width
+        and b.left < a.left + a.width
+        and a.top < b.top + b.height
+        and b.top < a.top + a.height
+    )
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1366, 768), (1920, 1080), (3840, 2160)])
@@ -24,7 +29,10 @@ def test_screens_fit(size):
     bars = Trial(1, settings.appearance.colours[:6], (130,) * 6, "blood proteins", settings.bars.outcome_names[:4])
     words = Trial(1, settings.words.cue_names, None, "symptoms", settings.words.outcome_names)
     scenes = [layout.trial(trial, 130, 0, 1, text.wrong) for trial in (bars, words)]
-    scenes += [layout.page(text.consent, settings.colour_vision.answers), layout.page(settings.bars.instructions, ["Go"])]
+    scenes += [
+        layout.page(text.consent, settings.colour_vision.answers),
+        layout.page(settings.bars.instructions, ["Go"]),
+    ]
     for scene in (*scenes, match_scene(layout, 4 * layout.unit), target_scene(layout, 2)):
         labels, fills = [rect for rect, _ in scene.labels], [rect for rect, _ in scene.fills]
         for rect in labels + fills:
@@ -51,7 +59,11 @@ def test_text_shrinks_to_fit_and_is_literal():
 
 @pytest.mark.parametrize(
     ("text", "font", "message"),
-    [("word " * 500, "DejaVu Sans", "does not fit"), ("a", "Nonesuch", "not installed"), ("\U0001da85", "DejaVu Sans", "No installed font")],
+    [
+        ("word " * 500, "DejaVu Sans", "does not fit"),
+        ("a", "Nonesuch", "not installed"),
+        ("\U0001da85", "DejaVu Sans", "No installed font"),
+    ],
 )
 def test_text_that_cannot_be_shown_is_refused(text, font, message, monkeypatch):
     monkeypatch.setattr("ibre.experiment.task.lettering._installed", lambda: ["DejaVu Sans"])

@@ -41,7 +41,12 @@ def test_contract(name, design):
 
     # Anywhere inside the bounds, and on them.
     places = np.random.default_rng(0).uniform(-0.3, 1.3, (4 if OWN in name else 64, len(model.free)))
-    values = np.array([model.vector({each.name: each.from_unit(at) for each, at in zip(model.free, row, strict=True)}) for row in places])
+    values = np.array(
+        [
+            model.vector({each.name: each.from_unit(at) for each, at in zip(model.free, row, strict=True)})
+            for row in places
+        ]
+    )
     probabilities = model.probabilities(draw_sample(design, len(values), seed=0), values)
     assert np.isfinite(probabilities).all() and (probabilities >= 0).all()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)

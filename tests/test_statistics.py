@@ -21,7 +21,7 @@ def trials_with_kalishs_counts():
     rows = []
     for cell in load_published("kalish2001").table.to_dict("records"):
         items = [each.cues for each in load_design(cell["design"]).phases[-1].items if each.type == cell["item"]]
-        for number, role in enumerate(role for role in ("C", "R", "Co", "Ro") for _ in range(cell[role])):
+        for number, role in enumerate(each for each in ("C", "R", "Co", "Ro") for _ in range(cell[each])):
             own = number % 2
             response = f"{role[0]}{1 + (own ^ role.endswith('o'))}"
             rows.append((f"{cell['design']}-{number % 15}", cell["design"], "test", items[own], response))
@@ -45,20 +45,29 @@ def test_the_typed_figures_and_compared_cells_are_the_papers(shared):
     assert load_published("kalish2001").table.equals(pd.read_csv(shared / "kalish2001_tables.csv"))
 
 
-scores = st.lists(st.integers(0, 8), min_size=2, max_size=30).filter(lambda each: len(set(each)) > 1).map(lambda each: np.array(each) / 8)
+scores = (
+    st.lists(st.integers(0, 8), min_size=2, max_size=30)
+    .filter(lambda each: len(set(each)) > 1)
+    .map(lambda each: np.array(each) / 8)
+)
 
 
 @given(scores, scores)
 @pytest.mark.filterwarnings("ignore:Precision loss")
 def test_t_tests_agree_with_scipy(a, b):
-    for ours, theirs in ((one_sample(a, 0.5), stats.ttest_1samp(a, 0.5)), (two_sample(a, b), stats.ttest_ind(a, b, equal_var=False))):
+    for ours, theirs in (
+        (one_sample(a, 0.5), stats.ttest_1samp(a, 0.5)),
+        (two_sample(a, b), stats.ttest_ind(a, b, equal_var=False)),
+    ):
         expected = (theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval())
         assert (ours.t, ours.df, ours.p, ours.low, ours.high) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize(("t", "n", "df", "scale"), [(0.3, 15, 14, 0.707), (2.5, 40, 39, 1), (-3, 7.5, 28, 0.5)])
 def test_bayes_factor_agrees_with_integrating_over_effect_size(t, n, df, scale):
-    evidence = integrate.quad(lambda d: stats.nct.pdf(t, df, d * math.sqrt(n)) * stats.cauchy.pdf(d, 0, scale), -3, 3)[0]
+    evidence = integrate.quad(lambda d: stats.nct.pdf(t, df, d * math.sqrt(n)) * stats.cauchy.pdf(d, 0, scale), -3, 3)[
+        0
+    ]
     assert 10 ** jzs_log10_bf(t, n, df, scale) == pytest.approx(evidence / stats.t.pdf(t, df), rel=1e-4)
 
 
@@ -77,7 +86,9 @@ def test_the_default_test_keeps_its_level_when_responses_are_correlated():
 def basic(**people):
     """Each person's responses to PC+PR in ibre-basic, with - for none."""
     rows = [(name, n + 1, each.strip("-")) for name, answers in people.items() for n, each in enumerate(answers)]
-    return pd.DataFrame(rows, columns=["participant", "trial", "response"]).assign(design="ibre-basic", phase="test", item="PR+PC")
+    return pd.DataFrame(rows, columns=["participant", "trial", "response"]).assign(
+        design="ibre-basic", phase="test", item="PR+PC"
+    )
 
 
 @pytest.mark.parametrize(("missing", "shares"), [("omit", [1, 0.5, 0.75]), ("keep", [0.75, 0.5, 0.75, 0])])
@@ -123,7 +134,9 @@ def test_tables_agree_with_plain_pandas():
     np.testing.assert_allclose(curves["accuracy"], rare.groupby(["design", "block"])["right"].mean())
 
     sides = {"PC1+PR1": ("C1", "R1"), "PC2+PR2": ("C2", "R2"), "PC1+PR2": ("C1", "R2"), "PR1+PC2": ("C2", "R1")}
-    conflict = kept[[response in sides.get(item, ()) for item, response in zip(kept["item"], kept["response"], strict=True)]]
+    conflict = kept[
+        [response in sides.get(item, ()) for item, response in zip(kept["item"], kept["response"], strict=True)]
+    ]
     shares = conflict["response"].str.startswith("R").groupby([conflict["design"], conflict["participant"]]).mean()
     welch = stats.ttest_ind(shares[KALISH[0]], shares[KALISH[2]], equal_var=False)
     assert analysis.contrasts.set_index("design").loc[f"{KALISH[0]} vs {KALISH[2]}", "p"] == pytest.approx(welch.pvalue)

@@ -196,7 +196,8 @@ def test_calibration_stores_the_matched_card_once_the_targets_are_hit(desktop, t
     run, width = match()
     hit = []
     while len(hit) < 4:
-        hit += until(lambda: [each for each in patches(desktop.screen(), "#D55E00") if each not in hit])
+        hit.extend(until(lambda: [each for each in patches(desktop.screen(), "#D55E00") if each not in hit]))
+        time.sleep(0.1)
         desktop.click(hit[-1])
     assert desktop.finish(run)[1] == 0
     stored = json.loads(next((tmp_path / "home").rglob("*screen0.json")).read_text())

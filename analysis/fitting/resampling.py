@@ -39,7 +39,10 @@ def _fit_person(models: Sequence[Model], person: Target, likelihood: str, seed: 
 def bootstrap(
     fits: Sequence[Fit], targets: Sequence[Target], likelihood: str, samples: int, seed: int, runner: Runner
 ) -> pd.DataFrame:
-    """Percentile intervals from resampling participants within each design. Columns: model, parameter, ci_low, ci_high."""
+    """Percentile intervals from resampling participants within each design.
+
+    Columns: model, parameter, ci_low, ci_high.
+    """
     models = [starting_from(fit) for fit in fits]
     jobs = [(models, targets, likelihood, derive_seed(seed, "bootstrap", n)) for n in range(samples)]
     draws = runner.map("Bootstrapping participants", _refit_resampled, jobs)

@@ -206,7 +206,7 @@ class _Search:
                 _divergence(true[owners != index], bank) * weights.astype(np.float32)
                 for index, bank in enumerate(banks)
             ]
-            picks = _exchange(gaps, self.kept_types, self.places, picks)
+            picks = best_items(gaps, self.kept_types, self.places, picks)
             current = self.designs_for(sorted(picks), self.counts)
         return list(current)
 
@@ -268,7 +268,7 @@ def _divergence(true: np.ndarray, bank: np.ndarray) -> np.ndarray:
     )
 
 
-def _exchange(gaps: Sequence[np.ndarray], kept: int, places: int, picks: list[int]) -> list[int]:
+def best_items(gaps: Sequence[np.ndarray], kept: int, places: int, picks: list[int]) -> list[int]:
     """Fill each place with the best candidate given the others, and go round until none changes.
 
     Between two simple hypotheses a divergence D gives about Phi(-sqrt(D / 2)) wrong selections; the mean of

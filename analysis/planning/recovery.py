@@ -47,9 +47,9 @@ class Uncertainty:
     def draw(self, model: Model, seed: int) -> dict[str, float]:
         """Uniform on each parameter's own scale."""
         rng, drawn = stream(seed, "truth", model.label), {}
-        for name, ends in self.ranges(model).items():
+        for name, (low, high) in self.ranges(model).items():
             each = model.parameter(name)
-            drawn[name] = ends[0] if ends[0] == ends[1] else each.from_unit(rng.uniform(*map(each.to_unit, ends)))
+            drawn[name] = low if low == high else each.from_unit(rng.uniform(each.to_unit(low), each.to_unit(high)))
         return drawn
 
     def check(self, models: Sequence[Model]) -> None:

@@ -60,7 +60,7 @@ def analysis_report(analysis: Analysis) -> Report:
 
 def _by_design(analysis: Analysis, plot: Callable[..., None], *tables: pd.DataFrame, height: float = 0) -> Any:
     names, present = titles(analysis.data.designs), list(tables[0]["design"].unique())
-    height = height or 1.4 + 0.26 * tables[-1].groupby("design").size().max()
+    height = height or 1.4 + 0.26 * max(tables[-1]["design"].value_counts())
     figure, axes = figures.panels([names[each] for each in present], height=height, width=9 if len(present) > 1 else 6)
     for ax, design in zip(axes, present, strict=True):
         plot(ax, *(table.loc[table["design"] == design] for table in tables))
@@ -126,7 +126,8 @@ def _participant_tests(analysis: Analysis) -> Section:
                 by="design",
             ),
             Table(
-                "Differences in the rare share on conflict items, first minus second. Holm’s correction runs within each group.",
+                "Differences in the rare share on conflict items, first minus second. Holm’s correction runs "
+                "within each group.",
                 analysis.contrasts,
                 {"Conditions": "design", "Items": "item"} | test_columns("Difference", "difference"),
                 by="family",

@@ -50,22 +50,16 @@ def legend(figure: Figure) -> Figure:
 
 def plot_learning(ax: Axes, curves: pd.DataFrame) -> None:
     """One design's rows of `learning_curves`. Blocks count on through the training phases."""
-    lengths = curves.groupby("phase", sort=False)["block"].max()
-    before = (lengths.cumsum() - lengths).to_dict()
-    for (phase, outcome), rows in curves.groupby(["phase", "outcome"], sort=False):
-        colour = {"common": BLUE, "rare": ORANGE}.get(str(outcome), GREY)
-        x = rows["block"] + before[phase]
-        ax.fill_between(x, rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
-        ax.plot(
-            x,
-            rows["accuracy"],
-            "o-" if outcome == "common" else "s-",
-            color=colour,
-            markersize=3,
-            label=f"{outcome} outcome",
-        )
-    for edge in list(before.values())[1:]:
-        ax.axvline(edge + 0.5, color=GREY, linewidth=0.8, linestyle=":")
+    before = 0
+    for _, phase in curves.groupby("phase", sort=False):
+        if before:
+            ax.axvline(before + 0.5, color=GREY, linewidth=0.8, linestyle=":")
+        for outcome, rows in phase.groupby("outcome", sort=False):
+            colour, marks = {"common": (BLUE, "o-"), "rare": (ORANGE, "s-")}.get(str(outcome), (GREY, "^-"))
+            x = rows["block"] + before
+            ax.fill_between(x, rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
+            ax.plot(x, rows["accuracy"], marks, color=colour, markersize=3, label=f"{outcome} outcome")
+        before += max(phase["block"])
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ax.set(xlabel="Block", ylabel="Accuracy", ylim=(0, 1.02))
 
@@ -73,7 +67,7 @@ def plot_learning(ax: Axes, curves: pd.DataFrame) -> None:
 def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame) -> None:
     """One design's `participant_scores` as points, under the means and intervals of its `choice_tests`."""
     items = list(tests["item"])
-    y = scores["item"].map({item: row for row, item in enumerate(items)}).to_numpy(float)
+    y = pd.Index(items).get_indexer(scores["item"])
     spread = np.random.default_rng(0).uniform(-0.28, 0.28, len(y))  # only separates equal scores
     crowd = len(y) / len(items)
     ax.scatter(
@@ -181,7 +175,7 @@ def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
     ends = [estimates["true"].min(), estimates["true"].max()]
     ax.plot(ends, ends, color=GREY, linewidth=0.8)
     ax.scatter(estimates["true"], estimates["recovered"], s=9, color=BLUE, alpha=0.6, linewidths=0)
-    if logarithmic and estimates["recovered"].min() > 0:
+    if logarithmic and min(estimates["recovered"]) > 0:
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.yaxis.set_major_formatter("{x:g}")

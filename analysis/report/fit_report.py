@@ -69,14 +69,10 @@ def fit_report(comparison: Comparison) -> Report:
     )
     how = (
         f"Each model has one set of parameters for everyone, fitted by maximum likelihood to "
-        f"{_SCORED[comparison.likelihood]}, replaying {replayed} (seed {comparison.seed}). Lower is better. AIC and BIC "
+        f"{_SCORED[comparison.likelihood]}, replaying {replayed} (seed {comparison.seed}). Lower is better. "
+        "AIC and BIC "
         "are G² plus their penalties. They count one person’s responses as independent, so they overstate the evidence."
     )
-    people = comparison.participant_fits
-    if len(people):
-        winners = people.loc[people.groupby("participant")["bic"].idxmin(), "model"].value_counts()
-        people = people.groupby("model", as_index=False, sort=False)[["g2", "bic"]].sum()
-        people["wins"] = winners.reindex(people["model"], fill_value=0).to_numpy()
     tables = [
         how,
         extension_note(models, data.designs),
@@ -103,7 +99,7 @@ def fit_report(comparison: Comparison) -> Report:
         ),
         Table(
             "Fits to each participant alone, summed. Their parameters are in participant_fits.csv.",
-            people,
+            _participant_summary(comparison.participant_fits),
             {
                 "Model": "model",
                 "G²": ("g2", one),
@@ -138,12 +134,20 @@ def fit_report(comparison: Comparison) -> Report:
     )
 
 
+def _participant_summary(fits: pd.DataFrame) -> pd.DataFrame:
+    if fits.empty:
+        return fits
+    marked = fits.assign(wins=~fits.sort_values("bic").duplicated("participant"))
+    return pd.DataFrame(marked.groupby("model", sort=False)[["g2", "bic", "wins"]].sum()).reset_index()
+
+
 def extension_note(models: Iterable[Model], designs: Sequence[Design]) -> str:
     extended = [model for model in models if not model.native_bars]
     if not extended or not any(design.bars for design in designs):
         return ""
     return (
-        f"Putting {listed(dict.fromkeys(model.name for model in extended))} on bars is ibre’s extension, and no part of "
+        f"Putting {listed(dict.fromkeys(model.name for model in extended))} on bars is ibre’s extension, "
+        "and no part of "
         "the original theory. A name alone means that a bar counts as present above a threshold; “graded” scales a cue "
         "by its height, and “thermometer” makes each of Corner’s nodes a cue."
     )
@@ -152,7 +156,7 @@ def extension_note(models: Iterable[Model], designs: Sequence[Design]) -> str:
 def prediction_pictures(predictions: pd.DataFrame, ranked: list[str], designs: Sequence[Design]) -> list[Picture]:
     names, leading = titles(designs), ranked[:4]
     cells = [(design, role) for role in ("C", "R") for design in predictions["design"].unique()]
-    items = predictions["item"].nunique()
+    items = len(set(predictions["item"]))
     profile, axes = figures.panels(
         [f"{names[design]}\n{role} responses" for design, role in cells],
         max(len(cells) // 2, 2),

@@ -57,7 +57,10 @@ def exclusion_sentence(rule: ExclusionRule, excluded: int) -> str:
 
 
 def _design(design: Design, fewest: Any, most: Any) -> str:
-    text = f"There were {len(design.cues)} cues, shown as {'bars' if design.bars else 'words'}, and {len(design.outcomes)} outcomes."
+    text = (
+        f"There were {len(design.cues)} cues, shown as {'bars' if design.bars else 'words'}, and "
+        f"{len(design.outcomes)} outcomes."
+    )
     for phase, low, high in zip(design.phases, fewest, most, strict=True):
         count = f"{low}" if low == high else f"{low} to {high}"
         if phase is not design.phases[-1]:
@@ -84,7 +87,10 @@ def _procedure(facts: dict[str, Any], bars: bool) -> str:
     def either(key: str) -> str:
         return " or ".join(f"{value:g}" if isinstance(value, float) else value for value in facts[key])
 
-    text = f"Procedure. The task ran in ibre {either('ibre')} with PsychoPy {either('psychopy')}, at {either('screens')} pixels."
+    text = (
+        f"Procedure. The task ran in ibre {either('ibre')} with PsychoPy {either('psychopy')}, at "
+        f"{either('screens')} pixels."
+    )
     if bars and facts["calibration"] == ["matched"]:
         text += " Each screen was calibrated against a bank card or ruler."
     text += (

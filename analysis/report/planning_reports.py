@@ -43,7 +43,8 @@ def power_report(result: Power) -> Report:
         return plain if plain == holm else f"{plain} ({holm} after correction)"
 
     found = [
-        f"Participants needed in each design for {percent(target)} power, if people behave like {settings['model']['label']}:"
+        f"Participants needed in each design for {percent(target)} power, if people behave like "
+        f"{settings['model']['label']}:"
     ]
     for design, rows in sizes.loc[sizes["family"] == "conflict"].groupby("design", sort=False):
         parts = (
@@ -83,13 +84,15 @@ def power_report(result: Power) -> Report:
     }
     how = (
         f"Each of {settings['studies']:,} simulated studies went through the tests and exclusions of ibre analyse, at "
-        f"{listed(settings['participants'])} participants a design, counted before exclusions. {_people(settings['correlation'])}"
+        f"{listed(settings['participants'])} participants a design, counted before exclusions. "
+        f"{_people(settings['correlation'])}"
     )
     tables = [
         how,
         extension_note([result.model], result.designs),
         Table(
-            f"Participants for {percent(target)} power. A dash means more than {largest}. The smallest size tried stands for that or fewer.",
+            f"Participants for {percent(target)} power. A dash means more than {largest}. The smallest size tried "
+            "stands for that or fewer.",
             sizes,
             needed,
             by="design",
@@ -109,7 +112,7 @@ def power_report(result: Power) -> Report:
 
 
 def _matrix_picture(name: str, matrices: dict[str, tuple[pd.DataFrame, str, str]], caption: str) -> Picture:
-    count = next(iter(matrices.values()))[0]["selected"].nunique()
+    count = len(set(next(iter(matrices.values()))[0]["selected"]))
     figure, axes = figures.panels(list(matrices), height=2.4 + 0.3 * count)
     for ax, arguments in zip(axes, matrices.values(), strict=True):
         figures.plot_matrix(ax, *arguments)
@@ -120,7 +123,8 @@ def recovery_report(result: Recovery) -> Report:
     settings, summary = result.settings, result.identifiability
     several = len(result.models) > 1
     found = [
-        f"With {settings['participants']} participants a design, {settings['criterion'].upper()} selects the true model "
+        f"With {settings['participants']} participants a design, {settings['criterion'].upper()} selects "
+        "the true model "
         f"in {percent(1 - result.wrong.mean())} of simulated studies."
         if several
         else f"Parameter recovery with {settings['participants']} participants a design:"
@@ -131,7 +135,10 @@ def recovery_report(result: Recovery) -> Report:
             "Confusion": (result.confusion, "generating", "selected"),
             "Inversion": (result.inversion, "selected", "generating"),
         }
-        caption = "Left: what is selected when each model is true. Right: what was true when each model is selected, if all are equally likely beforehand."
+        caption = (
+            "Left: what is selected when each model is true. Right: what was true when each model is selected, if all "
+            "are equally likely beforehand."
+        )
         pictures.append(_matrix_picture("confusion", matrices, caption))
     for index, model in enumerate(result.models, 1):
         own = summary.loc[summary["model"] == model.label]
@@ -163,7 +170,8 @@ def recovery_report(result: Recovery) -> Report:
         f"every model was fitted to each with the quick search. {_people(settings['correlation'])}",
         extension_note(result.models, result.designs),
         Table(
-            "Parameter recovery. A rank correlation of .7 or more counts as recovered, and one below .4 as not identified, "
+            "Parameter recovery. A rank correlation of .7 or more counts as recovered, and one below .4 as not "
+            "identified, "
             "within the range of true values shown.",
             summary,
             {
@@ -177,7 +185,8 @@ def recovery_report(result: Recovery) -> Report:
             by="model",
         ),
         Table(
-            f"Trade-offs: pairs of parameters whose errors correlate by {share(TRADE_OFF)} or more, so that one can stand in for the other.",
+            f"Trade-offs: pairs of parameters whose errors correlate by {share(TRADE_OFF)} or more, so that one "
+            "can stand in for the other.",
             trade_offs,
             {"Parameter": "parameter", "Other": "other", "Rank correlation": ("correlation", share)},
             by="model",
@@ -213,8 +222,10 @@ def discrimination_report(result: Discrimination) -> Report:
         change, low, high = result.change
         outcome = "does better than" if high < 0 else "does worse than" if low > 0 else "is not clearly different from"
         found = [
-            f"The searched test {outcome} the original: {percent(after['share_wrong'])} wrong selections against {percent(before['share_wrong'])}.",
-            f"That is over {after['datasets']} fresh studies for each test, with {settings['participants']} participants a design, and seeds that the search never saw."
+            f"The searched test {outcome} the original: {percent(after['share_wrong'])} wrong selections against "
+            f"{percent(before['share_wrong'])}.",
+            f"That is over {after['datasets']} fresh studies for each test, with {settings['participants']} "
+            "participants a design, and seeds that the search never saw."
             + ("" if pd.isna(low) else f" The change is {share(change)}, 95% CI [{share(low)}, {share(high)}]."),
         ]
         matrices = {
@@ -229,12 +240,17 @@ def discrimination_report(result: Discrimination) -> Report:
         figure, axes = figures.panels([f"{role} responses" for role in roles], 2, 1.1 + 0.26 * own["item"].nunique())
         for ax, role in zip(axes, roles, strict=True):
             figures.plot_profile(ax, own.loc[own["role"] == role])
-        caption = f"Predictions for {design.name}: the mean and the middle 80% over plausible parameters, before a rival refits."
+        caption = (
+            f"Predictions for {design.name}: the mean and the middle 80% over plausible parameters, before a "
+            "rival refits."
+        )
         pictures.append(Picture(f"predictions_{index}", figures.legend(figure), caption))
     wide = predictions.pivot_table("predicted", ["design", "item", "trials", "model"], "role", sort=False).reset_index()
     tables = [
-        f"The search (ibre’s own method) chose among {settings['candidates']} candidates, and kept the test’s number of trials "
-        "and of item types. A cue alone is a tall bar or a word; cue@number is a bar of that height in mm. C and R are the "
+        f"The search (ibre’s own method) chose among {settings['candidates']} candidates, and kept the test’s "
+        "number of trials "
+        "and of item types. A cue alone is a tall bar or a word; cue@number is a bar of that height in mm. C "
+        "and R are the "
         f"outcomes of the set of the item’s first cue. {_people(settings['correlation'])}",
         Table(
             "Wrong selections on fresh simulated studies.",

@@ -35,11 +35,12 @@ def reproduction_report(result: Reproduction) -> Report:
     ]
     leaders = list(ranked.groupby(ranked["model"].map(_family), sort=False).head(1)["model"])
     nested = [
-        f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial orders of each. "
+        f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial "
+        "orders of each. "
         "The paper’s parameters (its Figure 1) and node positions are lost, so these are refits.",
         Table(
             "The four nested forms of Corner.",
-            result.fits.loc[corner].assign(printed=result.fits["model"].map(kalish.PRINTED_G2)),
+            result.fits.loc[corner].assign(printed=result.fits["model"].map(kalish.PRINTED_G2.get)),
             FIT_COLUMNS | {"Published G²": ("printed", one)},
         ),
         Table("Their likelihood-ratio tests.", result.nested_tests, NESTED_COLUMNS),
@@ -107,15 +108,22 @@ def _findings(result: Reproduction, leaders: list[str]) -> list[str]:
     adequate = [label for label in fits.index if stats.chi2.sf(g2[label], fits.loc[label, "df"]) > ALPHA]
     spans = {family: [g2[label] for label in g2 if label.partition(":")[0] == family] for family in ("exit", "novelty")}
     return [
-        f"Of {len(claims)} claims, {counts.get(REPRODUCED, 0)} reproduce, {counts.get(PARTLY, 0)} partly, and {counts.get(NOT_REPRODUCED, 0)} do not.",
-        f"Kalish’s single-item chi-squares: {tally(claims.loc[claims['claim'].str.contains(': χ²')])} reproduce, with Yates’s "
-        f"correction. His G² = 95.1 for full Corner: ours is {ours('G²(75)')}, and the predictions that he printed give "
-        f"{ours('G² of corner,')}. Dimension against value shifts: {ours('Dimension shifts')}. The need for both: {ours('Both kinds')}.",
+        f"Of {len(claims)} claims, {counts.get(REPRODUCED, 0)} reproduce, {counts.get(PARTLY, 0)} partly, and "
+        f"{counts.get(NOT_REPRODUCED, 0)} do not.",
+        f"Kalish’s single-item chi-squares: {tally(claims.loc[claims['claim'].str.contains(': χ²')])} reproduce, "
+        "with Yates’s "
+        f"correction. His G² = 95.1 for full Corner: ours is {ours('G²(75)')}, and the predictions that he "
+        "printed give "
+        f"{ours('G² of corner,')}. Dimension against value shifts: {ours('Dimension shifts')}. The need for both: "
+        f"{ours('Both kinds')}.",
         f"Chen et al.: {tally(claims.loc[claims['paper'] == chen.PAPER])} claims reproduce. "
         + " ".join(f"{row['claim']}: {row['ours']} ({row['verdict']})." for row in short_of),
-        f"Kruschke’s printed predictions: ADIT {ours('The 36 printed predictions of ADIT')}, EXIT {ours('The 36 printed predictions of EXIT')}.",
-        f"New here: on Kalish’s three experiments, {best} fits best (G² = {one(g2[best])}). By BIC the best of the other "
-        f"families follow in this order: {listed(f'{label} (G² = {one(g2[label])}, {one(bic[label] - bic[best])} behind)' for label in leaders[1:])}. "
+        f"Kruschke’s printed predictions: ADIT {ours('The 36 printed predictions of ADIT')}, EXIT "
+        f"{ours('The 36 printed predictions of EXIT')}.",
+        f"New here: on Kalish’s three experiments, {best} fits best (G² = {one(g2[best])}). By BIC the best "
+        "of the other "
+        "families follow in this order: "
+        f"{listed(f'{label} (G² = {one(g2[label])}, {one(bic[label] - bic[best])} behind)' for label in leaders[1:])}. "
         + " ".join(
             f"Over the three encodings, {family} ranges from {one(min(span))} to {one(max(span))}."
             for family, span in spans.items()
@@ -162,5 +170,8 @@ def _chen_picture(simulated: pd.DataFrame) -> Picture:
         }
         kinds = dict.fromkeys("accuracy" if role else "rare share" for _, role in measures.values())
         figures.plot_distributions(ax, values, " or ".join(kinds).capitalize())
-    caption = f"{chen.PARTICIPANTS:,} simulated participants in each design, with parameters drawn from the paper’s Table 3. Diamonds are means."
+    caption = (
+        f"{chen.PARTICIPANTS:,} simulated participants in each design, with parameters drawn from the paper’s Table "
+        "3. Diamonds are means."
+    )
     return Picture("chen_figures", figure, caption)

@@ -105,7 +105,10 @@ def pooled_findings(analysis: Analysis) -> list[str]:
     found += [
         f"Between the conditions, {apa_chi_square(row)}" for row in tests.values() if row["design"] == "between all"
     ]
-    caveat = "These tests pool each person’s responses, which makes p too small. Published counts allow no test over participants."
+    caveat = (
+        "These tests pool each person’s responses, which makes p too small. Published counts allow no test over "
+        "participants."
+    )
     return [_headline(list(dict.fromkeys(shown)), list(names.values())), *found, caveat]
 
 
@@ -125,7 +128,8 @@ def results_sentences(analysis: Analysis) -> list[str]:
             f"For accuracy on {row['item']}, {apa(row, 'difference', symbol='difference')}" for row in own["accuracy"]
         ]
         sentences += [
-            f"For the time in ms of rare minus common choices on {row['item']}, {apa(row, 'difference', whole, 'difference')}"
+            f"For the time in ms of rare minus common choices on {row['item']}, "
+            f"{apa(row, 'difference', whole, 'difference')}"
             for row in own["times"]
         ]
         paragraphs.append(f"{names[str(design)]}. {' '.join(sentences)}")

@@ -114,7 +114,10 @@ def titles(designs: Iterable[Design]) -> dict[str, str]:
 def data_subtitle(data: Data) -> str:
     if isinstance(data, Published):
         return f"Published counts from {data.citation}"
-    return f"{people(sum(map(len, data.samples)))}, {len(data.trials):,} trials, in {listed(each.name for each in data.designs)}"
+    return (
+        f"{people(sum(map(len, data.samples)))}, {len(data.trials):,} trials, in "
+        f"{listed(each.name for each in data.designs)}"
+    )
 
 
 def data_cautions(data: Data) -> list[str]:

@@ -184,7 +184,10 @@ def fit_claims(fits: Mapping[str, Fit], predictions: pd.DataFrame, nodes: pd.Dat
                 )
             )
     wins = (nodes["corner-dimension"] < nodes["corner-value"]).to_numpy()
-    ours = f"{g2['corner-dimension']:.1f} against {g2['corner-value']:.1f}; true for {wins.sum()} of {len(wins)} node placements"
+    ours = (
+        f"{g2['corner-dimension']:.1f} against {g2['corner-value']:.1f}; true for {wins.sum()} of {len(wins)} "
+        "node placements"
+    )
     claims.append(
         Claim(
             PAPER,
@@ -197,7 +200,10 @@ def fit_claims(fits: Mapping[str, Fit], predictions: pd.DataFrame, nodes: pd.Dat
     )
     gains = (nodes[["corner-value", "corner-dimension"]].min(axis=1) - nodes["corner"]).to_numpy()
     needed = stats.chi2.sf(gains, 1) < ALPHA
-    ours = f"full Corner beats the better single shift by {gains[0]:.1f}; p < .05 for {needed.sum()} of {len(needed)} placements"
+    ours = (
+        f"full Corner beats the better single shift by {gains[0]:.1f}; p < .05 for {needed.sum()} of "
+        f"{len(needed)} placements"
+    )
     claims.append(
         Claim(
             PAPER,

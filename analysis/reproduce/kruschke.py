@@ -31,7 +31,7 @@ def predictions(seed: int) -> pd.DataFrame:
 
 
 def claims(table: pd.DataFrame) -> list[Claim]:
-    gaps = (table["ours"] - table["printed"]).abs().groupby(table["model"]).max().to_dict()
+    gaps = {name: max(abs(rows["ours"] - rows["printed"])) for name, rows in table.groupby("model")}
     rule = "every cell within .015; partly within .05"
     return [
         Claim(

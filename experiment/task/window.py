@@ -49,7 +49,8 @@ class Window:
         try:
             from psychopy import logging, prefs
 
-            prefs.hardware["highDPI"] = True  # Windows gives true pixels only if this precedes `visual`
+            hardware: Any = prefs.hardware
+            hardware["highDPI"] = True  # Windows gives true pixels only if this precedes `visual`
             logging.console.setLevel(logging.ERROR)
             import pyglet
             from psychopy import visual

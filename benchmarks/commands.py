@@ -1,0 +1,66 @@
+"""Time and peak memory of whole commands, and the gain from a second worker. For Linux.
+
+uv run python benchmarks/commands.py
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from ibre.experiment import init_study, load_design
+from ibre.experiment.runs import RunLog
+from ibre.experiment.study import read_settings
+from ibre.experiment.task.session import Scripted, run_session
+from ibre.models import get_model
+from ibre.models.studies import model_boxes
+
+DESIGN = "kalish2001-exp3"
+
+
+def measure(command: str, folder: Path) -> float:
+    began = time.perf_counter()
+    arguments = [Path(sys.executable).with_name("ibre"), *command.split()]
+    process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    took = time.perf_counter() - began
+    assert status == 0, command
+    print(f"{took:6.1f} s {usage.ru_maxrss / 1024:6.0f} MB  ibre {command}", flush=True)
+    return took
+
+
+def study_of_runs(folder: Path, people: int) -> None:
+    """A file for each person, as a lab has. Ten real runs are copied under new IDs."""
+    settings, logs = read_settings(init_study(folder, [DESIGN], seed=0)), []
+    for number in range(10):
+        with RunLog.start(folder, settings, [load_design(DESIGN)], f"p{number}") as log:
+            run_session(log, Scripted(model_boxes(get_model("corner"), log)))
+        logs.append(log)
+    for number in range(10, people):
+        log, path = logs[number % 10], folder / "data" / f"p{number}.json"
+        path.write_text(log.record.with_run(participant=f"p{number}").model_dump_json(indent=1))
+        shutil.copyfile(log.path.with_suffix(".csv"), path.with_suffix(".csv"))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for people in (500, 5000, 10_000):
+            measure(f"simulate --design {DESIGN} --model corner --participants {people} --out table{people}", folder)
+        for people in (500, 5000):
+            study_of_runs(folder / f"runs{people}", people)
+            for kind in ("table", "runs"):
+                measure(f"analyse {kind}{people} --out {kind}{people}-report", folder)
+        one, two = (measure(f"power --workers {workers} --out power{workers}", folder) for workers in (1, 2))
+        print(f"Two workers are {one / two:.2f} times as fast as one on power.")
+        one, two = (
+            measure(f"recover --datasets 8 --workers {workers} --out recover{workers}", folder) for workers in (1, 2)
+        )
+        print(f"Two workers are {one / two:.2f} times as fast as one on recover.")
+
+
+if __name__ == "__main__":
+    main()
