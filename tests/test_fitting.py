@@ -106,7 +106,7 @@ def test_resampling_against_known_answers(coins):
 
 def test_known_parameters_come_back_from_single_trials():
     true = {"learning_rate": 0.15, "decisiveness": 3.5, "shift_rate": 1.0}
-    data = Dataset.from_table(simulate("kruschke1996-exp1", "adit", 150, true))
+    data = Dataset.from_table(simulate("kruschke1996-exp1", "adit", 1000, true))
     result = fit(data, ["adit"], likelihood="all-trials", fix={"capacity": 2.63, "base_rate_weight": 0.268}, quick=True)
     assert {name: result.results["adit"].parameters[name] for name in true} == pytest.approx(true, rel=0.15)
 

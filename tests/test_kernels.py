@@ -7,6 +7,7 @@ import pytest
 from ibre.analysis.reproduce import kalish, kruschke
 from ibre.experiment import KALISH, load_design, schedule
 from ibre.models import ENCODINGS, get_model, lanes
+from ibre.models.lanes import view
 from numba import njit
 
 # Away from the defaults, with every mechanism switched on.
@@ -55,7 +56,7 @@ def test_series_agree_with_numpy():
     @njit
     def apply(x, y, out):
         for row in range(len(x)):
-            a, b, results = lanes.view(x)[row], lanes.view(y)[row], lanes.view(out)[row]
+            a, b, results = view(x)[row], view(y)[row], view(out)[row]
             results[0], results[1], results[2] = lanes.exp(b), lanes.log(a), lanes.power(a, b / 100.0)
 
     rng = np.random.default_rng(0)

@@ -71,13 +71,13 @@ def test_people_differ_by_the_stated_amount_and_keep_the_models_mean(correlation
 
 
 def test_a_simulated_study_gets_the_results_that_analyse_gives_it():
-    rule, population = ExclusionRule(min_accuracy=0.5), Population(get_model("corner"))
+    rule, population = ExclusionRule(min_accuracy=0.2), Population(get_model("corner"))
     for seed in range(3):
         result = power(KALISH, "corner", [40], studies=1, rule=rule, seed=seed, runner=HERE).power
         tables = [population.draw(load_design(name), 40, derive_seed(seed, "power", 0)).table() for name in KALISH]
         analysis = analyse(
             pd.concat([each.assign(participant=each["design"] + each["participant"]) for each in tables]),
-            min_accuracy=0.5,
+            min_accuracy=0.2,
         )
         both = result.merge(pd.concat([analysis.choice_tests, analysis.contrasts]), on=["design", "item"])
         assert len(both) == 30 and len(analysis.exclusions)

@@ -118,18 +118,25 @@ def test_degenerate_samples_get_a_statement_or_an_exact_test(tmp_path, table, p,
     assert note in page and not re.search(r"(?i)\b(nan|inf|none)\b", page.partition("<body>")[2])
 
 
+def test_a_condition_that_loses_everyone_is_named(tmp_path):
+    trials = simulate(KALISH[:2], "novelty", 4)
+    trials["response"] = trials["correct"].where(trials["design"] == KALISH[0], "C1").replace("", "R1")
+    findings = write_report(tmp_path, analyse(trials, min_accuracy=0.5)).findings
+    assert any(f"left nobody in {load_design(KALISH[1]).title}." in each for each in findings)
+
+
 def test_tables_agree_with_plain_pandas():
-    trials = simulate(KALISH, "corner", 12, seed=2)
+    trials = simulate(KALISH, "corner", 40, seed=2)
     trials["rt_ms"] = np.random.default_rng(0).lognormal(7, 0.4, len(trials)).round(1)
-    analysis = analyse(trials, min_accuracy=0.5, last_blocks=4)
+    analysis = analyse(trials, min_accuracy=0.25, last_blocks=4)
 
     training = trials[trials["phase"] == "training"].assign(right=lambda t: t["response"] == t["correct"])
     late = training[training["block"] > training.groupby("participant")["block"].transform("max") - 4]
     worst = late.groupby(["participant", "item"])["right"].mean().groupby("participant").min()
-    assert set(analysis.exclusions["participant"]) == set(worst.index[worst < 0.5]) != set()
-    kept = trials[trials["participant"].map(worst) >= 0.5]
+    assert set(analysis.exclusions["participant"]) == set(worst.index[worst < 0.25]) != set()
+    kept = trials[trials["participant"].map(worst) >= 0.25]
 
-    rare = training[(training["participant"].map(worst) >= 0.5) & training["correct"].str.startswith("R")]
+    rare = training[(training["participant"].map(worst) >= 0.25) & training["correct"].str.startswith("R")]
     curves = analysis.learning_curves.query("outcome == 'rare'")
     np.testing.assert_allclose(curves["accuracy"], rare.groupby(["design", "block"])["right"].mean())
 

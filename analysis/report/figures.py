@@ -67,7 +67,7 @@ def plot_learning(ax: Axes, curves: pd.DataFrame) -> None:
 def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame) -> None:
     """One design's `participant_scores` as points, under the means and intervals of its `choice_tests`."""
     items = list(tests["item"])
-    y = pd.Index(items).get_indexer(scores["item"])
+    y = pd.Index(items).get_indexer(list(scores["item"]))
     spread = np.random.default_rng(0).uniform(-0.28, 0.28, len(y))  # only separates equal scores
     crowd = len(y) / len(items)
     ax.scatter(

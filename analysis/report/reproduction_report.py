@@ -168,10 +168,10 @@ def _chen_picture(simulated: pd.DataFrame) -> Picture:
         values = {
             measure.replace(" ", "\n"): own.loc[own["measure"] == measure, "value"].to_numpy() for measure in measures
         }
-        kinds = dict.fromkeys("accuracy" if role else "rare share" for _, role in measures.values())
-        figures.plot_distributions(ax, values, " or ".join(kinds).capitalize())
+        label = {"Figure 2": "Accuracy", "Figure 4": "Accuracy, or rare share"}.get(name, "Rare share")
+        figures.plot_distributions(ax, values, label)
     caption = (
         f"{chen.PARTICIPANTS:,} simulated participants in each design, with parameters drawn from the paper’s Table "
-        "3. Diamonds are means."
+        "3. Diamonds are means. Figure 4 counts only the two outcomes of stage 2."
     )
     return Picture("chen_figures", figure, caption)

@@ -68,8 +68,11 @@ def findings(analysis: Analysis) -> list[str]:
             for row in _conflict(analysis.choice_tests_everyone)
             if kept.get((row["design"], row["item"])) != verdict(row)
         ]
+        emptied = [title for name, title in names.items() if name not in set(analysis.choice_tests["design"])]
         found.append(
-            f"The accuracy criterion excluded {people(len(analysis.exclusions))}. With everyone included, "
+            f"The accuracy criterion excluded {people(len(analysis.exclusions))}"
+            + (f", which left nobody in {listed(emptied)}" if emptied else "")
+            + ". With everyone included, "
             + (f"{listed(changed)}." if changed else "the conclusions on the conflict items are the same.")
         )
     if analysis.data.left_out:  # pyright: ignore[reportAttributeAccessIssue]

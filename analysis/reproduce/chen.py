@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...experiment import ROLES, derive_seed, draw_sample, load_design
+from ...experiment import ROLES, Design, derive_seed, draw_sample, load_design
 from ...models import CHEN_RANGES, get_model
 from ...models.simulation import draw_parameters
 from ..statistics import one_sample
@@ -11,52 +11,58 @@ from .claims import Claim, judge
 
 PAPER = "Chen et al. (2023)"
 PARTICIPANTS = 1000
+EARLY_BLOCKS = 5
+"""Of common trials alone, for highlighting. The paper gives no count."""
+HIGHLIGHTING = "chen2023-highlighting"
+RARE_SHARE, COMMON_SHARE = ("R", "C"), ("C", "R")
 MEASURES = {
-    "Figure 1": ("chen2023-ibre", {"A": ("I", ""), "BC": ("PC+PR", ""), "ABC": ("I+PC+PR", "")}),
-    "Figure 2": ("chen2023-ibre", {"B": ("PC", "C"), "C": ("PR", "R")}),
-    "Figure 3": ("chen2023-unique-cue", {"shared": ("PC+PR shared", ""), "unique": ("PC+PR unique", "")}),
+    "Figure 1": (
+        "chen2023-ibre",
+        {"A": ("I", RARE_SHARE), "BC": ("PC+PR", RARE_SHARE), "ABC": ("I+PC+PR", RARE_SHARE)},
+    ),
+    "Figure 2": ("chen2023-ibre", {"B": ("PC", ("C", *ROLES[1:])), "C": ("PR", ("R", "C", *ROLES[2:]))}),
+    "Figure 3": (
+        "chen2023-unique-cue",
+        {"shared": ("PC+PR shared", RARE_SHARE), "unique": ("PC+PR unique", RARE_SHARE)},
+    ),
     "Figure 4": (
         "chen2023-transfer",
         {
-            "summation common": ("summation common", "C"),
-            "summation rare": ("summation rare", "R"),
-            "negation": ("negation", ""),
+            "summation common": ("summation common", COMMON_SHARE),
+            "summation rare": ("summation rare", RARE_SHARE),
+            "negation": ("negation", RARE_SHARE),
         },
     ),
-    "Highlighting": ("kruschke2009-highlighting", {"I": ("I", ""), "PE+PL": ("PE+PL", "")}),
+    "Highlighting": (HIGHLIGHTING, {"early A": ("I", RARE_SHARE), "early BC": ("PC+PR", RARE_SHARE)}),
+    "Kruschke’s (2009) design": ("kruschke2009-highlighting", {"I": ("I", RARE_SHARE), "PE+PL": ("PE+PL", RARE_SHARE)}),
 }
-"""Each measure's item type, and the role that counts as accurate. Without a role it is the rare share."""
+"""Each measure's item type and roles. Its value on a trial is the first role's part of them all."""
 
 
-def simulate_figures(seed: int, participants: int = PARTICIPANTS) -> pd.DataFrame:
+def _design(name: str) -> Design:
+    """The paper's highlighting is its Table 1, after a phase of common trials alone."""
+    if name != HIGHLIGHTING:
+        return load_design(name)
+    design = load_design("chen2023-ibre")
+    phases, common = design.model_dump()["phases"], {pair.common for pair in design.pairs}
+    early = [item for item in phases[0]["items"] if item["outcome"] in common]
+    return design.changed(name=name, phases=[{"name": "early", "blocks": EARLY_BLOCKS, "items": early}, *phases])
+
+
+def simulate_figures(seed: int) -> pd.DataFrame:
     """Each simulated person's probabilities, not sampled responses. Columns: figure, measure, participant, value."""
     model, parts = get_model("novelty"), []
     for figure, (name, measures) in MEASURES.items():
         own = derive_seed(seed, name)
-        sample = draw_sample(load_design(name), participants, own)
-        structure = sample.structure
-        chances = model.probabilities(sample, draw_parameters(model, CHEN_RANGES, participants, own))
-        for measure, (item, role) in measures.items():
-            trials = structure.type[sample.slots.ravel()] == structure.type_names.index(item)
-            roles = structure.role[sample.slots.ravel()[trials], :-1]
-            mass = {
-                each: (chances[trials] * (roles == ROLES.index(each)))
-                .sum(axis=1)
-                .reshape(participants, -1)
-                .mean(axis=1)
-                for each in "CR"
-            }
-            values = mass[role] if role else mass["R"] / (mass["C"] + mass["R"])
-            parts.append(
-                pd.DataFrame(
-                    {
-                        "figure": figure,
-                        "measure": measure,
-                        "participant": range(1, participants + 1),
-                        "value": values,
-                    }
-                )
-            )
+        sample = draw_sample(_design(name), PARTICIPANTS, own)
+        structure, slots = sample.structure, sample.slots.ravel()
+        chances = model.probabilities(sample, draw_parameters(model, CHEN_RANGES, PARTICIPANTS, own))
+        for measure, (item, roles) in measures.items():
+            trials = structure.type[slots] == structure.type_names.index(item)
+            mass = [(chances[trials] * (structure.role[slots[trials], :-1] == ROLES.index(n))).sum(1) for n in roles]
+            values = (mass[0] / np.sum(mass, axis=0)).reshape(PARTICIPANTS, -1).mean(axis=1)
+            people = {"participant": range(1, PARTICIPANTS + 1), "value": values}
+            parts.append(pd.DataFrame({"figure": figure, "measure": measure} | people))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -74,6 +80,7 @@ def claims(simulated: pd.DataFrame) -> list[Claim]:
     modest = ((value["BC"] >= 0.5) & (value["BC"] <= 0.7)).mean()
     agreeing = {name: max(above := (value[name] > 0.5).mean(), 1 - above) for name in ("A", "BC", "ABC")}
     lowered = exceeds(value["shared"], value["unique"])
+    elsewhere = "Highlighting in Kruschke’s (2009) design, which the paper did not try"
     return [
         ordered("Figure 1: A leads to the common outcome", "rare share below .5", half, value["A"]),
         ordered("Figure 1: BC leads to the rare outcome", "rare share above .5", value["BC"], half),
@@ -118,6 +125,8 @@ def claims(simulated: pd.DataFrame) -> list[Claim]:
             value["negation"],
             half,
         ),
-        ordered("Highlighting: I leads to the early outcome", "late share below .5", half, value["I"]),
-        ordered("Highlighting: PE+PL leads to the late outcome", "late share above .5", value["PE+PL"], half),
+        ordered("Highlighting: A leads to the early outcome", "late share below .5", half, value["early A"]),
+        ordered("Highlighting: BC leads to the late outcome", "late share above .5", value["early BC"], half),
+        ordered(f"{elsewhere}: I leads to the early outcome", "late share below .5", half, value["I"]),
+        ordered(f"{elsewhere}: PE+PL leads to the late outcome", "late share above .5", value["PE+PL"], half),
     ]

@@ -9,7 +9,8 @@ from ..published import load_published
 from .claims import Claim, judge
 
 PAPERS = {"adit": "Kruschke (1996)", "exit": "Kruschke (2001)"}
-ORDERS = 2000
+ORDERS = 20_000
+"""Enough that the choice of orders moves a prediction by only about .001."""
 
 
 def predictions(seed: int) -> pd.DataFrame:
