@@ -69,12 +69,7 @@ def contrast_tests(groups: Sequence[Scores]) -> list[Tested]:
     """The rare share on conflict items, between each pair of designs."""
     shares = [(group, group.conflict_share()) for group in with_conflict(groups)]
     return [
-        Tested(
-            f"{one.name} vs {other.name}",
-            conflict_label([one, other]),
-            "pairs of conditions",
-            two_sample(a, b),
-        )
+        Tested(f"{one.name} vs {other.name}", conflict_label([one, other]), "pairs of conditions", two_sample(a, b))
         for (one, a), (other, b) in combinations(shares, 2)
     ]
 
@@ -116,13 +111,7 @@ def omnibus(groups: Sequence[Scores]) -> pd.DataFrame:
     shares = [each[~np.isnan(each)] for each in (group.conflict_share() for group in groups)]
     if len(shares) < 3:
         return pd.DataFrame()
-    row: dict[str, object] = {
-        "item": conflict_label(groups),
-        "f": np.nan,
-        "df1": np.nan,
-        "df2": np.nan,
-        "p": np.nan,
-    }
+    row: dict[str, object] = {"item": conflict_label(groups), "f": np.nan, "df1": np.nan, "df2": np.nan, "p": np.nan}
     if any(len(each) < 2 or each.std() < 1e-12 for each in shares):
         return pd.DataFrame([row | {"note": "This test needs scores that vary in every condition."}])
     sizes = np.array([len(each) for each in shares])
@@ -137,9 +126,7 @@ def predictor_accuracy(groups: Sequence[Scores]) -> pd.DataFrame:
     tests, means = [], []
     for group in groups:
         pairs = zip(
-            group.structure.of_kind("common predictor"),
-            group.structure.of_kind("rare predictor"),
-            strict=False,
+            group.structure.of_kind("common predictor"), group.structure.of_kind("rare predictor"), strict=False
         )
         for a, b in pairs:
             common, rare = group.role_share(a, "C"), group.role_share(b, "R")

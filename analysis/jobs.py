@@ -21,7 +21,7 @@ Progress = Callable[[str, int, int], None]
 """Told the name of the work, how much is done, and how much there is."""
 
 
-def silent(name: str, done: int, total: int) -> None:
+def _silent(name: str, done: int, total: int) -> None:
     pass
 
 
@@ -37,7 +37,7 @@ class Runner:
     workers: int | None = None
     scheduler: str | None = None
     checkpoints: Path | None = None
-    progress: Progress = silent
+    progress: Progress = _silent
 
     def map(self, name: str, function: Callable[..., Any], jobs: Sequence[tuple], identity: object = None) -> list[Any]:
         """``function(*job)`` for each job. Results must be JSON data.

@@ -24,12 +24,7 @@ def transfer_table(groups: Sequence[Scores]) -> pd.DataFrame:
         counts = group.counts.sum(axis=0)
         responses, missing = counts[:, :-1].sum(axis=1), counts[:, -1]
         roles = np.flatnonzero(group.structure.possible_roles().any(axis=0))
-        columns = {
-            "design": group.name,
-            "item": group.structure.type_names,
-            "responses": responses,
-            "missing": missing,
-        }
+        columns = {"design": group.name, "item": group.structure.type_names, "responses": responses, "missing": missing}
         shares = {ROLES[role]: ratio(counts[:, role], responses + group.keep_missing * missing) for role in roles}
         parts.append(pd.DataFrame(columns | shares | {f"n_{ROLES[role]}": counts[:, role] for role in roles}))
     return pd.concat(parts, ignore_index=True)
@@ -58,14 +53,7 @@ def chi_square(groups: Sequence[Scores]) -> pd.DataFrame:
         between[f"{group.name} vs the others"] = np.array([table[index], table.sum(axis=0) - table[index]])
     for name, counts in between.items():
         rows.append(
-            (
-                name,
-                conflict_label(groups),
-                "common vs rare",
-                counts.sum(),
-                len(counts) - 1,
-                *_independence(counts),
-            )
+            (name, conflict_label(groups), "common vs rare", counts.sum(), len(counts) - 1, *_independence(counts))
         )
     return pd.DataFrame(rows, columns=["design", "item", "comparison", "n", "df", "chi2", "p", "note"])
 

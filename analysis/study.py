@@ -9,6 +9,7 @@ import pandas as pd
 from ..experiment import Dataset, ExclusionRule, InputError, structure_of
 from . import descriptives, inference, pooled
 from .published import Published
+from .results import Tables
 from .scores import Scores, exclude
 from .sources import Data, Source, load
 
@@ -18,8 +19,8 @@ def _table() -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
-    """Each table is also a CSV file beside the report. Published counts allow only the first two."""
+class Analysis(Tables):
+    """Published counts allow only the first two tables. docs/analysis.md lists them all."""
 
     data: Data
     rule: ExclusionRule
@@ -36,9 +37,6 @@ class Analysis:
     participant_scores: pd.DataFrame = _table()
     missing_responses: pd.DataFrame = _table()
     exclusions: pd.DataFrame = _table()
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame) and len(table)}
 
 
 def settle_rule(data: Data, changes: dict[str, Any]) -> ExclusionRule:

@@ -2,6 +2,8 @@
 
 import sys
 import warnings
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -15,22 +17,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _command in (
-    *(
-        data.demo,
-        lab.init,
-        lab.designs,
-        lab.calibrate,
-        lab.run,
-        lab.status,
-        data.analyse,
-        data.import_,
-        data.export,
-    ),
-    *(modelling.models, modelling.simulate, modelling.predict, modelling.fit, modelling.reproduce),
-    *(planning.power, planning.recover, planning.discriminate),
+for _commands in (
+    (data.demo, lab.init, lab.designs, lab.calibrate, lab.run, lab.status),
+    (data.analyse, data.import_, data.export),
+    (modelling.models, modelling.simulate, modelling.predict, modelling.fit, modelling.reproduce),
+    (planning.power, planning.recover, planning.discriminate),
 ):
-    app.command(_command.__name__.rstrip("_"))(_command)
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"))(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        print("ibre", metadata.version("ibre"))
+        raise typer.Exit
+
 
 _REPEATED = ("--design", "--model", "--participants", "--param", "--fix", "--include", "--keep")
 _NO_ARGUMENT = ("simulate", "power", "recover", "discriminate")

@@ -32,12 +32,7 @@ def analyse(
     """Compute the statistics, and write a report."""
     from ..analysis import analyse, load, write_report
 
-    rule = {
-        "min_accuracy": min_accuracy,
-        "accuracy_on": accuracy_on,
-        "last_blocks": last_blocks,
-        "missing": missing,
-    }
+    rule = {"min_accuracy": min_accuracy, "accuracy_on": accuracy_on, "last_blocks": last_blocks, "missing": missing}
     show_report(write_report(out, analyse(load(data, design or (), include or ()), **rule)), out)
 
 

@@ -24,9 +24,7 @@ def init(
     say(f'  ibre run "{study}" --participant try1 --pilot')
 
 
-def designs(
-    name: Annotated[str | None, Argument(help="Print this design's file, to copy and edit.")] = None,
-) -> None:
+def designs(name: Annotated[str | None, Argument(help="Print this design's file, to copy and edit.")] = None) -> None:
     """List the built-in designs, or check and print one."""
     if name:
         kinds = structure_of(load_design(name)).types

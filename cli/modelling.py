@@ -52,13 +52,7 @@ def simulate(
     designs = [each if blocks is None else load_design(each).with_blocks(blocks) for each in design or KALISH]
     with working(out) as runner:
         simulate_study(
-            out,
-            designs,
-            chosen,
-            participants,
-            o.parameters(param),
-            seed,
-            partial(runner.progress, "Simulating"),
+            out, designs, chosen, participants, o.parameters(param), seed, partial(runner.progress, "Simulating")
         )
     say(f"Simulated {participants * len(designs):,} participants from {chosen.label} into {out}.")
 

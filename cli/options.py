@@ -14,8 +14,7 @@ NewStudy = Annotated[Path, Option("--out", help="The study folder to make.")]
 Seed = Annotated[int, Option(min=0, help="Seed of every random step.")]
 Designs = Annotated[list[str] | None, Option("--design", help="A built-in design or a design file. May be repeated.")]
 OnlyDesigns = Annotated[
-    list[str] | None,
-    Option("--design", help="Use only this design. A file also defines it for a bare table."),
+    list[str] | None, Option("--design", help="Use only this design. A file also defines it for a bare table.")
 ]
 OneModel = Annotated[str, Option("--model", help="A name from `ibre models`, NAME:ENCODING, or your own FILE.py.")]
 Models = Annotated[list[str] | None, Option("--model", help="A model, NAME:ENCODING or FILE.py. May be repeated.")]

@@ -34,13 +34,12 @@ def show_report(report: "Report", out: Path) -> None:
 
 
 @contextmanager
-def working(out: Path | None, workers: int | None = None, scheduler: str | None = None) -> Iterator["Runner"]:
+def working(out: Path, workers: int | None = None, scheduler: str | None = None) -> Iterator["Runner"]:
     """A runner that shows its progress. Checks first that results can go to `out`."""
     from ..analysis.jobs import Runner
     from ..analysis.report.output import check_folder
 
-    if out:
-        check_folder(out)
+    check_folder(out)
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}"),
@@ -60,4 +59,4 @@ def working(out: Path | None, workers: int | None = None, scheduler: str | None 
                 tenths[name] = 10 * done // total
                 console.print(f"{name}: {done} of {total}", markup=False)
 
-        yield Runner(workers, scheduler, out and out / CHECKPOINTS, progress)
+        yield Runner(workers, scheduler, out / CHECKPOINTS, progress)

@@ -145,9 +145,7 @@ def _check_design(cells: pd.DataFrame, design: Design) -> tuple[pd.DataFrame, Sa
         logged = parse(cells, "correct", one_of(design.outcomes, empty=-1))
         for row in np.flatnonzero((logged >= 0) & (logged != structure.trained[slots])):
             refuse(
-                cells,
-                row,
-                f"correct is {design.outcomes[logged[row]]}, which is not what {design.name} teaches here",
+                cells, row, f"correct is {design.outcomes[logged[row]]}, which is not what {design.name} teaches here"
             )
     heights = _heights(cells, design, slots)
     times = durations(cells, "rt_ms") if "rt_ms" in cells else None
@@ -186,16 +184,10 @@ def _slots(cells: pd.DataFrame, design: Design, position: np.ndarray) -> np.ndar
     slots = lookup[phase, item]
     for row in np.flatnonzero(slots < 0):
         refuse(
-            cells,
-            row,
-            f"{design.name} has no item {items[item[row]]} in its {design.phases[phase[row]].name} phase",
+            cells, row, f"{design.name} has no item {items[item[row]]} in its {design.phases[phase[row]].name} phase"
         )
     for row in np.flatnonzero((np.diff(phase, prepend=0) < 0) & (position > 0)):
-        refuse(
-            cells,
-            row,
-            "this trial's phase comes before the last trial's. Trials count from 1 through the session",
-        )
+        refuse(cells, row, "this trial's phase comes before the last trial's. Trials count from 1 through the session")
     return slots
 
 

@@ -62,11 +62,7 @@ def import_study(files: Sequence[str | Path], mapping: str | Path, out: str | Pa
     phases = [phase.name for phase in design.phases]
     for section, names, allowed in (
         ("phases", [*rules.phases.values(), *rules.watched_phases], phases),
-        (
-            "cues",
-            [*rules.cues.values(), *rules.cue_columns.values(), *rules.height_columns.values()],
-            design.cues,
-        ),
+        ("cues", [*rules.cues.values(), *rules.cue_columns.values(), *rules.height_columns.values()], design.cues),
         ("responses", [name for name in rules.responses.values() if name], design.outcomes),
     ):
         if wrong := [name for name in names if name not in allowed]:
@@ -103,9 +99,7 @@ def _translate(path: Path, rules: Mappings, design: Design) -> pd.DataFrame:
         participant=parse(cells, columns.participant, filled) if columns.participant else path.stem,
         design=design.name,
         phase=parse(
-            cells,
-            columns.phase,
-            _code(rules.phases or {each.name: each.name for each in design.phases}, "phases"),
+            cells, columns.phase, _code(rules.phases or {each.name: each.name for each in design.phases}, "phases")
         ),
         trial=parse(cells, columns.trial, whole),
         item=parse(cells, columns.item, _item_reader(rules, design)) if columns.item else _items(cells, rules),

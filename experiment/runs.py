@@ -35,32 +35,9 @@ MAX_ID = 64
 
 def run_columns(design: Design) -> list[str]:
     """The columns of a run's file. They never vary, however the run ends."""
-    return [
-        *(
-            "participant",
-            "design",
-            "phase",
-            "block",
-            "trial",
-            "item",
-            "correct",
-            "response",
-            "accuracy",
-            "rt_ms",
-        ),
-        *height_columns(design),
-        *(
-            "cue_order",
-            "cues_shown",
-            "boxes",
-            "response_name",
-            "onset_s",
-            "onset_utc",
-            "gap_ms",
-            "paused",
-            "sitting",
-        ),
-    ]
+    trial = ["participant", "design", "phase", "block", "trial", "item", "correct", "response", "accuracy", "rt_ms"]
+    shown = ["cue_order", "cues_shown", "boxes", "response_name"]
+    return [*trial, *height_columns(design), *shown, "onset_s", "onset_utc", "gap_ms", "paused", "sitting"]
 
 
 def data_files(folder: Path, suffix: str) -> list[Path]:

@@ -29,11 +29,7 @@ class Status:
         """For each design: people finished and not, and runs that are not of people."""
         people = self.runs["kind"].isin(["person", "imported"])
         finished = self.runs["status"] == "complete"
-        groups = {
-            "finished": people & finished,
-            "not finished": people & ~finished,
-            "pilot or model": ~people,
-        }
+        groups = {"finished": people & finished, "not finished": people & ~finished, "pilot or model": ~people}
         names = list(dict.fromkeys([*self.designs, *self.runs["design"]]))
         counts = {
             title: [(rows & (self.runs["design"] == name)).sum() for name in names] for title, rows in groups.items()
@@ -85,15 +81,5 @@ def _rows(path: Path, record: Record, running: bool) -> list[tuple]:
     started = first.started[:16].replace("T", " ")
     breaks = len(run.sittings) - 1
     return [
-        (
-            run.participant,
-            design.name,
-            record.kind,
-            status,
-            len(cells),
-            design.length,
-            breaks,
-            first.computer,
-            started,
-        )
+        (run.participant, design.name, record.kind, status, len(cells), design.length, breaks, first.computer, started)
     ]

@@ -7,13 +7,4 @@ from .parameters import Parameter
 from .registry import get_model, model_names
 from .simulation import simulate
 
-__all__ = [
-    "CHEN_RANGES",
-    "ENCODINGS",
-    "Encoding",
-    "Model",
-    "Parameter",
-    "get_model",
-    "model_names",
-    "simulate",
-]
+__all__ = ["CHEN_RANGES", "ENCODINGS", "Encoding", "Model", "Parameter", "get_model", "model_names", "simulate"]

@@ -136,8 +136,4 @@ class Adit(CompiledModel):
     )
 
     def kernel(self, sample: Sample) -> tuple[Callable[..., None], tuple[Any, ...]]:
-        return corner_kernel, (
-            np.empty(0),
-            0,
-            self.encoding.kind == "graded" and sample.design.bars is not None,
-        )
+        return corner_kernel, (np.empty(0), 0, self.encoding.kind == "graded" and sample.design.bars is not None)

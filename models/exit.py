@@ -65,13 +65,7 @@ def exit_kernel(
 ) -> None:
     context, outcomes = input_count(cues, nodes), choices.shape[2]  # the context is the last input
     inputs = context + 1
-    x, gain, first_gain, attention, slope = (
-        zeros(inputs),
-        zeros(inputs),
-        zeros(inputs),
-        zeros(inputs),
-        zeros(inputs),
-    )
+    x, gain, first_gain, attention, slope = (zeros(inputs), zeros(inputs), zeros(inputs), zeros(inputs), zeros(inputs))
     output, error, similarity = zeros(outcomes), zeros(outcomes), zeros(len(exemplars))
     x[context] = constant(1.0)
     for group in range(len(cues)):

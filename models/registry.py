@@ -34,10 +34,7 @@ def get_model(name: str | Model, *, nodes: tuple[float, ...] | None = None, thre
     if kind and model.native_bars and kind != model.encoding.kind:
         raise InputError(f"{model.name} has its own coding of bars, so leave out :{kind}.")
     encoding = replace(
-        model.encoding,
-        kind=kind or model.encoding.kind,
-        nodes=nodes or model.encoding.nodes,
-        threshold_mm=threshold_mm,
+        model.encoding, kind=kind or model.encoding.kind, nodes=nodes or model.encoding.nodes, threshold_mm=threshold_mm
     )
     model = model.changed(encoding=encoding)
     return model if own else _with_stored_fit(model)

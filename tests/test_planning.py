@@ -59,14 +59,12 @@ def test_people_differ_by_the_stated_amount_and_keep_the_models_mean(correlation
     leaning, plain = (Population(model, {}, each).draw(design, 6000, seed=0).table() for each in (correlation, 0))
 
     def rare(trials):
-        own = trials[(trials["item"] == "PC1+PR1") & trials["response"].isin(["C1", "R1"])]
-        return (
-            own.assign(rare=own["response"] == "R1", n=own.groupby("participant").cumcount())
-            .pivot(index="participant", columns="n", values="rare")
-            .astype(float)
-        )
+        own = trials[trials["item"].isin(["PC1+PR1", "PC2+PR2"])]
+        counts = own["response"].str[1] == own["item"].str[2]  # a response from the item's own set
+        own = own.assign(rare=(own["response"].str[0] == "R").where(counts), n=own.groupby("participant").cumcount())
+        return own.pivot(index="participant", columns="n", values="rare").astype(float)
 
-    assert rare(leaning).corr().iloc[0, 1] == pytest.approx(correlation, abs=0.05)
+    assert rare(leaning).corr().to_numpy()[np.triu_indices(4, 1)].mean() == pytest.approx(correlation, abs=0.03)
     assert rare(leaning).mean(axis=None) == pytest.approx(rare(plain).mean(axis=None), abs=0.025)
 
 

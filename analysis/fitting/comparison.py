@@ -13,6 +13,7 @@ from ...models import ENCODINGS, Model, get_model
 from ...models.corner import Corner
 from ...models.registry import split_encoding
 from ..jobs import Runner
+from ..results import Tables
 from ..scores import exclude
 from ..sources import Data, Source, load
 from ..statistics import ratio
@@ -26,8 +27,8 @@ CORNER_FORMS = (Corner.name, *Corner.forms)
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """Each table is also a CSV file beside the report. `results` holds each model's `Fit` by its label."""
+class Comparison(Tables):
+    """`results` holds each model's `Fit` by its label."""
 
     data: Data
     rule: ExclusionRule
@@ -43,9 +44,6 @@ class Comparison:
     held_out: pd.DataFrame
     participant_fits: pd.DataFrame
     exclusions: pd.DataFrame
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame) and len(table)}
 
 
 def fit(
@@ -179,13 +177,7 @@ def parameter_table(fits: Sequence[Fit]) -> pd.DataFrame:
         }
         for one in each.model.parameters:
             rows.append(
-                (
-                    each.model.label,
-                    one.name,
-                    one.symbol,
-                    each.parameters[one.name],
-                    status.get(one.name, "free"),
-                )
+                (each.model.label, one.name, one.symbol, each.parameters[one.name], status.get(one.name, "free"))
             )
     return pd.DataFrame(rows, columns=["model", "parameter", "symbol", "value", "status"])
 

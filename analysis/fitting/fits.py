@@ -77,11 +77,7 @@ def fit_targets(
             queue.append(form)
     fits: list[Fit] = []
     for model in sorted(queue, key=lambda each: len(each.free)):
-        hints = [
-            model.settle(),
-            *model.starts,
-            *(fit.parameters for fit in fits if model.contains(fit.model)),
-        ]
+        hints = [model.settle(), *model.starts, *(fit.parameters for fit in fits if model.contains(fit.model))]
         parameters, g2 = search(model, targets, likelihood, seed, hints, effort, mapper)
         objective = Objective(model, targets, likelihood)
         fits.append(Fit(model, parameters, g2, objective.responses, objective.independent_cells))

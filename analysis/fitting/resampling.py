@@ -85,12 +85,7 @@ def held_out(
     responses = sum(each.scored(_trial_level(likelihood)).sum() for each in targets)
     behind = {label: one_sample(np.array(own) - best, 0) for label, own in scores.items()}
     rows = [
-        (
-            label,
-            sum(own),
-            sum(own) / responses,
-            *(getattr(behind[label], end) for end in ("mean", "low", "high")),
-        )
+        (label, sum(own), sum(own) / responses, *(getattr(behind[label], end) for end in ("mean", "low", "high")))
         for label, own in scores.items()
     ]
     columns = ["model", "deviance", "per_response", "behind_best", "ci_low", "ci_high"]

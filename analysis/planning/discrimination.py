@@ -34,6 +34,7 @@ from ..fitting.fits import fit_targets
 from ..fitting.likelihood import Target, predicted_shares, unanswered
 from ..fitting.search import QUICK
 from ..jobs import Runner
+from ..results import Tables
 from ..statistics import one_sample, wilson
 from .candidates import candidate_items, kept_items, with_test
 from .population import REAL_CORRELATION, describe_model
@@ -44,7 +45,7 @@ ORDERS = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Discrimination:
+class Discrimination(Tables):
     """Attributes
     ----------
     designs : the designs with the searched test
@@ -118,13 +119,7 @@ def discriminate(
         if datasets
     }
     rows = [
-        (
-            name,
-            len(each.wrong),
-            each.wrong.sum(),
-            each.wrong.mean(),
-            *wilson(each.wrong.sum(), len(each.wrong)),
-        )
+        (name, len(each.wrong), each.wrong.sum(), each.wrong.mean(), *wilson(each.wrong.sum(), len(each.wrong)))
         for name, each in recoveries.items()
     ]
     validation = pd.DataFrame(rows, columns=["test", "datasets", "wrong", "share_wrong", "ci_low", "ci_high"])
@@ -243,12 +238,7 @@ def _predict(designs: Sequence[Design], pools: Sequence[Design], model: Model, p
 
 
 def _refit(
-    designs: Sequence[Design],
-    pools: Sequence[Design],
-    model: Model,
-    parameters: dict,
-    rival: Model,
-    seed: int,
+    designs: Sequence[Design], pools: Sequence[Design], model: Model, parameters: dict, rival: Model, seed: int
 ) -> list:
     """The rival's predictions for the pools, once it is fitted to the truth's expected responses in `designs`."""
     targets = []
@@ -263,8 +253,7 @@ def _divergence(true: np.ndarray, bank: np.ndarray) -> np.ndarray:
     """Truths x bank x item types: Kullback-Leibler divergence for one response, summed over the designs."""
     log_true, log_bank = (np.log(np.maximum(each, 1e-4)) for each in (true, bank))
     return np.array(
-        [(own * (log_own - log_bank)).sum(axis=(1, 3)) for own, log_own in zip(true, log_true, strict=True)],
-        np.float32,
+        [(own * (log_own - log_bank)).sum(axis=(1, 3)) for own, log_own in zip(true, log_true, strict=True)], np.float32
     )
 
 

@@ -7,10 +7,10 @@ comparison. It is drawn so that the group's mean probabilities stay exactly the 
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample, stream
 from ...models import Model
@@ -20,6 +20,8 @@ from ..statistics import ratio
 
 REAL_CORRELATION = 0.33
 """Between one person's responses to the conflict item, in real data."""
+CALIBRATION_PEOPLE = 256
+MOST_LEAN = 0.995
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Population:
     model: Model
     parameters: Parameters = field(default_factory=dict)
     correlation: float = REAL_CORRELATION
+    _leans: dict[Design, float] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.correlation <= 0.9:
@@ -39,20 +42,27 @@ class Population:
         seed = derive_seed(seed, design.name)
         sample = draw_sample(design, people, seed)
         probabilities = self._probabilities(sample, seed)
-        if self.correlation:
-            added = max(self.correlation - (own := self.own_correlation(design)), 0) / max(1 - own, 1e-9)
-            _lean(sample, probabilities, added, stream(seed, "lean"))
+        if lean := self.lean(design):
+            _add_leans(sample, probabilities, lean, stream(seed, "lean"))
         return answered(sample, probabilities, seed)
 
-    def own_correlation(self, design: Design) -> float:
-        """The part that trial orders and parameter ranges already give, from a fixed sample of 64 people."""
-        sample = draw_sample(design, 64, 0)
-        kinds = sample.structure.of_kind("conflict") or range(len(sample.structure.types))
-        person, kind, _, mass = _sides(sample, self._probabilities(sample, 0))
-        cells = np.ravel_multi_index((person, kind), (len(sample), len(sample.structure.types)))
-        sums = [np.bincount(cells, side).reshape(len(sample), -1)[:, kinds] for side in mass.T]
-        shares = sums[1] / np.maximum(sums[0] + sums[1], 1e-300)
-        return float(shares.var(axis=0).sum() / max((shares.mean(axis=0) * (1 - shares.mean(axis=0))).sum(), 1e-9))
+    def lean(self, design: Design) -> float:
+        """The lean's part of the variance on the probit scale that gives `correlation`, in a fixed sample.
+
+        It is 0 where trial orders and parameter ranges alone give that much.
+        """
+        if design not in self._leans and self.correlation:
+            sample = draw_sample(design, CALIBRATION_PEOPLE, 0)
+            _, kind, _, mass = _sides(sample, self._probabilities(sample, 0))
+            kinds = sample.structure.of_kind("conflict") or np.unique(kind)
+            masses = [mass[kind == each].reshape(len(sample), -1, 2) for each in kinds]
+
+            def excess(lean: float) -> float:
+                return _expected_correlation(masses, lean) - self.correlation
+
+            ends = [lean for lean, done in ((0, excess(0) >= 0), (MOST_LEAN, excess(MOST_LEAN) <= 0)) if done]
+            self._leans[design] = ends[0] if ends else cast(float, optimize.brentq(excess, 0, MOST_LEAN, xtol=1e-4))
+        return self._leans.get(design, 0)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -96,14 +106,40 @@ def _sides(sample: Sample, probabilities: np.ndarray) -> tuple[np.ndarray, np.nd
     return person, structure.type[slots], member, mass
 
 
-def _lean(sample: Sample, probabilities: np.ndarray, correlation: float, rng: np.random.Generator) -> None:
-    """Shift each person's share on the probit scale, in place. All conflict items share one lean."""
+def _rare_share(mass: np.ndarray) -> np.ndarray:
+    return (mass[..., 1] / mass.sum(axis=-1).clip(min=1e-300)).clip(1e-12, 1 - 1e-12)
+
+
+def _leaning(share: np.ndarray, lean: float, score: np.ndarray) -> np.ndarray:
+    """The share of someone with this standard normal `score`. Its mean over scores is `share` again."""
+    return special.ndtr((special.ndtri(share) + math.sqrt(lean) * score) / math.sqrt(1 - lean))
+
+
+def _expected_correlation(masses: list[np.ndarray], lean: float) -> float:
+    """What `observed_correlation` tends to. Each item type's mass is people x trials x sides."""
+    scores = special.ndtri((np.arange(64) + 0.5) / 64)[:, None, None]
+    covariance = variance = 0.0
+    for mass in masses:
+        if mass.shape[1] == 1:  # shown once: what a second showing would give
+            mass = mass.repeat(2, axis=1)
+        counted = mass.sum(axis=2)
+        rare = counted * _leaning(_rare_share(mass), lean, scores)
+        pairs, one, both = (
+            (a.sum(axis=-1) * b.sum(axis=-1) - (a * b).sum(axis=-1)).mean()
+            for a, b in ((counted, counted), (rare, counted), (rare, rare))
+        )
+        mean = one / max(pairs, 1e-300)
+        covariance, variance = covariance + both / max(pairs, 1e-300) - mean**2, variance + mean * (1 - mean)
+    return covariance / max(variance, 1e-9)
+
+
+def _add_leans(sample: Sample, probabilities: np.ndarray, lean: float, rng: np.random.Generator) -> None:
+    """Shift each person's shares, in place. All conflict items share one score."""
     person, kind, member, mass = _sides(sample, probabilities)
-    leans = rng.standard_normal((len(sample), len(sample.structure.types)))
+    scores = rng.standard_normal((len(sample), len(sample.structure.types)))
     conflict = sample.structure.of_kind("conflict")
-    leans[:, conflict] = leans[:, conflict[:1]]
-    latent = math.sin(math.pi * correlation / 2)  # gives exactly this correlation at a share of one half
-    share = (mass[:, 1] / mass.sum(axis=1).clip(min=1e-300)).clip(1e-12, 1 - 1e-12)
-    moved = special.ndtr((special.ndtri(share) + math.sqrt(latent) * leans[person, kind]) / math.sqrt(1 - latent))
+    scores[:, conflict] = scores[:, conflict[:1]]
+    share = _rare_share(mass)
+    moved = _leaning(share, lean, scores[person, kind])
     factors = np.column_stack([(1 - moved) / (1 - share), moved / share])
     probabilities[sample.structure.is_test[sample.slots].ravel()] *= 1 + np.einsum("tks,ts->tk", member, factors - 1)

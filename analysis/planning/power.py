@@ -13,6 +13,7 @@ from ...models import Model, get_model
 from ...models.simulation import Parameters
 from ..inference import contrast_tests, corrected, item_tests
 from ..jobs import Runner
+from ..results import Tables
 from ..scores import Scores, passes
 from ..statistics import ALPHA, wilson
 from .population import REAL_CORRELATION, Population, observed_correlation
@@ -23,7 +24,7 @@ _PEOPLE_A_JOB = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Power:
+class Power(Tables):
     """Attributes
     ----------
     power : design, item, family, participants, power, ci_low, ci_high, power_holm, holm_low, holm_high, effect.
@@ -60,7 +61,8 @@ def power(
     if not (sizes and 2 <= sizes[0] <= sizes[-1] <= MAX_PEOPLE and 1 <= studies <= 100_000 and 0 < target < 1):
         raise InputError(f"Give 2 to {MAX_PEOPLE:,} participants, 1 to 100,000 studies, and a target between 0 and 1.")
     population = Population(get_model(model), parameters or {}, correlation)
-    population.draw(loaded[0], 1, seed)  # compiles the kernel once, before the workers each would
+    for design in loaded:  # compiles the kernel and finds the lean once, before the workers each would
+        population.draw(design, 1, seed)
     settings = population.describe() | {
         "designs": [design.model_dump() for design in loaded],
         "participants": sizes,

@@ -17,6 +17,7 @@ from ..fitting.fits import fit_targets
 from ..fitting.likelihood import LIKELIHOODS, Target
 from ..fitting.search import QUICK
 from ..jobs import Runner
+from ..results import Tables
 from ..statistics import ratio, wilson
 from .population import REAL_CORRELATION, Population, describe_model
 
@@ -63,7 +64,7 @@ class Uncertainty:
 
 
 @dataclass(frozen=True, eq=False)
-class Recovery:
+class Recovery(Tables):
     """Attributes
     ----------
     confusion : generating, selected, share, ci_low, ci_high: how often each true model led to each choice
@@ -110,10 +111,7 @@ def recover(
     check_participants(participants)
     if not 1 <= datasets <= 10_000:
         raise InputError("--datasets must be from 1 to 10,000.")
-    for kind, name, known in (
-        ("criterion", criterion, ("aic", "bic")),
-        ("likelihood", likelihood, LIKELIHOODS),
-    ):
+    for kind, name, known in (("criterion", criterion, ("aic", "bic")), ("likelihood", likelihood, LIKELIHOODS)):
         if name not in known:
             raise unknown(kind, name, known)
     for model in chosen:
@@ -160,12 +158,7 @@ def recover(
 
 
 def _fit_study(
-    designs: Sequence[Design],
-    population: Population,
-    people: int,
-    models: Sequence[Model],
-    likelihood: str,
-    seed: int,
+    designs: Sequence[Design], population: Population, people: int, models: Sequence[Model], likelihood: str, seed: int
 ) -> dict[str, Any]:
     """The fits never see the true parameters."""
     with warnings.catch_warnings(action="ignore"):  # a truth that diverges is part of the uncertainty

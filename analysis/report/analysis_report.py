@@ -11,18 +11,7 @@ from . import figures
 from .document import Picture, Report, Section, Table
 from .method import exclusion_sentence, method
 from .sentences import findings, pooled_findings, results_sentences
-from .words import (
-    bayes_plain,
-    data_cautions,
-    data_subtitle,
-    degrees,
-    p_value,
-    share,
-    test_columns,
-    titles,
-    two,
-    whole,
-)
+from .words import bayes_plain, data_cautions, data_subtitle, degrees, p_value, share, test_columns, titles, two, whole
 
 
 def analysis_report(analysis: Analysis) -> Report:
@@ -83,10 +72,7 @@ def _choices(analysis: Analysis) -> Section:
     )
     return Section(
         "Choices at test",
-        [
-            *blocks,
-            Picture("transfer", _by_design(analysis, figures.plot_transfer, analysis.transfer), caption),
-        ],
+        [*blocks, Picture("transfer", _by_design(analysis, figures.plot_transfer, analysis.transfer), caption)],
     )
 
 
@@ -103,12 +89,7 @@ def _learning(analysis: Analysis) -> Section:
 def _participant_tests(analysis: Analysis) -> Section:
     tests = analysis.choice_tests
     conflict = tests.loc[tests["family"] == "conflict"]
-    priors = {
-        "Scale .5": "bf10_narrow",
-        "Scale .707": "bf10",
-        "Scale 1": "bf10_wide",
-        "Scale 1.41": "bf10_ultrawide",
-    }
+    priors = {"Scale .5": "bf10_narrow", "Scale .707": "bf10", "Scale 1": "bf10_wide", "Scale 1.41": "bf10_ultrawide"}
     return Section(
         "Tests over participants",
         [

@@ -82,6 +82,9 @@ class Section:
     title: str
     blocks: Sequence[str | Picture | Table]
 
+    def holds(self, kind: type) -> bool:
+        return any(isinstance(block, kind) for block in self.blocks)
+
     @property
     def filled(self) -> list[str | Picture | Table]:
         return [each for each in self.blocks if (len(each.data) if isinstance(each, Table) else each)]
@@ -102,7 +105,7 @@ class Report:
     files: Mapping[str, str] = field(default_factory=dict)
 
     def followed_by(self, other: "Report") -> "Report":
-        """One page for both, with all the figures still ahead of the tables."""
+        """One page for both, with the figures first, then the tables, then the prose."""
         sections = [
             *self.sections,
             *(each for each in other.sections if each.title not in {own.title for own in self.sections}),
@@ -110,7 +113,7 @@ class Report:
         return replace(
             self,
             findings=[*self.findings, *other.findings],
-            sections=sorted(sections, key=lambda each: not any(isinstance(block, Picture) for block in each.blocks)),
+            sections=sorted(sections, key=lambda each: (not each.holds(Picture), not each.holds(Table))),
             tables={**self.tables, **other.tables},
             settings={**other.settings, **self.settings},
             cautions=list(dict.fromkeys([*self.cautions, *other.cautions])),
@@ -132,4 +135,5 @@ class Report:
 def _styled(text: str) -> Markup:
     """Statistical symbols in italics and with their subscripts, as APA style has them."""
     html = re.sub(r"(?<![\w+&])(t|p|d|M|SD|N|F|G)(?=²|\(\d| =| &lt;| &gt;|$)", r"<i>\1</i>", str(escape(text)))
+    html = re.sub(r"(?<=[>)²0]) (=|&lt;|&gt;) ", r"&nbsp;\1&nbsp;", html)  # a symbol stays with its value
     return Markup(html.replace("BF10", "BF<sub>10</sub>"))

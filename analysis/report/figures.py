@@ -1,6 +1,7 @@
 """Plots. Each takes `ax` and a tidy table, so that you can put it in a figure of your own."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8A939D"
@@ -26,10 +28,12 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     columns = max(min(columns, len(titles)), 1)
     rows = math.ceil(len(titles) / columns)
-    figure = Figure(figsize=(width, height * max(rows, 1)), layout="constrained")
+    # The layout leaves no room for a title that is wider than its panel.
+    figure = Figure(figsize=(width, height * max(rows, 1)), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06))
+    letters = int(11.5 * width / columns)
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(titles))]
     for ax, title in zip(axes, titles, strict=True):
-        ax.set_title(plain(title), fontsize=10)
+        ax.set_title(plain("\n".join(textwrap.fill(line, letters) for line in title.split("\n"))), fontsize=9)
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8.5)
         for axis in (ax.xaxis, ax.yaxis):
@@ -43,7 +47,7 @@ def legend(figure: Figure) -> Figure:
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        columns = min(len(entries), 5 if max(map(len, entries)) < 22 else 2)
+        columns = max(min(len(entries), 5, int(13 * figure.get_figwidth() / (max(map(len, entries)) + 6))), 1)
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
     return figure
 
@@ -112,14 +116,7 @@ def plot_profile(ax: Axes, predictions: pd.DataFrame) -> None:
         colour = COLOURS[index % len(COLOURS)]
         if "low" in rows:
             ax.hlines(y, rows["low"], rows["high"], color=colour, linewidth=1)
-        ax.plot(
-            rows["predicted"],
-            y,
-            MARKERS[index % len(MARKERS)],
-            color=colour,
-            markersize=4,
-            label=plain(model),
-        )
+        ax.plot(rows["predicted"], y, MARKERS[index % len(MARKERS)], color=colour, markersize=4, label=plain(model))
     _item_axis(ax, items)
     ax.set(xlabel="Share of responses", xlim=(0, 1))
 

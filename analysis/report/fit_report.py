@@ -14,19 +14,7 @@ from ..statistics import ALPHA
 from . import figures
 from .document import Column, Picture, Report, Section, Table
 from .method import exclusion_sentence
-from .words import (
-    data_cautions,
-    data_subtitle,
-    fixed,
-    listed,
-    one,
-    p_value,
-    percent,
-    short,
-    titles,
-    two,
-    whole,
-)
+from .words import data_cautions, data_subtitle, fixed, listed, one, p_value, percent, short, titles, two, whole
 
 _SCORED = {
     "table": "the table of test responses by item",
@@ -68,10 +56,10 @@ def fit_report(comparison: Comparison) -> Report:
         else "each participant’s own trials"
     )
     how = (
-        f"Each model has one set of parameters for everyone, fitted by maximum likelihood to "
+        "Each model has one set of parameters for everyone, fitted by maximum likelihood to "
         f"{_SCORED[comparison.likelihood]}, replaying {replayed} (seed {comparison.seed}). Lower is better. "
-        "AIC and BIC "
-        "are G² plus their penalties. They count one person’s responses as independent, so they overstate the evidence."
+        "AIC and BIC are G² plus their penalties. They count one person’s responses as independent, so they "
+        "overstate the evidence."
     )
     tables = [
         how,
@@ -100,12 +88,7 @@ def fit_report(comparison: Comparison) -> Report:
         Table(
             "Fits to each participant alone, summed. Their parameters are in participant_fits.csv.",
             _participant_summary(comparison.participant_fits),
-            {
-                "Model": "model",
-                "G²": ("g2", one),
-                "BIC": ("bic", one),
-                "Participants fitted best": ("wins", whole),
-            },
+            {"Model": "model", "G²": ("g2", one), "BIC": ("bic", one), "Participants fitted best": ("wins", whole)},
         ),
         *comparison.notes,
         Table("The best parameters.", comparison.parameters, PARAMETER_COLUMNS, by="model"),
@@ -146,10 +129,9 @@ def extension_note(models: Iterable[Model], designs: Sequence[Design]) -> str:
     if not extended or not any(design.bars for design in designs):
         return ""
     return (
-        f"Putting {listed(dict.fromkeys(model.name for model in extended))} on bars is ibre’s extension, "
-        "and no part of "
-        "the original theory. A name alone means that a bar counts as present above a threshold; “graded” scales a cue "
-        "by its height, and “thermometer” makes each of Corner’s nodes a cue."
+        f"Putting {listed(dict.fromkeys(model.name for model in extended))} on bars is ibre’s extension, and no part "
+        "of the original theory. A name alone means that a bar counts as present above a threshold; “graded” scales a "
+        "cue by its height, and “thermometer” makes each of Corner’s nodes a cue."
     )
 
 
@@ -158,14 +140,13 @@ def prediction_pictures(predictions: pd.DataFrame, ranked: list[str], designs: S
     cells = [(design, role) for role in ("C", "R") for design in predictions["design"].unique()]
     items = len(set(predictions["item"]))
     profile, axes = figures.panels(
-        [f"{names[design]}\n{role} responses" for design, role in cells],
-        max(len(cells) // 2, 2),
-        1.3 + 0.3 * items,
+        [f"{names[design]}\n{role} responses" for design, role in cells], max(len(cells) // 2, 2), 1.3 + 0.3 * items
     )
     for ax, (design, role) in zip(axes, cells, strict=True):
         rows = predictions.loc[(predictions["design"] == design) & (predictions["role"] == role)]
         figures.plot_profile(ax, pd.concat([rows.loc[rows["model"] == model] for model in leading]))
-    agreement, axes = figures.panels(ranked, 4, 2.5 + 0.3 * (len(ranked) < 5), min(9, 2.4 * len(ranked) + 2))
+    columns = 3 if len(ranked) in (5, 6, 9) else min(len(ranked), 4)
+    agreement, axes = figures.panels(ranked, columns, 2.5 + 0.3 * (len(ranked) <= columns), min(9, 2.4 * columns + 1))
     for ax, model in zip(axes, ranked, strict=True):
         figures.plot_agreement(ax, predictions.loc[predictions["model"] == model])
     which = f"the best {len(leading)} models" if len(ranked) > len(leading) else "each model"
@@ -225,9 +206,10 @@ def _findings(comparison: Comparison) -> list[str]:
         names[each.name]: rare_shares(comparison.predictions, best["model"], each) for each in comparison.data.designs
     }
     said = [
-        f"{percent(own[2])} on {own[0]} in {name} (observed: {percent(own[1])})" for name, own in shares.items() if own
+        f"{percent(own[2])} on {own[0]} in {name}, against {percent(own[1])}" for name, own in shares.items() if own
     ]
-    found += [f"{best['model']} predicts a rare share of {listed(said)}."] if said else []
+    if said:
+        found.append(f"The rare shares that {best['model']} predicts, against the pooled data: {'; '.join(said)}.")
     if comparison.likelihood == "table" and best["df"] > 0 and stats.chi2.sf(best["g2"], best["df"]) < ALPHA:
         found.append("Its G² is larger than sampling error alone would give, so it misses part of the data.")
     return found + [note for note in comparison.notes if note.startswith(f"In {best['model']},")]

@@ -36,10 +36,7 @@ def save(report: Report, out: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show such a label in full
         files = {"report.html": report.html().encode()}
         for picture in report.pictures:
-            files |= {
-                f"figures/{picture.name}.svg": picture.svg,
-                f"figures/{picture.name}.pdf": picture.saved("pdf"),
-            }
+            files |= {f"figures/{picture.name}.svg": picture.svg, f"figures/{picture.name}.pdf": picture.saved("pdf")}
     # Plain UTF-8, so that R and pandas read the first column's name as it is.
     files |= {f"{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
     files |= {name: text.encode() for name, text in report.files.items()}

@@ -18,10 +18,6 @@ _SIMULATED = "Everything here is simulated. It holds only as far as real people 
 _INTERVAL: dict[str, Column] = {"95% CI from": ("ci_low", share), "to": ("ci_high", share)}
 
 
-def _tables(result: object) -> dict[str, pd.DataFrame]:
-    return {name: table for name, table in vars(result).items() if isinstance(table, pd.DataFrame) and len(table)}
-
-
 def _people(correlation: float) -> str:
     if not correlation:
         return "Simulated people have no personal lean, so their responses are more independent than real people’s."
@@ -60,9 +56,7 @@ def power_report(result: Power) -> Report:
         figures.plot_power(ax, result.power.loc[result.power["design"] == design], target)
     pictures = [
         Picture(
-            "power",
-            figures.legend(items),
-            "Power for each item before correction, with 95% Monte Carlo intervals.",
+            "power", figures.legend(items), "Power for each item before correction, with 95% Monte Carlo intervals."
         )
     ]
     between = result.power.loc[result.power["family"] == "pairs of conditions"]
@@ -108,7 +102,7 @@ def power_report(result: Power) -> Report:
         ),
     ]
     sections = [Section("Power curves", pictures), Section("Sample sizes", tables)]
-    return Report("power", "Power", listed(names), found, sections, _tables(result), settings, [_SIMULATED])
+    return Report("power", "Power", listed(names), found, sections, result.tables(), settings, [_SIMULATED])
 
 
 def _matrix_picture(name: str, matrices: dict[str, tuple[pd.DataFrame, str, str]], caption: str) -> Picture:
@@ -123,9 +117,8 @@ def recovery_report(result: Recovery) -> Report:
     settings, summary = result.settings, result.identifiability
     several = len(result.models) > 1
     found = [
-        f"With {settings['participants']} participants a design, {settings['criterion'].upper()} selects "
-        "the true model "
-        f"in {percent(1 - result.wrong.mean())} of simulated studies."
+        f"With {settings['participants']} participants a design, {settings['criterion'].upper()} selects the true "
+        f"model in {percent(1 - result.wrong.mean())} of simulated studies."
         if several
         else f"Parameter recovery with {settings['participants']} participants a design:"
     ]
@@ -171,8 +164,7 @@ def recovery_report(result: Recovery) -> Report:
         extension_note(result.models, result.designs),
         Table(
             "Parameter recovery. A rank correlation of .7 or more counts as recovered, and one below .4 as not "
-            "identified, "
-            "within the range of true values shown.",
+            "identified, within the range of true values shown.",
             summary,
             {
                 "Parameter": "parameter",
@@ -205,7 +197,7 @@ def recovery_report(result: Recovery) -> Report:
         listed(each.name for each in result.designs),
         found,
         sections,
-        _tables(result),
+        result.tables(),
         settings,
         [_SIMULATED],
     )
@@ -248,19 +240,13 @@ def discrimination_report(result: Discrimination) -> Report:
     wide = predictions.pivot_table("predicted", ["design", "item", "trials", "model"], "role", sort=False).reset_index()
     tables = [
         f"The search (ibre’s own method) chose among {settings['candidates']} candidates, and kept the test’s "
-        "number of trials "
-        "and of item types. A cue alone is a tall bar or a word; cue@number is a bar of that height in mm. C "
-        "and R are the "
-        f"outcomes of the set of the item’s first cue. {_people(settings['correlation'])}",
+        "number of trials and of item types. A cue alone is a tall bar or a word; cue@number is a bar of that height "
+        "in mm. C and R are the outcomes of the set of the item’s first cue.",
+        _people(settings["correlation"]),
         Table(
             "Wrong selections on fresh simulated studies.",
             result.validation,
-            {
-                "Test": "test",
-                "Studies": ("datasets", whole),
-                "Wrong": ("wrong", whole),
-                "Share": ("share_wrong", share),
-            }
+            {"Test": "test", "Studies": ("datasets", whole), "Wrong": ("wrong", whole), "Share": ("share_wrong", share)}
             | _INTERVAL,
         ),
         Table(
@@ -278,7 +264,7 @@ def discrimination_report(result: Discrimination) -> Report:
         listed(labels),
         found,
         sections,
-        _tables(result) | confusions,
+        result.tables() | confusions,
         settings,
         [_SIMULATED],
         files,

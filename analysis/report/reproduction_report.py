@@ -35,9 +35,8 @@ def reproduction_report(result: Reproduction) -> Report:
     ]
     leaders = list(ranked.groupby(ranked["model"].map(_family), sort=False).head(1)["model"])
     nested = [
-        f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial "
-        "orders of each. "
-        "The paper’s parameters (its Figure 1) and node positions are lost, so these are refits.",
+        f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial orders of "
+        "each. The paper’s parameters (its Figure 1) and node positions are lost, so these are refits.",
         Table(
             "The four nested forms of Corner.",
             result.fits.loc[corner].assign(printed=result.fits["model"].map(kalish.PRINTED_G2.get)),
@@ -50,7 +49,7 @@ def reproduction_report(result: Reproduction) -> Report:
             {"Nodes at": "placement", "Count": ("nodes", whole)} | {name: (name, one) for name in CORNER_FORMS},
         ),
         Table(
-            "Their parameters.",
+            "Their parameters, with the default nodes.",
             result.parameters.loc[result.parameters["model"].isin(CORNER_FORMS)],
             PARAMETER_COLUMNS,
             by="model",
@@ -74,7 +73,6 @@ def reproduction_report(result: Reproduction) -> Report:
         Section("Kalish’s nested fits", nested),
         Section("Every claim", claims),
     ]
-    tables = {name: table for name, table in vars(result).items() if isinstance(table, pd.DataFrame)}
     subtitle = "Kalish (2001); Chen, Don and Livesey (2023); Kruschke (1996, 2001)"
     return Report(
         "reproduce",
@@ -82,7 +80,7 @@ def reproduction_report(result: Reproduction) -> Report:
         subtitle,
         _findings(result, leaders),
         sections,
-        tables,
+        result.tables(),
         {"seed": result.seed},
     )
 
@@ -92,9 +90,8 @@ def _family(label: str) -> str:
 
 
 def _findings(result: Reproduction, leaders: list[str]) -> list[str]:
-    claims, fits = result.claims, result.fits.set_index("model")
+    claims = result.claims
     counts = claims["verdict"].value_counts()
-    g2, bic = fits["g2"].to_dict(), fits["bic"].to_dict()
 
     def ours(start: str) -> str:
         row = claims.loc[claims["claim"].str.startswith(start)].iloc[0]
@@ -103,37 +100,41 @@ def _findings(result: Reproduction, leaders: list[str]) -> list[str]:
     def tally(rows: pd.DataFrame) -> str:
         return f"{(rows['verdict'] == REPRODUCED).sum()} of {len(rows)}"
 
-    short_of = claims.loc[(claims["paper"] == chen.PAPER) & (claims["verdict"] != REPRODUCED)].to_dict("records")
-    best = leaders[0]
-    adequate = [label for label in fits.index if stats.chi2.sf(g2[label], fits.loc[label, "df"]) > ALPHA]
-    spans = {family: [g2[label] for label in g2 if label.partition(":")[0] == family] for family in ("exit", "novelty")}
+    chens = claims.loc[claims["paper"] == chen.PAPER]
+    short_of = chens.loc[chens["verdict"] != REPRODUCED].to_dict("records")
+    means = {name: rows.to_numpy().mean() for name, rows in result.chen_participants.groupby("measure")["value"]}
     return [
         f"Of {len(claims)} claims, {counts.get(REPRODUCED, 0)} reproduce, {counts.get(PARTLY, 0)} partly, and "
         f"{counts.get(NOT_REPRODUCED, 0)} do not.",
-        f"Kalish’s single-item chi-squares: {tally(claims.loc[claims['claim'].str.contains(': χ²')])} reproduce, "
-        "with Yates’s "
-        f"correction. His G² = 95.1 for full Corner: ours is {ours('G²(75)')}, and the predictions that he "
-        "printed give "
-        f"{ours('G² of corner,')}. Dimension against value shifts: {ours('Dimension shifts')}. The need for both: "
-        f"{ours('Both kinds')}.",
-        f"Chen et al.: {tally(claims.loc[claims['paper'] == chen.PAPER])} claims reproduce. "
-        + " ".join(f"{row['claim']}: {row['ours']} ({row['verdict']})." for row in short_of),
-        f"Kruschke’s printed predictions: ADIT {ours('The 36 printed predictions of ADIT')}, EXIT "
-        f"{ours('The 36 printed predictions of EXIT')}.",
-        f"New here: on Kalish’s three experiments, {best} fits best (G² = {one(g2[best])}). By BIC the best "
-        "of the other "
-        "families follow in this order: "
-        f"{listed(f'{label} (G² = {one(g2[label])}, {one(bic[label] - bic[best])} behind)' for label in leaders[1:])}. "
-        + " ".join(
-            f"Over the three encodings, {family} ranges from {one(min(span))} to {one(max(span))}."
-            for family, span in spans.items()
-        )
-        + (
-            f" Only {listed(adequate)} fit within sampling error."
-            if adequate
-            else " No model fits within sampling error, so none is a full account."
-        ),
+        f"Of Kalish’s single-item chi-squares, {tally(claims.loc[claims['claim'].str.contains(': χ²')])} reproduce, "
+        f"with Yates’s correction. He reports G² = 95.1 for full Corner. Our refit gives {ours('G²(75)')}, and the "
+        f"predictions that he printed give {ours('G² of corner,')}.",
+        f"He found that dimension shifts fit better than value shifts. We get {ours('Dimension shifts')}. He found "
+        f"that both kinds are needed. Here {ours('Both kinds')}.",
+        f"Of Chen et al.’s claims, {tally(chens)} reproduce. "
+        + " ".join(f"For “{row['claim']}” we get {row['ours']} ({row['verdict']})." for row in short_of),
+        f"Against Kruschke’s printed predictions, ADIT has a {ours('The 36 printed predictions of ADIT')}, and EXIT "
+        f"a {ours('The 36 printed predictions of EXIT')}.",
+        _new_fits(result.fits, leaders),
+        "Also new: in Kruschke’s (2009) highlighting design, which Chen et al. did not try, the novelty model gives "
+        f"the late outcome a share of {share(means['I'])} on I and {share(means['PE+PL'])} on PE+PL. Highlighting is "
+        "a share below .5 on I, and above it on PE+PL.",
     ]
+
+
+def _new_fits(fits: pd.DataFrame, leaders: list[str]) -> str:
+    g2, bic, df = (fits.set_index("model")[name].to_dict() for name in ("g2", "bic", "df"))
+    best, *others = leaders
+    adequate = [label for label in g2 if stats.chi2.sf(g2[label], df[label]) > ALPHA]
+    spans = {family: [g2[label] for label in g2 if label.partition(":")[0] == family] for family in ("exit", "novelty")}
+    return (
+        f"New here: on Kalish’s three experiments, {best} fits best by BIC, with G² = {one(g2[best])}. The best of "
+        f"each other family is behind it by {listed(f'{one(bic[each] - bic[best])} ({each})' for each in others)}. "
+        "Over the three encodings, G² runs "
+        f"{listed(f'from {one(min(span))} to {one(max(span))} for {name}' for name, span in spans.items())}. "
+        + (f"Only {listed(adequate)} fit" if adequate else "No model fits")
+        + " within sampling error."
+    )
 
 
 def _printed_tables(result: Reproduction) -> Table:
@@ -154,10 +155,7 @@ def _printed_tables(result: Reproduction) -> Table:
         )
     columns = {name: name if name == "Item" else (name, str) for name in rows[0] if name != "design"}
     return Table(
-        "Tables 3–5 beside our predictions. Each cell gives C, R, Co and Ro.",
-        pd.DataFrame(rows),
-        columns,
-        by="design",
+        "Tables 3–5 beside our predictions. Each cell gives C, R, Co and Ro.", pd.DataFrame(rows), columns, by="design"
     )
 
 

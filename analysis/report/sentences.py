@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...experiment import structure_of
+from ...experiment import Dataset, structure_of
 from ..statistics import ALPHA
 from ..study import Analysis
 from .words import apa, apa_chi_square, degrees, listed, p_is, people, percent, titles, two, whole
@@ -15,7 +15,7 @@ EVIDENCE_FOR_NULL = math.log10(1 / 3)
 _SAYINGS = {
     "rare": "the rare outcome was preferred",
     "common": "the common outcome was preferred",
-    "even": "the data favour no preference",
+    "even": "the evidence was for an even split",
     "unclear": "there was no reliable preference",
     "untested": "no test was possible",
 }
@@ -75,7 +75,7 @@ def findings(analysis: Analysis) -> list[str]:
             + ". With everyone included, "
             + (f"{listed(changed)}." if changed else "the conclusions on the conflict items are the same.")
         )
-    if analysis.data.left_out:  # pyright: ignore[reportAttributeAccessIssue]
+    if isinstance(analysis.data, Dataset) and analysis.data.left_out:
         found.append("Some runs are not analysed. They are listed under Exclusions.")
     return found
 
@@ -121,10 +121,7 @@ def results_sentences(analysis: Analysis) -> list[str]:
         rows = sorted(tests.to_dict("records"), key=lambda row: row["family"] != "conflict")
         own = {
             key: table.loc[table["design"] == design].to_dict("records")
-            for key, table in (
-                ("accuracy", analysis.predictor_accuracy),
-                ("times", analysis.response_time_tests),
-            )
+            for key, table in (("accuracy", analysis.predictor_accuracy), ("times", analysis.response_time_tests))
         }
         sentences = [f"On {row['item']}, {_preference(row)}, {apa(row, 'rare_share')}" for row in rows]
         sentences += [
@@ -159,6 +156,6 @@ def _preference(row: Mapping[Any, Any]) -> str:
     """Items whose sides are not simply common and rare are described by their sides."""
     first, second = row["comparison"].split(" vs ")
     if first in ("C", "Co") and second in ("R", "Ro"):
-        return _SAYINGS[verdict(row)].replace("favour", "favoured")
+        return _SAYINGS[verdict(row)]
     sayings = _SAYINGS | {"rare": f"{second} was preferred", "common": f"{first} was preferred"}
-    return f"{sayings[verdict(row)].replace('favour', 'favoured')} (share of {second} against {first})"
+    return f"{sayings[verdict(row)]} (share of {second} against {first})"

@@ -11,9 +11,10 @@ from ...models.encoding import DEFAULT_NODES
 from ...models.registry import FAMILIES
 from ..fitting.comparison import CORNER_FORMS, fit_table, nested_tests, parameter_table, prediction_table
 from ..fitting.fits import Fit, fit_targets, published_targets
-from ..fitting.search import QUICK, Effort
+from ..fitting.search import QUICK, THOROUGH
 from ..jobs import Runner
 from ..published import load_published
+from ..results import Tables
 from . import chen, kalish, kruschke
 
 PLACEMENTS = {
@@ -22,13 +23,11 @@ PLACEMENTS = {
     "10, 30, … 90 mm": tuple(map(float, range(10, 100, 20))),
     "5, 10, … 100 mm": tuple(map(float, range(5, 101, 5))),
 }
-_NEW_GROUND = Effort(screen=128, starts=16, finalists=2, hops=0, nested=False)
-"""For other nodes. With the default ones, each search also starts from the best known fit, and can be quick."""
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction:
-    """Each table is also a CSV file beside the report. `claims`: paper, claim, published, ours, verdict, rule."""
+class Reproduction(Tables):
+    """The columns of `claims` are paper, claim, published, ours, verdict, rule."""
 
     seed: int
     claims: pd.DataFrame
@@ -73,15 +72,7 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
         *chen.claims(simulated),
         *kruschke.claims(printed),
     ]
-    tables = (
-        fit_table(fits),
-        parameter_table(fits),
-        nested_tests(fitted[0]),
-        predictions,
-        nodes,
-        simulated,
-        printed,
-    )
+    tables = (fit_table(fits), parameter_table(fits), nested_tests(fitted[0]), predictions, nodes, simulated, printed)
     return Reproduction(seed, pd.DataFrame(claims), *tables)
 
 
@@ -92,5 +83,6 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 def _fit_group(names: Sequence[str], nodes: tuple[float, ...], seed: int) -> list:
     targets = published_targets(load_published("kalish2001"))
     models = [get_model(name, nodes=nodes) for name in names]
-    fits = fit_targets(models, targets, seed=seed, effort=QUICK if nodes == DEFAULT_NODES else _NEW_GROUND)
+    # With the default nodes, each search also starts from the best known fit, and so can be quick.
+    fits = fit_targets(models, targets, seed=seed, effort=QUICK if nodes == DEFAULT_NODES else THOROUGH)
     return [(fit.parameters, fit.g2, fit.responses, fit.independent_cells) for fit in fits]

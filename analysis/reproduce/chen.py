@@ -80,7 +80,6 @@ def claims(simulated: pd.DataFrame) -> list[Claim]:
     modest = ((value["BC"] >= 0.5) & (value["BC"] <= 0.7)).mean()
     agreeing = {name: max(above := (value[name] > 0.5).mean(), 1 - above) for name in ("A", "BC", "ABC")}
     lowered = exceeds(value["shared"], value["unique"])
-    elsewhere = "Highlighting in Kruschke’s (2009) design, which the paper did not try"
     return [
         ordered("Figure 1: A leads to the common outcome", "rare share below .5", half, value["A"]),
         ordered("Figure 1: BC leads to the rare outcome", "rare share above .5", value["BC"], half),
@@ -119,14 +118,7 @@ def claims(simulated: pd.DataFrame) -> list[Claim]:
             value["summation rare"],
             value["summation common"],
         ),
-        ordered(
-            "Figure 4: negation favours former rare predictors",
-            "rare share above .5",
-            value["negation"],
-            half,
-        ),
+        ordered("Figure 4: negation favours former rare predictors", "rare share above .5", value["negation"], half),
         ordered("Highlighting: A leads to the early outcome", "late share below .5", half, value["early A"]),
         ordered("Highlighting: BC leads to the late outcome", "late share above .5", value["early BC"], half),
-        ordered(f"{elsewhere}: I leads to the early outcome", "late share below .5", half, value["I"]),
-        ordered(f"{elsewhere}: PE+PL leads to the late outcome", "late share above .5", value["PE+PL"], half),
     ]

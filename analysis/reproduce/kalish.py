@@ -47,24 +47,14 @@ def chi_square_claims() -> list[Claim]:
         text = f"χ²({row['df']}, N = {row['n']}) = {row['chi2']:.2f}"
         claims.append(
             Claim(
-                PAPER,
-                name,
-                f"χ²(1, N = 313) = {printed}",
-                text,
-                verdict,
-                "within 0.01; partly if p < .01 as printed",
+                PAPER, name, f"χ²(1, N = 313) = {printed}", text, verdict, "within 0.01; partly if p < .01 as printed"
             )
         )
     part = third["chi2"] / overall["chi2"]
     return [
         *claims,
         Claim(
-            PAPER,
-            "Experiment 3’s part of that difference",
-            "over 99%",
-            f"{part:.1%}",
-            judge(part > 0.99),
-            "over 99%",
+            PAPER, "Experiment 3’s part of that difference", "over 99%", f"{part:.1%}", judge(part > 0.99), "over 99%"
         ),
     ]
 
@@ -77,14 +67,7 @@ def stimulus_claims(seed: int) -> list[Claim]:
     tops = heights[~named].reshape(-1, 4, 1) > heights[named].reshape(-1, 1, 2)
     return [
         near(PAPER, "Experiment 3: chance that a short bar tops a tall one, %", 10, 100 * tops.mean(), 1, 3),
-        near(
-            PAPER,
-            "Experiment 3: trials in 200 on which one does",
-            40,
-            200 * tops.any(axis=(1, 2)).mean(),
-            4,
-            10,
-        ),
+        near(PAPER, "Experiment 3: trials in 200 on which one does", 40, 200 * tops.any(axis=(1, 2)).mean(), 4, 10),
     ]
 
 
@@ -110,24 +93,12 @@ def table_claims(fits: Mapping[str, Fit], table_3_alone: Mapping[str, float]) ->
             verdict, rule = judge(error <= 0.01, error <= 0.05), "RMSE up to .01; partly up to .05"
             claims.append(
                 Claim(
-                    PAPER,
-                    f"Printed predictions of {name}: {which}",
-                    "as printed",
-                    f"RMSE {error:.3f}",
-                    verdict,
-                    rule,
+                    PAPER, f"Printed predictions of {name}: {which}", "as printed", f"RMSE {error:.3f}", verdict, rule
                 )
             )
         g2 = sum(_g2(published.counts(each), published.counts(each, prefix)) for each in published.designs)
         claims.append(
-            near(
-                PAPER,
-                f"G² of {name}, from the paper’s own printed predictions",
-                PRINTED_G2[name],
-                g2,
-                5,
-                ORDER_NOISE,
-            )
+            near(PAPER, f"G² of {name}, from the paper’s own printed predictions", PRINTED_G2[name], g2, 5, ORDER_NOISE)
         )
     return claims
 
@@ -235,14 +206,7 @@ def fit_claims(fits: Mapping[str, Fit], predictions: pd.DataFrame, nodes: pd.Dat
             claim = f"{name} {'shows' if shows else 'does not show'} the effect on PC+PR in Experiment {number}"
             order = "R > C" if shows else "R ≤ C"
             claims.append(
-                Claim(
-                    PAPER,
-                    claim,
-                    order,
-                    f"R {rare:.2f}, C {common:.2f}",
-                    judge((rare > common) == shows),
-                    order,
-                )
+                Claim(PAPER, claim, order, f"R {rare:.2f}, C {common:.2f}", judge((rare > common) == shows), order)
             )
     return claims
 

@@ -19,10 +19,7 @@ def predictions(seed: int) -> pd.DataFrame:
     (design,) = published.designs
     target, rows = unanswered(draw_sample(design, ORDERS, seed)), []
     for model in map(get_model, PAPERS):
-        ours, printed = (
-            predicted_shares(model, target, model.vector()),
-            published.counts(design, f"{model.name}_"),
-        )
+        ours, printed = (predicted_shares(model, target, model.vector()), published.counts(design, f"{model.name}_"))
         for kind, item in enumerate(target.sample.structure.type_names):
             rows += [
                 (model.name, item, role, printed[kind, index], ours[kind, index])

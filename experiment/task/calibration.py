@@ -65,10 +65,7 @@ def match_scene(layout: Layout, px_per_mm: float) -> Scene:
     layout.write(scene, text, Rect(px(120), px(10), layout.width - px(240), px(80)), 22)
     card, tall, line = (round(mm * px_per_mm) for mm in (*CARD_MM, RULER_MM))
     left = layout.width // 4  # the left edges stay still, so that the card can stay where it is held
-    scene.fills += [
-        (Rect(left, px(110), line, px(6)), "#000000"),
-        (Rect(left, px(140), card, tall), "#0072B2"),
-    ]
+    scene.fills += [(Rect(left, px(110), line, px(6)), "#000000"), (Rect(left, px(140), card, tall), "#0072B2")]
     layout.add_buttons(scene, [*_ADJUSTMENTS, "It matches"], layout.height - px(80))
     return scene
 

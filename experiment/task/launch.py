@@ -35,11 +35,7 @@ def run_participant(
         assert record.run
         settings, designs = record.run.settings, list(record.designs)
         if kind != record.kind and (kind, record.kind) != ("person", "pilot"):
-            flags = {
-                "person": "no --pilot or --autopilot",
-                "pilot": "--pilot",
-                "autopilot": "--autopilot MODEL",
-            }
+            flags = {"person": "no --pilot or --autopilot", "pilot": "--pilot", "autopilot": "--autopilot MODEL"}
             raise InputError(f"Resume {participant!r} as the run began, with {flags.get(record.kind, 'ibre demo')}.")
         if design and design != designs[0].name and load_design(design, folder) != designs[0]:
             raise InputError(f"{participant!r} began in {designs[0].name}. Leave out --design to resume.")
@@ -88,11 +84,7 @@ def _conditions(folder: Path, settings: Settings, wanted: str | None) -> list[De
 
 
 def _layout(
-    window: Window,
-    settings: Settings,
-    designs: Sequence[Design],
-    calibration: Calibration | None,
-    pilot: bool,
+    window: Window, settings: Settings, designs: Sequence[Design], calibration: Calibration | None, pilot: bool
 ) -> Layout:
     layout = Layout(window.size, calibration.px_per_mm if calibration else PILOT_PX_PER_MM, settings.appearance)
     tightest = min(designs, key=layout.largest_scale)

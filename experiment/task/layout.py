@@ -59,13 +59,7 @@ class Layout:
 
     def page(self, text: str, answers: Sequence[str]) -> Scene:
         scene = Scene()
-        self.write(
-            scene,
-            text,
-            self._band(self.px(30), self.height - self.px(160), self.px(960)),
-            24,
-            paragraphs=True,
-        )
+        self.write(scene, text, self._band(self.px(30), self.height - self.px(160), self.px(960)), 24, paragraphs=True)
         self.add_buttons(scene, answers, self.height - self.px(110))
         return scene
 
@@ -97,10 +91,7 @@ class Layout:
         for index, name in enumerate(names):
             box = Rect(left + index * pitch, top, pitch - space, self.px(58))
             inside = box.inset(self.px(5) if index == correct else 1)
-            scene.fills += [
-                (box, self.look.ink),
-                (inside, self.look.chosen_box if index == chosen else self.look.box),
-            ]
+            scene.fills += [(box, self.look.ink), (inside, self.look.chosen_box if index == chosen else self.look.box)]
             self.write(scene, name, box.inset(self.px(6)), 22)
             scene.buttons.append(box)
 
