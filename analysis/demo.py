@@ -1,5 +1,6 @@
 """The whole job on simulated participants: the real trial loop, data files, analysis, fits and report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..experiment import KALISH, InputError, init_study, load_data, load_designs
@@ -14,6 +15,10 @@ from .report import Report, write_report
 from .study import analyse
 
 PARTICIPANTS = 15 * len(KALISH)
+FEW = (
+    "The demo has Kalish’s 15 participants an experiment. Corner does predict the effect in Experiments 1 and 2, "
+    "but a test over so few people usually misses it. The command ibre power finds how many are needed."
+)
 
 
 def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
@@ -39,4 +44,5 @@ def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
                 run_session(log, Scripted(model_boxes(model, log)))
         runner.progress("Running simulated participants", number + 1, PARTICIPANTS)
     data = load_data(folder)
+    data = replace(data, notes=(*data.notes, FEW))
     return write_report(folder, analyse(data), fit(data, [*CORNER_FORMS, "novelty"], seed=seed, runner=runner))

@@ -2,6 +2,7 @@
 
 uv run python benchmarks/optimiser.py                  as `ibre fit` searches
 uv run python benchmarks/optimiser.py --cold           without the stored fits as starts
+uv run python benchmarks/optimiser.py --data STUDY     on a study, in place of the tables
 uv run python benchmarks/optimiser.py --deep           search about four times as hard
 uv run python benchmarks/optimiser.py --store          also save any better fit in models/defaults.toml
 """
@@ -16,6 +17,7 @@ from ibre.analysis.fitting.fits import Fit, all_cores, fit_targets, published_ta
 from ibre.analysis.fitting.likelihood import Objective, Target
 from ibre.analysis.fitting.search import THOROUGH, Effort
 from ibre.analysis.published import load_published
+from ibre.experiment import load_data
 from ibre.models import Model, get_model, model_names
 from ibre.models.registry import DEFAULTS
 
@@ -43,9 +45,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     parser.add_argument("--cold", action="store_true")
     parser.add_argument("--deep", action="store_true")
-    parser.add_argument("--store", action="store_true")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("--store", action="store_true")
+    target.add_argument("--data")
     arguments = parser.parse_args()
     targets = published_targets(load_published("kalish2001"))
+    if arguments.data:
+        targets = [Target(sample) for sample in load_data(arguments.data).samples]
     models = [cold(get_model(name)) if arguments.cold else get_model(name) for name in arguments.models]
     g2: dict[str, list[float]] = {model.label: [] for model in models}
     effort = DEEP if arguments.deep else replace(THOROUGH, nested=False)

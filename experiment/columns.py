@@ -13,6 +13,7 @@ from .tabular import ROW, clean
 
 FILE = "_file"
 """The column that holds each row's file."""
+_SPACES = " \u00a0\u202f"
 
 
 def place(cells: pd.DataFrame, index: int) -> str:
@@ -40,7 +41,7 @@ def one_of(names: Iterable[str], empty: int | None = None) -> Callable[[str], in
     names = list(names)
     index = {name.casefold(): number for number, name in enumerate(names)}
     if empty is not None:
-        index = {"": empty, "na": empty} | index
+        index = {"": empty, "na": empty, "n/a": empty} | index
 
     def read(cell: str) -> int:
         if cell.casefold() not in index:
@@ -58,7 +59,7 @@ def filled(cell: str) -> str:
 
 def number(cell: str) -> float:
     """A number that is not negative, with a decimal point or comma. NaN for an empty cell."""
-    if cell.casefold() in ("", "na", "nan"):
+    if cell.casefold() in ("", "na", "n/a", "nan"):
         return math.nan
     if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise ValueError(f"{cell!r} is not a plain number of 0 or more")
@@ -71,14 +72,22 @@ def whole(cell: str) -> int:
     return int(number(cell))
 
 
-def durations(cells: pd.DataFrame, column: str) -> np.ndarray:
-    """Numbers that can pass 1000, where a comma may be a decimal mark or may group thousands."""
-    commas = [clean(cell) for cell in cells[column].dropna().unique() if isinstance(cell, str) and "," in cell]
-    doubtful = bool(commas) and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}(\.\d*)?", cell) for cell in commas)
+def durations(cells: pd.DataFrame, column: str, unit: str = "ms") -> np.ndarray:
+    """Times in ms. They can pass 1000, so a comma or a point may be the decimal mark or may group thousands."""
+    texts = [clean(cell) for cell in cells[column].dropna().unique() if isinstance(cell, str)]
+    # A cell with both marks settles which of them groups.
+    grouping = {both[1] for text in texts if (both := re.fullmatch(r"\d{1,3}([,.])\d{3}(?!\1)[,.]\d+", text))}
+    doubtful = ""
+    for mark in sorted(set(",." if unit == "ms" else ",") - grouping):
+        marked = [text for text in texts if mark in text]
+        if marked and all(re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", text) for text in marked):
+            doubtful += mark if min(map(number, marked)) < 100 else ""  # from 100 up, they are plausible as decimals
 
     def read(cell: str) -> float:
-        if doubtful and "," in cell:
-            raise ValueError(f"{cell!r} could have a decimal comma or grouped thousands. Save it without grouping")
-        return number(cell)
+        if set(doubtful) & set(cell):
+            raise ValueError(f"{cell!r} could have a decimal mark or grouped thousands. Save it without grouping")
+        grouped = re.match(r"\d{1,3}(\D)\d{3}(?!\d)", cell)
+        return number(cell.replace(grouped[1], "") if grouped and grouped[1] in (*grouping, *_SPACES) else cell)
 
-    return parse(cells, column, read).astype(float)
+    times = parse(cells, column, read).astype(float)
+    return times if unit == "ms" else (times * 1000).round(3)

@@ -14,7 +14,7 @@ from .records import Record
 from .sample import Sample, height_columns
 from .structure import structure_of
 from .study import ExclusionRule
-from .tabular import MAX_ROWS, ROW
+from .tabular import MAX_ROWS, ROW, column_key
 
 REQUIRED = ("participant", "design", "phase", "trial", "item", "response")
 
@@ -50,8 +50,7 @@ class Dataset:
     @classmethod
     def from_table(cls, table: pd.DataFrame, designs: Iterable[str | Path | Design] = ()) -> "Dataset":
         """Check a trial table. `designs` gives those that are not built in."""
-        known = {name.casefold(): name for name in REQUIRED}
-        cells = table.rename(columns=lambda name: known.get(str(name).strip().casefold(), name))
+        cells = _respelt(table, REQUIRED)
         if missing := [name for name in REQUIRED if name not in cells]:
             raise InputError(f"The table has no column {missing[0]!r}. It needs: {', '.join(REQUIRED)}.")
         if FILE not in cells:
@@ -73,11 +72,16 @@ class Dataset:
         )
 
 
+def _respelt(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    ours = {column_key(name): name for name in names}
+    return table.rename(columns=lambda name: ours.get(column_key(name), name))
+
+
 def _check(cells: pd.DataFrame, given: Mapping[str, Design]) -> Dataset:
     designs: dict[str, Design] = {}
 
     def find_design(cell: str) -> str:
-        if cell.casefold() not in (*given, *design_names()):
+        if filled(cell).casefold() not in (*given, *design_names()):
             raise ValueError(
                 f"{cell!r} is unknown. Use one of {', '.join(design_names())}, or give its file with --design"
             )
@@ -127,8 +131,7 @@ def _check_people(cells: pd.DataFrame) -> None:
 
 def _check_design(cells: pd.DataFrame, design: Design) -> tuple[pd.DataFrame, Sample]:
     structure = structure_of(design)
-    names = {name.casefold(): name for name in ("correct", "rt_ms", "paused", "block", *height_columns(design))}
-    cells = cells.rename(columns=lambda name: names.get(str(name).casefold(), name))
+    cells = _respelt(cells, ("correct", "rt_ms", "paused", "block", *height_columns(design)))
     person, people = pd.factorize(cells["participant"])
     position = cells.groupby("participant").cumcount().to_numpy()
     shape = (len(people), int(position.max()) + 1)

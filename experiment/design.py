@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from .display import Bars, Words
 from .errors import InputError, unknown
-from .files import FORMAT, Strict, read_toml, validate
+from .files import FORMAT, Strict, any_case, read_toml, validate
 
 BUILT_IN = Path(__file__).parent / "designs"
 KALISH = ("kalish2001-exp1", "kalish2001-exp2", "kalish2001-exp3")
@@ -56,7 +56,7 @@ class Design(Strict):
     cues: tuple[Label, ...] = Field(min_length=1, max_length=40)
     outcomes: tuple[Label, ...] = Field(min_length=2, max_length=20)
     pairs: tuple[Pair, ...] = Field(min_length=1)
-    display: Bars | Words = Field(discriminator="kind")
+    display: Annotated[Bars | Words, Field(discriminator="kind"), any_case("kind")]
     phases: tuple[Phase, ...] = Field(min_length=2)
 
     def __hash__(self) -> int:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from .files import Strict
+from .files import Strict, any_case
 
 
 class Fixed(Strict):
@@ -68,7 +68,7 @@ class Normal(Strict):
         return f"normal (M = {self.mean:g} mm, SD = {self.sd:g}, clipped to {self.clip[0]:g}–{self.clip[1]:g})"
 
 
-Distribution = Annotated[Fixed | Uniform | Normal, Field(discriminator="distribution")]
+Distribution = Annotated[Fixed | Uniform | Normal, Field(discriminator="distribution"), any_case("distribution")]
 
 
 class Words(Strict):

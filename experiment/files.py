@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from charset_normalizer import from_bytes
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from .errors import InputError
 
@@ -21,6 +21,17 @@ class Strict(BaseModel):
     """Base of everything read from a settings file: unknown keys and NaN are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def any_case(key: str = "") -> BeforeValidator:
+    """Lets a keyword be typed in any letter case: the value itself, or its `key` if it is a table."""
+
+    def lower(value: Any) -> Any:
+        if isinstance(value, dict) and key in value:
+            return value | {key: lower(value[key])}
+        return value.lower() if isinstance(value, str) else value
+
+    return BeforeValidator(lower)
 
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -69,6 +80,8 @@ def validate(schema: type[Schema], content: Mapping[str, Any], where: object) ->
     if problem["type"] == "missing":
         raise InputError(f"{where}: the key {key!r} is missing. Add it.")
     reason = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "string_pattern_mismatch":
+        reason = "a name must be filled in, on one line, with no space at either end"
     raise InputError(f"{where}: {key + ': ' if key else ''}{reason}.")
 
 

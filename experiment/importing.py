@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .columns import FILE, durations, filled, number, parse, refuse, whole
 from .dataset import Dataset
 from .design import Design, design_names, load_design
 from .errors import InputError
-from .files import FORMAT, Strict, read_toml, validate
+from .files import FORMAT, Strict, any_case, read_toml, validate
 from .records import Record, write_table
 from .sample import height_columns
 from .study import init_study
@@ -37,7 +37,7 @@ class Mappings(Strict):
     source: str = ""
     trials_restart: bool = False
     watched_phases: tuple[str, ...] = ()
-    rt_unit: Literal["ms", "s"] | None = None
+    rt_unit: Annotated[Literal["ms", "s"], any_case()] | None = None
     columns: Columns
     phases: dict[str, str] = {}
     cues: dict[str, str] = {}
@@ -108,7 +108,7 @@ def _translate(path: Path, rules: Mappings, design: Design) -> pd.DataFrame:
     if columns.correct:
         table["correct"] = parse(cells, columns.correct, outcome)
     if columns.rt:
-        table["rt_ms"] = (durations(cells, columns.rt) * (1000 if rules.rt_unit == "s" else 1)).round(3)
+        table["rt_ms"] = durations(cells, columns.rt, str(rules.rt_unit))
     ours = dict(zip(design.cues, height_columns(design), strict=False))
     for column, cue in rules.height_columns.items():
         if cue not in ours:

@@ -13,7 +13,7 @@ from .errors import InputError, unknown
 from .records import Record, read_record
 from .runs import data_files, saved_trials
 from .study import STUDY_FILE, ExclusionRule, read_settings
-from .tabular import MAX_ROWS, clean, read_cells
+from .tabular import MAX_ROWS, clean, column_key, read_cells
 
 OPTIONAL = ("pilot", "autopilot", "unfinished", "simulated")
 """Runs that are left out of the analysis of people unless asked for."""
@@ -41,7 +41,7 @@ def load_data(
     elif source.suffix.lower() == ".csv" and _has_record(source):
         data = _from_records([source.with_suffix(".json")], OPTIONAL)
     else:
-        data = Dataset.from_table(read_cells(source, REQUIRED).assign(**{FILE: str(source)}), defined)
+        data = Dataset.from_table(_table_cells(source), defined)
     names += [design.name for design in defined]
     return data.only([name.lower() if name.lower() in design_names() else name for name in names]) if names else data
 
@@ -74,15 +74,22 @@ def read_trials(path: Path, record: Record) -> pd.DataFrame:
     """The cells of a record's file. A run's ID comes from its record, since spreadsheets turn 007 into 7."""
     file = path.with_suffix(".csv")
     if record.run is None:
-        return read_cells(file, REQUIRED).assign(**{FILE: str(file)})
+        return _table_cells(file)
     cells = saved_trials(path, record)
     planned = record.designs[0].length
     if record.run.status == "complete" and len(cells) < planned:
         raise InputError(
             f"{file} holds {len(cells)} trials, but its run finished with {planned}. Restore the file from a backup."
         )
-    cells = cells.rename(columns=lambda name: name.casefold() if name.casefold() in REQUIRED else name)
+    cells = cells.rename(columns=lambda name: column_key(name) if column_key(name) in REQUIRED else name)
     return cells.assign(participant=record.run.participant, design=record.designs[0].name)
+
+
+def _table_cells(file: Path) -> pd.DataFrame:
+    cells = read_cells(file, REQUIRED).assign(**{FILE: str(file)})
+    if cells.empty:
+        raise InputError(f"{file} has a header but no trials. Check that it is the right file.")
+    return cells
 
 
 def _has_record(file: Path) -> bool:
@@ -146,9 +153,9 @@ def _alike(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
     spelling: dict[str, str] = {}
     for columns in dict.fromkeys(tuple(table.columns) for table in tables):
         for name in columns:
-            spelling.setdefault(name.casefold(), name)
+            spelling.setdefault(column_key(name), name)
     for table in tables:
-        table.columns = [spelling[name.casefold()] for name in table.columns]
+        table.columns = [spelling[column_key(name)] for name in table.columns]
     return tables
 
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field
 
 from .design import BUILT_IN, KALISH, Design, design_path, load_designs
 from .errors import InputError
-from .files import Strict, read_toml, validate
+from .files import Strict, any_case, read_toml, validate
 from .structure import structure_of
 
 TEMPLATE = Path(__file__).with_name("study.toml")
@@ -98,7 +98,7 @@ class ExclusionRule(Strict):
     min_accuracy: float = Field(default=0.0, ge=0, le=1)
     accuracy_on: str = "training"
     last_blocks: int = Field(default=5, ge=1)
-    missing: Literal["omit", "keep"] = "omit"
+    missing: Annotated[Literal["omit", "keep"], any_case()] = "omit"
 
     def changed(self, **changes: Any) -> "ExclusionRule":
         """With those of the changes that are not None."""
@@ -131,6 +131,7 @@ def read_settings(folder: Path) -> Settings:
     if not path.is_file():
         raise InputError(f"{folder} is not a study, as it has no {STUDY_FILE}. Make one with `ibre init`.")
     content: dict[str, Any] = read_toml(TEMPLATE)
+    del content["designs"]  # or an emptied file would quietly run other conditions
     for key, value in read_toml(path).items():
         both = isinstance(value, dict) and isinstance(content.get(key), dict)
         content[key] = content[key] | value if both else value

@@ -65,6 +65,11 @@ def clean(cell: object) -> str:
     return text[1:] if re.match("'" + _FORMULA, text) else text
 
 
+def column_key(name: object) -> str:
+    """Columns with the same key are one column: ``RT ms`` is ``rt_ms``."""
+    return re.sub(r"\s+", "_", clean(name).casefold())
+
+
 def as_text(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
@@ -86,18 +91,18 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def _find_header(text: str, required: Sequence[str], path: Path) -> tuple[int, str, list[str]]:
-    wanted = {name.casefold(): name for name in required}
+    wanted = {column_key(name): name for name in required}
     missing = list(required)
     for above, line in enumerate(islice(io.StringIO(text[:100_000], newline=None), HEADER_WITHIN)):
         for separator in _SEPARATORS:
             row = next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
             header = [clean(cell) for cell in row]
-            folded = [name.casefold() for name in header]
+            folded = [column_key(name) for name in header]
             absent = [name for key, name in wanted.items() if key not in folded]
             if not absent:
-                if twice := [name for name in header if name and folded.count(name.casefold()) > 1]:
+                if twice := [name for name in header if name and folded.count(column_key(name)) > 1]:
                     raise InputError(f"{path}, row {above + 1}: the column {twice[0]!r} appears twice. Keep one.")
-                return above, separator, [wanted.get(name.casefold(), name) for name in header]
+                return above, separator, [wanted.get(column_key(name), name) for name in header]
             missing = min(missing, absent, key=len)
     raise InputError(f"{path} has no column {missing[0]!r}. Its header must hold: {', '.join(required)}.")
 
@@ -111,11 +116,11 @@ def _sheet_as_text(path: Path, required: Sequence[str]) -> str:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
     except (zipfile.BadZipFile, KeyError, ValueError):
         raise InputError(f"{path} is not a readable xlsx workbook. Save it again, or as CSV.") from None
-    wanted = {name.casefold() for name in required}
+    wanted = set(map(column_key, required))
     found = [
         name
         for name, sheet in sheets.items()
-        if any(wanted <= {clean(cell).casefold() for cell in row} for row in sheet.head(HEADER_WITHIN).to_numpy())
+        if any(wanted <= set(map(column_key, row)) for row in sheet.head(HEADER_WITHIN).to_numpy())
     ]
     if len(found) > 1:
         raise InputError(f"{path} has trials on several sheets ({', '.join(map(str, found))}). Keep one a file.")

@@ -10,7 +10,8 @@ from conftest import ROOT, complete_run, edit_study, make_study
 from hypothesis import given
 from hypothesis import strategies as st
 from ibre.analysis import analyse
-from ibre.experiment import KALISH, InputError, import_study, load_data
+from ibre.experiment import KALISH, Dataset, InputError, import_study, load_data, load_design
+from ibre.experiment.study import read_settings
 from ibre.experiment.tabular import as_text, clean
 from ibre.models import get_model, simulate
 
@@ -29,6 +30,9 @@ SAVINGS = {
     "old mac": lambda table: text_of(table, lineterminator="\r").encode(),
     "upper case": lambda table: text_of(table).upper().encode(),
     "lower case": lambda table: text_of(table).lower().encode(),
+    "header in words": lambda table: text_of(
+        table.rename(columns=lambda name: name.replace("_", " ").title())
+    ).encode(),
     "title": lambda table: ("My study, term 1\n\n" + text_of(table)).encode(),
     "empty rows": lambda table: text_of(table).replace("\n", "\n\n,,,\n").encode(),
     "sorted": lambda table: text_of(table.sort_values(["response", "item"]).iloc[:, ::-1]).encode(),
@@ -77,7 +81,9 @@ def setting(column, value, row=4):
         (setting("design", "exp9"), "row 6: design 'exp9' is unknown"),
         (setting("trial", 999), "row 6: this trial's phase comes before"),
         (lambda table: table.assign(correct="C1"), "which is not what kalish2001-exp2 teaches"),
-        (lambda table: table.assign(rt_ms="1,250"), "decimal comma or grouped thousands"),
+        (lambda table: table.assign(rt_ms="1,250"), "decimal mark or grouped thousands"),
+        (lambda table: setting("rt_ms", "120.000")(table.assign(rt_ms="1.250")), "decimal mark or grouped thousands"),
+        (lambda table: table.iloc[:0], "has a header but no trials"),
         (lambda table: table.drop(columns="phase"), "has no column 'phase'"),
         (lambda table: table.assign(Item="x"), "appears twice"),
     ],
@@ -86,6 +92,31 @@ def test_what_cannot_be_read_for_certain_is_refused_with_its_place(tmp_path, dam
     damage(simulate(KALISH[1], "corner", 2)).to_csv(tmp_path / "mine.csv", index=False)
     with pytest.raises(InputError, match=f"mine.csv.*{message}"):
         load_data(tmp_path / "mine.csv")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1,737.5", "966.25", "2,000", "n/a"),
+        ("1.737,5", "966,25", "2.000", ""),
+        ("1\u00a0737,5", "966,250", "2 000", "NA"),
+        ("1737.500", "966.250", "2000.000", ""),
+    ],
+)
+def test_response_times_with_grouped_thousands(cells):
+    trials = simulate("ibre-basic", "adit", 1).head(4).assign(rt_ms=cells)
+    assert Dataset.from_table(trials).trials["rt_ms"].fillna(0).tolist() == [1737.5, 966.25, 2000, 0]
+
+
+def test_keywords_take_any_letter_case_and_an_emptied_study_file_is_refused(tmp_path):
+    design = load_design(KALISH[2])
+    (tmp_path / "mine.toml").write_text(design.to_toml().replace('"bars"', '"BARS"').replace('"normal"', '"Normal"'))
+    assert load_design(tmp_path / "mine.toml") == design
+    study = make_study(tmp_path / "study", missing='"Keep"')
+    assert read_settings(study).exclusion.missing == "keep"
+    (study / "study.toml").write_text("")
+    with pytest.raises(InputError, match="'designs' is missing"):
+        read_settings(study)
 
 
 def test_a_finished_run_that_lost_rows_or_its_record_is_refused(tmp_path):

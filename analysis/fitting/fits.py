@@ -53,10 +53,10 @@ class Fit:
         return {name: "lower" if at < 0.5 else "upper" for name, at in places.items() if abs(at - 0.5) > 0.498}
 
 
-def published_targets(published: Published) -> list[Target]:
+def published_targets(published: Published, orders: int = ORDERS, sample: int = 0) -> list[Target]:
     """The orders are the same whatever the optimiser's seed, so that fits can be compared."""
     return [
-        Target(draw_sample(design, ORDERS, derive_seed(0, design.name)), published.counts(design))
+        Target(draw_sample(design, orders, derive_seed(sample, design.name)), published.counts(design))
         for design in published.designs
     ]
 

@@ -205,11 +205,11 @@ def _findings(comparison: Comparison) -> list[str]:
     shares = {
         names[each.name]: rare_shares(comparison.predictions, best["model"], each) for each in comparison.data.designs
     }
-    said = [
-        f"{percent(own[2])} on {own[0]} in {name}, against {percent(own[1])}" for name, own in shares.items() if own
-    ]
+    said = [f"{percent(own[2])} against {percent(own[1])} on {own[0]} in {name}" for name, own in shares.items() if own]
     if said:
-        found.append(f"The rare shares that {best['model']} predicts, against the pooled data: {'; '.join(said)}.")
+        found.append(
+            f"The rare share predicted by {best['model']}, against that of all responses pooled, is {'; '.join(said)}."
+        )
     if comparison.likelihood == "table" and best["df"] > 0 and stats.chi2.sf(best["g2"], best["df"]) < ALPHA:
         found.append("Its G² is larger than sampling error alone would give, so it misses part of the data.")
     return found + [note for note in comparison.notes if note.startswith(f"In {best['model']},")]

@@ -7,7 +7,7 @@ from ...models import get_model
 from ..fitting.comparison import CORNER_FORMS
 from ..fitting.fits import ORDERS
 from ..published import load_published
-from ..reproduce import Reproduction, chen, kalish
+from ..reproduce import FRESH_ORDERS, Reproduction, chen, kalish
 from ..reproduce.claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from ..statistics import ALPHA
 from ..study import analyse
@@ -63,9 +63,10 @@ def reproduction_report(result: Reproduction) -> Report:
                 extension_note([get_model(label) for label in ranked["model"]], designs),
                 *prediction_pictures(result.predictions, leaders, designs),
                 Table(
-                    "Every model and encoding, best BIC first. The figures show the best of each family.",
+                    "Every model and encoding, best BIC first. The figures show the best of each family. Fresh G² is "
+                    f"for the same parameters on {FRESH_ORDERS:,} other trial orders.",
                     ranked,
-                    FIT_COLUMNS | {"Ended on a bound": "on_bounds"},
+                    FIT_COLUMNS | {"Fresh G²": ("g2_fresh_orders", one), "Ended on a bound": "on_bounds"},
                 ),
             ],
         ),
@@ -123,14 +124,16 @@ def _findings(result: Reproduction, leaders: list[str]) -> list[str]:
 
 
 def _new_fits(fits: pd.DataFrame, leaders: list[str]) -> str:
-    g2, bic, df = (fits.set_index("model")[name].to_dict() for name in ("g2", "bic", "df"))
+    g2, bic, df, fresh = (fits.set_index("model")[name].to_dict() for name in ("g2", "bic", "df", "g2_fresh_orders"))
+    lowest = min(fresh, key=lambda label: fresh[label])
     best, *others = leaders
     adequate = [label for label in g2 if stats.chi2.sf(g2[label], df[label]) > ALPHA]
     spans = {family: [g2[label] for label in g2 if label.partition(":")[0] == family] for family in ("exit", "novelty")}
     return (
         f"New here: on Kalish’s three experiments, {best} fits best by BIC, with G² = {one(g2[best])}. The best of "
         f"each other family is behind it by {listed(f'{one(bic[each] - bic[best])} ({each})' for each in others)}. "
-        "Over the three encodings, G² runs "
+        f"On fresh trial orders, the lowest G² is {one(fresh[lowest])} ({lowest}), and full Corner’s is "
+        f"{one(fresh['corner'])}. Over the three encodings, G² runs "
         f"{listed(f'from {one(min(span))} to {one(max(span))} for {name}' for name, span in spans.items())}. "
         + (f"Only {listed(adequate)} fit" if adequate else "No model fits")
         + " within sampling error."

@@ -11,12 +11,15 @@ from ...models.encoding import DEFAULT_NODES
 from ...models.registry import FAMILIES
 from ..fitting.comparison import CORNER_FORMS, fit_table, nested_tests, parameter_table, prediction_table
 from ..fitting.fits import Fit, fit_targets, published_targets
+from ..fitting.likelihood import Objective
 from ..fitting.search import QUICK, THOROUGH
 from ..jobs import Runner
 from ..published import load_published
 from ..results import Tables
 from . import chen, kalish, kruschke
 
+FRESH_ORDERS = 2000
+"""A fit owes something to the orders that it replays, so each is also scored on this many others."""
 PLACEMENTS = {
     "10, 20, … 100 mm": DEFAULT_NODES,
     "5, 15, … 95 mm": tuple(map(float, range(5, 100, 10))),
@@ -64,6 +67,8 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
     fits = [*fitted[0], *(fit for group in fitted[len(PLACEMENTS) :] for fit in group)]
     by_label = {fit.model.label: fit for fit in fits}
     predictions = prediction_table(fits, published_targets(load_published("kalish2001")))
+    fresh = published_targets(load_published("kalish2001"), FRESH_ORDERS, sample=1)
+    table = fit_table(fits).assign(g2_fresh_orders=[Objective(fit.model, fresh).g2(fit.values) for fit in fits])
     claims = [
         *kalish.fit_claims(by_label, predictions, nodes),
         *kalish.table_claims(by_label, dict(zip(kalish.PRINTED_COLUMNS, results[len(groups) :], strict=True))),
@@ -72,7 +77,7 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
         *chen.claims(simulated),
         *kruschke.claims(printed),
     ]
-    tables = (fit_table(fits), parameter_table(fits), nested_tests(fitted[0]), predictions, nodes, simulated, printed)
+    tables = (table, parameter_table(fits), nested_tests(fitted[0]), predictions, nodes, simulated, printed)
     return Reproduction(seed, pd.DataFrame(claims), *tables)
 
 
