@@ -51,6 +51,10 @@ def power_report(result: Power) -> Report:
     for row in sizes.loc[sizes["family"] == "pairs of conditions"].to_dict("records"):
         found.append(f"{row['design']}: {need(row)} for a difference of {share(row['effect'])}.")
 
+    lost = [f"{percent(row['excluded'])} in {names[row['design']]}" for row in result.people.to_dict("records")]
+    if settings["exclusion"]["min_accuracy"]:
+        found.append(f"These sizes allow for the exclusion rule, which drops {listed(lost)}.")
+
     items, axes = figures.panels(list(names.values()), height=3.7, width=9 if len(names) > 1 else 6)
     for ax, design in zip(axes, names, strict=True):
         figures.plot_power(ax, result.power.loc[result.power["design"] == design], target)
