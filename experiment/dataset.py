@@ -10,6 +10,7 @@ import pandas as pd
 from .columns import FILE, durations, filled, number, one_of, parse, place, refuse, whole
 from .design import MAX_TRIALS, Design, design_names, load_design, load_designs
 from .errors import InputError
+from .files import FORMAT
 from .records import Record
 from .sample import Sample, height_columns
 from .structure import structure_of
@@ -17,6 +18,8 @@ from .study import ExclusionRule
 from .tabular import MAX_ROWS, ROW, column_key
 
 REQUIRED = ("participant", "design", "phase", "trial", "item", "response")
+SIMULATED_FROM = "simulated_from"
+"""The key in a table's ``attrs`` that names the model behind it, so that reports can say so."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,13 @@ class Dataset:
             cells = cells.assign(**{FILE: "The table", ROW: np.arange(len(cells)) + 1})
         if cells.empty or len(cells) > MAX_ROWS:
             raise InputError(f"The data hold {len(cells):,} trials. There must be from 1 to {MAX_ROWS:,}.")
-        return _check(cells.reset_index(drop=True), {each.name.casefold(): each for each in load_designs(designs)})
+        data = _check(cells.reset_index(drop=True), {each.name.casefold(): each for each in load_designs(designs)})
+        if SIMULATED_FROM not in table.attrs:
+            return data
+        about = {"model": table.attrs[SIMULATED_FROM]}
+        return replace(
+            data, records=(Record(format=FORMAT, kind="simulated", about=about, designs=tuple(data.designs)),)
+        )
 
     def only(self, names: Sequence[str]) -> "Dataset":
         """The trials of some of the designs."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..experiment import Design, Sample, check_participants, derive_seed, draw_sample, load_designs, stream
+from ..experiment.dataset import SIMULATED_FROM
 from .model import CHUNK, Model
 from .parameters import Range
 from .registry import get_model
@@ -73,5 +74,7 @@ def simulate(
 
     A parameter given as ``(low, high)`` is drawn for each person, and logged as ``param_<name>``.
     """
-    listed = load_designs([designs] if isinstance(designs, str | Path | Design) else designs)
-    return pd.concat(simulate_parts(listed, get_model(model), participants, parameters, seed), ignore_index=True)
+    listed, chosen = load_designs([designs] if isinstance(designs, str | Path | Design) else designs), get_model(model)
+    table = pd.concat(simulate_parts(listed, chosen, participants, parameters, seed), ignore_index=True)
+    table.attrs[SIMULATED_FROM] = chosen.label
+    return table

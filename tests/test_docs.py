@@ -56,6 +56,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
     names = {}
     exec(blocks("README.md", "python")[0], names)
     assert (tmp_path / "results" / "fits.csv").exists() and (tmp_path / "results" / "choice_tests.csv").exists()
+    assert "These data are simulated from corner" in (tmp_path / "results" / "report.html").read_text("utf-8")
     exec(blocks("docs/models.md", "python")[0], names)
     assert names["trials"]["participant"].nunique() == 1000
 
