@@ -41,6 +41,12 @@ def panels(
     return figure, axes
 
 
+def squares(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
+    """Small panels, in rows as full as they can be."""
+    columns = 3 if len(titles) in (5, 6, 9) else min(len(titles), 4)
+    return panels(titles, columns, height, min(9, 2.4 * columns + 1))
+
+
 def legend(figure: Figure) -> Figure:
     """One key under all the panels."""
     entries = {
@@ -169,12 +175,12 @@ def plot_matrix(ax: Axes, table: pd.DataFrame, rows: str, columns: str) -> None:
 
 def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
     """One parameter's `estimates`."""
-    ends = [estimates["true"].min(), estimates["true"].max()]
-    ax.plot(ends, ends, color=GREY, linewidth=0.8)
+    line = np.linspace(min(estimates["true"]), max(estimates["true"]))  # a curve, on a log axis
+    ax.plot(line, line, color=GREY, linewidth=0.8)
     ax.scatter(estimates["true"], estimates["recovered"], s=9, color=BLUE, alpha=0.6, linewidths=0)
-    if logarithmic and min(estimates["recovered"]) > 0:
+    if logarithmic:
         ax.set_yscale("log")
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         ax.yaxis.set_major_formatter("{x:g}")
         ax.minorticks_off()
     ax.xaxis.set_major_locator(MaxNLocator(3))

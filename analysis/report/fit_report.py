@@ -145,8 +145,7 @@ def prediction_pictures(predictions: pd.DataFrame, ranked: list[str], designs: S
     for ax, (design, role) in zip(axes, cells, strict=True):
         rows = predictions.loc[(predictions["design"] == design) & (predictions["role"] == role)]
         figures.plot_profile(ax, pd.concat([rows.loc[rows["model"] == model] for model in leading]))
-    columns = 3 if len(ranked) in (5, 6, 9) else min(len(ranked), 4)
-    agreement, axes = figures.panels(ranked, columns, 2.5 + 0.3 * (len(ranked) <= columns), min(9, 2.4 * columns + 1))
+    agreement, axes = figures.squares(ranked, 2.5 + 0.3 * (len(ranked) < 5))
     for ax, model in zip(axes, ranked, strict=True):
         figures.plot_agreement(ax, predictions.loc[predictions["model"] == model])
     which = f"the best {len(leading)} models" if len(ranked) > len(leading) else "each model"

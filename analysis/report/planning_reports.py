@@ -148,12 +148,12 @@ def recovery_report(result: Recovery) -> Report:
         }
         said = [f"{phrase} {groups[verdict]}" for verdict, phrase in phrases.items() if verdict in groups]
         found += [f"For {model.label}, the design {'; it '.join(said)}."] if said else []
-        figure, axes = figures.panels([each.name for each in model.free], 4, 2.2, min(9, 2.4 * len(model.free) + 1))
+        figure, axes = figures.squares([each.name for each in model.free], 2.2)
         for ax, each in zip(axes, model.free, strict=True):
             rows = result.estimates.loc[
                 (result.estimates["model"] == model.label) & (result.estimates["parameter"] == each.name)
             ]
-            figures.plot_recovery(ax, rows, each.scale == "log")
+            figures.plot_recovery(ax, rows, each.scale == "log" and each.low > 0)
         pictures.append(
             Picture(
                 f"recovery_{index}_{file_name(model.label)}",
@@ -161,6 +161,7 @@ def recovery_report(result: Recovery) -> Report:
                 f"True against recovered parameters of {model.label}. The line marks perfect recovery.",
             )
         )
+    found.append("These verdicts are for true values within the ranges in the tables. Wider ones recover better.")
     trade_offs = result.trade_offs.loc[result.trade_offs["correlation"].abs() >= TRADE_OFF]
     tables = [
         f"Each model gave {settings['datasets']} studies, each with its own true parameters from the ranges below, and "
