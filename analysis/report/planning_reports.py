@@ -225,6 +225,8 @@ def discrimination_report(result: Discrimination) -> Report:
             "participants a design, and seeds that the search never saw."
             + ("" if pd.isna(low) else f" The change is {share(change)}, 95% CI [{share(low)}, {share(high)}]."),
         ]
+        if before["share_wrong"] < 0.05 and not high < 0:
+            found.append("The original is seldom wrong at this size. Lower --participants to see which needs fewer.")
         matrices = {
             f"{name.capitalize()} test": (each.confusion, "generating", "selected")
             for name, each in result.recoveries.items()
