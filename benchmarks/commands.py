@@ -4,13 +4,14 @@ uv run python benchmarks/commands.py
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from ibre.experiment import init_study, load_design
 from ibre.experiment.runs import RunLog
 from ibre.experiment.study import read_settings
@@ -33,16 +34,21 @@ def measure(command: str, folder: Path) -> float:
 
 
 def study_of_runs(folder: Path, people: int) -> None:
-    """A file for each person, as a lab has. Ten real runs are copied under new IDs."""
+    """A file for each person, as a lab has. Ten real runs are copied with new IDs and times."""
     settings, logs = read_settings(init_study(folder, [DESIGN], seed=0)), []
     for number in range(10):
         with RunLog.start(folder, settings, [load_design(DESIGN)], f"p{number}") as log:
             run_session(log, Scripted(model_boxes(get_model("corner"), log)))
         logs.append(log)
+    tables = [pd.read_csv(log.path.with_suffix(".csv")) for log in logs]
     for number in range(10, people):
         log, path = logs[number % 10], folder / "data" / f"p{number}.json"
         path.write_text(log.record.with_run(participant=f"p{number}").model_dump_json(indent=1))
-        shutil.copyfile(log.path.with_suffix(".csv"), path.with_suffix(".csv"))
+        times = np.random.default_rng(number).lognormal(7, 0.4, log.done).round(1)
+        onsets = pd.Timestamp("2026-01-01") + pd.to_timedelta(number * 10**7 + times.cumsum().round(), "ms")
+        own = {"rt_ms": times, "onset_s": (times.cumsum() / 1000).round(4), "onset_utc": onsets}
+        trials = tables[number % 10].assign(participant=f"p{number}", **own)
+        trials.to_csv(path.with_suffix(".csv"), index=False, encoding="utf-8-sig")
 
 
 def main() -> None:

@@ -176,7 +176,8 @@ def _check_design(cells: pd.DataFrame, design: Design) -> tuple[pd.DataFrame, Sa
     if times is not None:
         table["rt_ms"] = times
     others = [name for name in cells if name not in table and name not in (FILE, ROW)]
-    return pd.concat([table, cells.loc[:, others]], axis=1), sample
+    plain = {name: object for name in others if cells[name].dtype == "category"}
+    return pd.concat([table, cells.loc[:, others].astype(plain)], axis=1), sample
 
 
 def _slots(cells: pd.DataFrame, design: Design, position: np.ndarray) -> np.ndarray:

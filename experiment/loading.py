@@ -1,6 +1,6 @@
 """Reading a study folder or a trial-table file into a `Dataset`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -105,11 +105,17 @@ def _has_record(file: Path) -> bool:
         return False
 
 
+def _slim_records(paths: Sequence[Path]) -> Iterator[Record]:
+    """Without schedules, and sharing one copy of equal designs and settings, so that thousands fit in memory."""
+    shared = {}
+    for record in map(open_record, paths):
+        record = record.model_copy(update={"designs": shared.setdefault(record.designs, record.designs)})
+        settings = record.run and shared.setdefault(record.run.settings, record.run.settings)
+        yield record.with_run(schedule=(), settings=settings) if settings else record
+
+
 def _from_records(paths: Sequence[Path], include: Collection[str]) -> Dataset:
-    records = {}
-    for path in paths:
-        record = open_record(path)
-        records[path] = record.with_run(schedule=()) if record.run else record
+    records = dict(zip(paths, _slim_records(paths), strict=True))
     people = any(record.kind in ("person", "imported") for record in records.values())
     kinds = {"person", "imported", *include, *(() if people else ("simulated",))}
     versions: dict[Design, Design] = {}
@@ -138,7 +144,7 @@ def _from_records(paths: Sequence[Path], include: Collection[str]) -> Dataset:
         reasons = sorted({reason.split(":")[0] for _, reason in left_out} & set(OPTIONAL))
         hint = f" To analyse the others, add --include {' --include '.join(reasons)}." if reasons else ""
         raise InputError(f"The study has no finished runs of people yet ({len(left_out)} other runs).{hint}")
-    data = Dataset.from_table(pd.concat(_alike(tables), ignore_index=True), versions.values())
+    data = Dataset.from_table(_joined(tables), versions.values())
     notes = [
         f"The design {old.name} was edited during the study. One version is analysed apart, as {new.name}."
         for old, new in versions.items()
@@ -148,15 +154,17 @@ def _from_records(paths: Sequence[Path], include: Collection[str]) -> Dataset:
     return replace(data, records=tuple(kept), left_out=tuple(left_out), notes=(*data.notes, *notes))
 
 
-def _alike(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """The tables with each column under one spelling, as some may have been saved in another letter case."""
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """One table, with one spelling of each column. To save memory it empties `tables`, and holds categories."""
     spelling: dict[str, str] = {}
     for columns in dict.fromkeys(tuple(table.columns) for table in tables):
         for name in columns:
             spelling.setdefault(column_key(name), name)
     for table in tables:
         table.columns = [spelling[column_key(name)] for name in table.columns]
-    return tables
+    cells = pd.concat(tables, ignore_index=True)
+    tables.clear()
+    return pd.DataFrame({name: pd.Categorical.from_codes(*pd.factorize(column)) for name, column in cells.items()})
 
 
 def _version(design: Design, versions: dict[Design, Design]) -> Design:

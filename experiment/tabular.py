@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -54,7 +55,10 @@ def read_cells(path: Path, required: Sequence[str], raw: bytes | None = None) ->
     named = [index for index, name in enumerate(header) if name]
     body = cells.to_numpy()[1:, named]
     filled = np.flatnonzero((body != "").any(axis=1))
-    table = pd.DataFrame(body[filled], columns=[header[index] for index in named], dtype=object)
+    # Thousands of files repeat the same cells, so each text is kept once.
+    codes, texts = pd.factorize(body[filled].ravel())
+    body = np.array(list(map(sys.intern, texts)), object)[codes].reshape(len(filled), len(named))
+    table = pd.DataFrame(body, columns=[header[index] for index in named], dtype=object)
     table[ROW] = filled + above + 2
     return table
 

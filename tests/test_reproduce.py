@@ -16,7 +16,7 @@ def test_a_verdict_follows_its_rule(ours, verdict):
 
 def test_the_report_gives_both_numbers(tmp_path, monkeypatch):
     module = sys.modules["ibre.analysis.reproduce"]
-    for name in ("QUICK", "THOROUGH"):  # only descend from the best known fits, to save time
+    for name in ("QUICK", "OTHER_NODES"):  # only descend from the best known fits, to save time
         monkeypatch.setattr(module, name, Effort(screen=1, starts=0, finalists=1, hops=0, nested=False))
     findings = " ".join(write_report(tmp_path, reproduce(runner=Runner(workers=1))).findings)
     claims = pd.read_csv(tmp_path / "claims.csv").set_index("claim")

@@ -12,7 +12,7 @@ from ...models.registry import FAMILIES
 from ..fitting.comparison import CORNER_FORMS, fit_table, nested_tests, parameter_table, prediction_table
 from ..fitting.fits import Fit, fit_targets, published_targets
 from ..fitting.likelihood import Objective
-from ..fitting.search import QUICK, THOROUGH
+from ..fitting.search import QUICK, Effort
 from ..jobs import Runner
 from ..published import load_published
 from ..results import Tables
@@ -20,6 +20,7 @@ from . import chen, kalish, kruschke
 
 FRESH_ORDERS = 2000
 """A fit owes something to the orders that it replays, so each is also scored on this many others."""
+OTHER_NODES = Effort(screen=256, starts=24, finalists=4, hops=0, nested=False)
 PLACEMENTS = {
     "10, 20, … 100 mm": DEFAULT_NODES,
     "5, 15, … 95 mm": tuple(map(float, range(5, 100, 10))),
@@ -89,5 +90,5 @@ def _fit_group(names: Sequence[str], nodes: tuple[float, ...], seed: int) -> lis
     targets = published_targets(load_published("kalish2001"))
     models = [get_model(name, nodes=nodes) for name in names]
     # With the default nodes, each search also starts from the best known fit, and so can be quick.
-    fits = fit_targets(models, targets, seed=seed, effort=QUICK if nodes == DEFAULT_NODES else THOROUGH)
+    fits = fit_targets(models, targets, seed=seed, effort=QUICK if nodes == DEFAULT_NODES else OTHER_NODES)
     return [(fit.parameters, fit.g2, fit.responses, fit.independent_cells) for fit in fits]

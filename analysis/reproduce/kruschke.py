@@ -36,7 +36,7 @@ def claims(table: pd.DataFrame) -> list[Claim]:
             paper,
             f"The 36 printed predictions of {name.upper()}",
             "as printed",
-            f"largest gap {gaps[name]:.3f}",
+            f"largest gap of {gaps[name]:.3f}",
             judge(gaps[name] <= 0.015, gaps[name] <= 0.05),
             rule,
         )
