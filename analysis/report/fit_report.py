@@ -16,6 +16,8 @@ from .document import Column, Picture, Report, Section, Table
 from .method import exclusion_sentence
 from .words import data_cautions, data_subtitle, fixed, listed, one, p_value, percent, short, titles, two, whole
 
+TIE = 5
+"""Optimiser seeds can differ by about this much on a small study, so a smaller lead decides nothing."""
 _SCORED = {
     "table": "the table of test responses by item",
     "test-trials": "each test response",
@@ -59,7 +61,7 @@ def fit_report(comparison: Comparison) -> Report:
         "Each model has one set of parameters for everyone, fitted by maximum likelihood to "
         f"{_SCORED[comparison.likelihood]}, replaying {replayed} (seed {comparison.seed}). Lower is better. "
         "AIC and BIC are G² plus their penalties. They count one person’s responses as independent, so they "
-        "overstate the evidence."
+        "overstate the evidence. With few participants G² is rough, and another --seed can move it by a few points."
     )
     tables = [
         how,
@@ -186,7 +188,7 @@ def _findings(comparison: Comparison) -> list[str]:
         lead, by_aic = ranked[1]["bic"] - best["bic"], min(ranked, key=lambda row: row["aic"])["model"]
         found.append(
             f"By BIC, {best['model']} fits best, {fit}. It leads {ranked[1]['model']} by {one(lead)}"
-            + (", which is too little to choose between them." if lead < 2 else ".")
+            + (", which is too little to choose between them." if lead < TIE else ".")
             + (f" AIC prefers {by_aic}." if by_aic != best["model"] else "")
         )
     if len(comparison.held_out) > 1:
