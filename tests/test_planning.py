@@ -58,14 +58,18 @@ def test_people_differ_by_the_stated_amount_and_keep_the_models_mean(correlation
     design, model = load_design(KALISH[0]), get_model("corner")
     leaning, plain = (Population(model, {}, each).draw(design, 6000, seed=0).table() for each in (correlation, 0))
 
-    def rare(trials):
-        own = trials[trials["item"].isin(["PC1+PR1", "PC2+PR2"])]
-        counts = own["response"].str[1] == own["item"].str[2]  # a response from the item's own set
-        own = own.assign(rare=(own["response"].str[0] == "R").where(counts), n=own.groupby("participant").cumcount())
+    def rare(trials, items):
+        """People x showings: 1 for the rare predictor's outcome, 0 for the common one's, and NaN for another."""
+        own = trials[trials["item"].isin(items)]
+        named = [f"P{response}" in item for item, response in zip(own["item"], own["response"], strict=True)]
+        own = own.assign(rare=(own["response"].str[0] == "R").where(named), n=own.groupby("participant").cumcount())
         return own.pivot(index="participant", columns="n", values="rare").astype(float)
 
-    assert rare(leaning).corr().to_numpy()[np.triu_indices(4, 1)].mean() == pytest.approx(correlation, abs=0.03)
-    assert rare(leaning).mean(axis=None) == pytest.approx(rare(plain).mean(axis=None), abs=0.025)
+    conflicts = (["PC1+PR1", "PC2+PR2"], ["PC1+PR2", "PR1+PC2"])
+    pairs = [rare(leaning, items).corr().to_numpy()[np.triu_indices(4, 1)] for items in conflicts]
+    assert np.mean(pairs) == pytest.approx(correlation, abs=0.03)
+    for items in conflicts:
+        assert rare(leaning, items).mean(axis=None) == pytest.approx(rare(plain, items).mean(axis=None), abs=0.025)
 
 
 def test_a_simulated_study_gets_the_results_that_analyse_gives_it():

@@ -26,7 +26,7 @@ MOST_LEAN = 0.995
 
 @dataclass(frozen=True)
 class Population:
-    """`correlation` is the aim for two responses of one person to a conflict item; 0 adds no lean."""
+    """`correlation` is the aim for two responses of one person, averaged over conflict items; 0 adds no lean."""
 
     model: Model
     parameters: Parameters = field(default_factory=dict)

@@ -23,7 +23,7 @@ def _people(correlation: float) -> str:
         return "Simulated people have no personal lean, so their responses are more independent than real people’s."
     return (
         "Each simulated person leans towards one side of each item (ibre’s extension), aiming at a correlation of "
-        f"{share(correlation)} between their repeated responses to a conflict item."
+        f"{share(correlation)} between their repeated responses, on average over the conflict items."
     )
 
 
