@@ -71,11 +71,15 @@ def criterion_accuracy(sample: Sample, rule: ExclusionRule) -> dict[str, np.ndar
     return {structure.items[slot]: accuracy(sample, trials & (sample.slots == slot), rule) for slot in slots}
 
 
+def _reaches(scores: np.ndarray, rule: ExclusionRule) -> np.ndarray:
+    return scores >= rule.min_accuracy - 1e-12
+
+
 def passes(sample: Sample, rule: ExclusionRule) -> np.ndarray:
     """Whether each participant reaches the criterion on every trained item."""
     if not rule.min_accuracy:
         return np.ones(len(sample), bool)
-    return np.all([scores >= rule.min_accuracy - 1e-12 for scores in criterion_accuracy(sample, rule).values()], axis=0)
+    return np.all([_reaches(scores, rule) for scores in criterion_accuracy(sample, rule).values()], axis=0)
 
 
 def exclude(samples: tuple[Sample, ...], rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
@@ -89,7 +93,7 @@ def exclude(samples: tuple[Sample, ...], rule: ExclusionRule) -> tuple[list[Samp
             failures = [
                 f"no response to {item}" if np.isnan(each[person]) else f"{each[person]:.0%} correct on {item}"
                 for item, each in scores.items()
-                if not each[person] >= rule.min_accuracy - 1e-12
+                if not _reaches(each[person], rule)
             ]
             rows.append((sample.participants[person], sample.design.name, "; ".join(failures)))
     if not any(len(sample) for sample in kept):

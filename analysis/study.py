@@ -62,7 +62,9 @@ def analyse(source: Source, **rule_changes: Any) -> Analysis:
         return Analysis(data, rule, pooled.transfer_table(groups), pooled.chi_square(groups))
     samples, exclusions = exclude(data.samples, rule)
     groups = [Scores.of(sample, rule) for sample in samples]
-    everyone = [Scores.of(sample, rule) for sample in data.samples]
+    everyone = pd.DataFrame()
+    if len(exclusions):
+        everyone = inference.choice_tests([Scores.of(sample, rule) for sample in data.samples])
     times, time_tests = descriptives.response_times(samples)
     return Analysis(
         data,
@@ -70,7 +72,7 @@ def analyse(source: Source, **rule_changes: Any) -> Analysis:
         transfer=pooled.transfer_table(groups),
         chi_square=pooled.chi_square(groups),
         choice_tests=inference.choice_tests(groups),
-        choice_tests_everyone=inference.choice_tests(everyone) if len(exclusions) else pd.DataFrame(),
+        choice_tests_everyone=everyone,
         contrasts=inference.contrasts(groups),
         omnibus=inference.omnibus(groups),
         predictor_accuracy=inference.predictor_accuracy(groups),

@@ -15,7 +15,7 @@ from .records import Record
 from .sample import Sample, height_columns
 from .structure import structure_of
 from .study import ExclusionRule
-from .tabular import MAX_ROWS, ROW, column_key
+from .tabular import MAX_ROWS, ROW, respelt
 
 REQUIRED = ("participant", "design", "phase", "trial", "item", "response")
 SIMULATED_FROM = "simulated_from"
@@ -53,7 +53,7 @@ class Dataset:
     @classmethod
     def from_table(cls, table: pd.DataFrame, designs: Iterable[str | Path | Design] = ()) -> "Dataset":
         """Check a trial table. `designs` gives those that are not built in."""
-        cells = _respelt(table, REQUIRED)
+        cells = respelt(table, REQUIRED)
         if missing := [name for name in REQUIRED if name not in cells]:
             raise InputError(f"The table has no column {missing[0]!r}. It needs: {', '.join(REQUIRED)}.")
         if FILE not in cells:
@@ -79,11 +79,6 @@ class Dataset:
             samples=tuple(sample for sample in self.samples if sample.design.name in names),
             records=tuple(each for each in self.records if any(design.name in names for design in each.designs)),
         )
-
-
-def _respelt(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    ours = {column_key(name): name for name in names}
-    return table.rename(columns=lambda name: ours.get(column_key(name), name))
 
 
 def _check(cells: pd.DataFrame, given: Mapping[str, Design]) -> Dataset:
@@ -140,7 +135,7 @@ def _check_people(cells: pd.DataFrame) -> None:
 
 def _check_design(cells: pd.DataFrame, design: Design) -> tuple[pd.DataFrame, Sample]:
     structure = structure_of(design)
-    cells = _respelt(cells, ("correct", "rt_ms", "paused", "block", *height_columns(design)))
+    cells = respelt(cells, ("correct", "rt_ms", "paused", "block", *height_columns(design)))
     person, people = pd.factorize(cells["participant"])
     position = cells.groupby("participant").cumcount().to_numpy()
     shape = (len(people), int(position.max()) + 1)

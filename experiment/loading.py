@@ -13,7 +13,7 @@ from .errors import InputError, unknown
 from .records import Record, read_record
 from .runs import data_files, saved_trials
 from .study import STUDY_FILE, ExclusionRule, read_settings
-from .tabular import MAX_ROWS, clean, column_key, read_cells
+from .tabular import MAX_ROWS, clean, column_key, read_cells, respelt
 
 OPTIONAL = ("pilot", "autopilot", "unfinished", "simulated")
 """Runs that are left out of the analysis of people unless asked for."""
@@ -81,8 +81,7 @@ def read_trials(path: Path, record: Record) -> pd.DataFrame:
         raise InputError(
             f"{file} holds {len(cells)} trials, but its run finished with {planned}. Restore the file from a backup."
         )
-    cells = cells.rename(columns=lambda name: column_key(name) if column_key(name) in REQUIRED else name)
-    return cells.assign(participant=record.run.participant, design=record.designs[0].name)
+    return respelt(cells, REQUIRED).assign(participant=record.run.participant, design=record.designs[0].name)
 
 
 def _table_cells(file: Path) -> pd.DataFrame:

@@ -28,7 +28,7 @@ from .records import Kind, Record, Run, Screen, Sitting, now, read_record, softw
 from .sample import height_columns
 from .schedules import assign, cue_orders, derive_seed, draw_sample, stream
 from .study import Settings, check_names, file_name
-from .tabular import clean, column_key, csv_line, read_cells
+from .tabular import clean, csv_line, read_cells, respelt
 
 MAX_ID = 64
 
@@ -239,8 +239,8 @@ class RunLog:
         numbers = parse(cells, "trial", whole)
         if sorted(numbers) != list(range(1, len(cells) + 1)):
             raise InputError(f"{file} does not hold each of its trials once. Restore it from a backup to resume.")
-        cells = cells.iloc[numbers.argsort()].rename(columns=column_key)
-        rows = cells.reindex(columns=list(map(column_key, self._columns)), fill_value="").itertuples(index=False)
+        cells = respelt(cells.iloc[numbers.argsort()], self._columns)
+        rows = cells.reindex(columns=self._columns, fill_value="").itertuples(index=False)
         mended = _header(self._columns) + "".join(csv_line(map(clean, row)) for row in rows).encode()
         if file.exists() and file.read_bytes() != mended:
             write_whole(file.with_suffix(f".before-resume-{secrets.token_hex(2)}.bak"), file.read_bytes())

@@ -74,6 +74,12 @@ def column_key(name: object) -> str:
     return re.sub(r"\s+", "_", clean(name).casefold())
 
 
+def respelt(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """The table with those of its columns that match `names` spelt that way."""
+    ours = {column_key(name): name for name in names}
+    return table.rename(columns=lambda name: ours.get(column_key(name), name))
+
+
 def as_text(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell

@@ -60,8 +60,12 @@ class Population:
             def excess(lean: float) -> float:
                 return _expected_correlation(masses, lean) - self.correlation
 
-            ends = [lean for lean, done in ((0, excess(0) >= 0), (MOST_LEAN, excess(MOST_LEAN) <= 0)) if done]
-            self._leans[design] = ends[0] if ends else cast(float, optimize.brentq(excess, 0, MOST_LEAN, xtol=1e-4))
+            if excess(0) >= 0:
+                self._leans[design] = 0
+            elif excess(MOST_LEAN) <= 0:
+                self._leans[design] = MOST_LEAN
+            else:
+                self._leans[design] = cast(float, optimize.brentq(excess, 0, MOST_LEAN, xtol=1e-4))
         return self._leans.get(design, 0)
 
     def describe(self) -> dict[str, Any]:

@@ -11,7 +11,19 @@ from . import figures
 from .document import Picture, Report, Section, Table
 from .method import exclusion_sentence, method
 from .sentences import findings, pooled_findings, results_sentences
-from .words import bayes_plain, data_cautions, data_subtitle, degrees, p_value, share, test_columns, titles, two, whole
+from .words import (
+    bayes_plain,
+    data_cautions,
+    data_subtitle,
+    degrees,
+    interval_columns,
+    p_value,
+    share,
+    test_columns,
+    titles,
+    two,
+    whole,
+)
 
 
 def analysis_report(analysis: Analysis) -> Report:
@@ -166,12 +178,7 @@ def _pooled_tests(analysis: Analysis) -> Section:
 
 def _accuracy_and_times(analysis: Analysis) -> Section:
     accuracies = {"Common": ("common_accuracy", share), "Rare": ("rare_accuracy", share)}
-    times = {
-        "N": ("participants", whole),
-        "ms": ("rt_ms", whole),
-        "95% CI from": ("ci_low", whole),
-        "to": ("ci_high", whole),
-    }
+    times = {"N": ("participants", whole), "ms": ("rt_ms", whole)} | interval_columns(whole)
     return Section(
         "Accuracy and response times",
         [

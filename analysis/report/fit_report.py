@@ -14,7 +14,20 @@ from ..statistics import ALPHA
 from . import figures
 from .document import Column, Picture, Report, Section, Table
 from .method import exclusion_sentence
-from .words import data_cautions, data_subtitle, fixed, listed, one, p_value, percent, short, titles, two, whole
+from .words import (
+    data_cautions,
+    data_subtitle,
+    fixed,
+    interval_columns,
+    listed,
+    one,
+    p_value,
+    percent,
+    short,
+    titles,
+    two,
+    whole,
+)
 
 TIE = 5
 """Optimiser seeds can differ by about this much on a small study, so a smaller lead decides nothing."""
@@ -43,8 +56,7 @@ PARAMETER_COLUMNS: dict[str, Column] = {
     "Parameter": "parameter",
     "Symbol": "symbol",
     "Value": ("value", short),
-    "95% CI from": ("ci_low", short),
-    "to": ("ci_high", short),
+    **interval_columns(short),
     "Status": "status",
 }
 
@@ -77,8 +89,7 @@ def fit_report(comparison: Comparison) -> Report:
                 "Deviance": ("deviance", one),
                 "For each response": ("per_response", fixed(4)),
                 "Behind the best": ("behind_best", two),
-                "95% CI from": ("ci_low", two),
-                "to": ("ci_high", two),
+                **interval_columns(two),
             },
         ),
         Table(

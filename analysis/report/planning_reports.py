@@ -11,11 +11,10 @@ from ..planning.recovery import Recovery
 from . import figures
 from .document import Column, Picture, Report, Section, Table
 from .fit_report import extension_note
-from .words import listed, percent, share, short, titles, whole
+from .words import interval_columns, listed, percent, share, short, titles, whole
 
 TRADE_OFF = 0.6
 _SIMULATED = "Everything here is simulated. It holds only as far as real people behave like the models."
-_INTERVAL: dict[str, Column] = {"95% CI from": ("ci_low", share), "to": ("ci_high", share)}
 
 
 def _people(correlation: float) -> str:
@@ -191,7 +190,7 @@ def recovery_report(result: Recovery) -> Report:
         Table(
             "Model selections, under each true model.",
             result.confusion if several else pd.DataFrame(),
-            {"Selected": "selected", "Share": ("share", share)} | _INTERVAL,
+            {"Selected": "selected", "Share": ("share", share)} | interval_columns(share),
             by="generating",
         ),
     ]
@@ -254,7 +253,7 @@ def discrimination_report(result: Discrimination) -> Report:
             "Wrong selections on fresh simulated studies.",
             result.validation,
             {"Test": "test", "Studies": ("datasets", whole), "Wrong": ("wrong", whole), "Share": ("share_wrong", share)}
-            | _INTERVAL,
+            | interval_columns(share),
         ),
         Table(
             "Each model’s prediction for each item.",

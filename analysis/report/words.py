@@ -88,12 +88,15 @@ def apa_chi_square(row: Mapping[Any, Any]) -> str:
     return f"χ²({row['df']}, N = {row['n']}) = {two(row['chi2'])}, {p_is(row['p'])}. {row['note']}".strip()
 
 
+def interval_columns(write: Callable[[float], str]) -> dict[str, Column]:
+    return {"95% CI from": ("ci_low", write), "to": ("ci_high", write)}
+
+
 def test_columns(heading: str, mean: str, write: Callable[[float], str] = share) -> dict[str, Column]:
     return {
         "N": ("participants", whole),
         heading: (mean, write),
-        "95% CI from": ("ci_low", write),
-        "to": ("ci_high", write),
+        **interval_columns(write),
         "t": ("t", two),
         "df": ("df", degrees),
         "p": ("p", p_value),

@@ -148,7 +148,7 @@ def fit_claims(fits: Mapping[str, Fit], predictions: pd.DataFrame, nodes: pd.Dat
                 near(
                     PAPER,
                     f"Part of the no-shift G² that {large} removes, %",
-                    round(100 * printed / 135, 1),
+                    round(100 * printed / PRINTED_G2[small], 1),
                     100 * gain / g2[small],
                     2,
                     10,
