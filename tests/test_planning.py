@@ -112,6 +112,7 @@ def test_the_item_search_allows_for_a_rivals_refit():
 def test_a_searched_design_keeps_the_tests_size_and_runs_as_it_is(tmp_path, ibre):
     result = discriminate([KALISH[0]], ["novelty-only", "rescorla-wagner"], 5, 3, draws=3, rounds=1, runner=HERE)
     write_report(tmp_path, result)
+    assert "on bars is ibre’s extension" in (tmp_path / "report.html").read_text("utf-8")
     design = load_design(tmp_path / "kalish2001-exp1-searched.toml")
     assert design.length == 156 and design.phases[0] == load_design(KALISH[0]).phases[0]
     assert result.predictions["item"].nunique() == 9 and "PC+PR" in set(result.predictions["item"])

@@ -57,6 +57,7 @@ class Discrimination(Tables):
 
     settings: dict[str, Any]
     designs: list[Design]
+    models: list[Model]
     predictions: pd.DataFrame
     validation: pd.DataFrame
     change: tuple[float, float, float] | None
@@ -131,6 +132,7 @@ def discriminate(
     return Discrimination(
         settings | {"rounds": rounds, "datasets": datasets, "candidates": len(search.candidates)},
         renamed,
+        chosen,
         _predictions(renamed, truths, seed),
         validation,
         (test.mean, test.low, test.high) if test else None,

@@ -209,7 +209,7 @@ def recovery_report(result: Recovery) -> Report:
 
 def discrimination_report(result: Discrimination) -> Report:
     settings, predictions = result.settings, result.predictions
-    labels = [each["label"] for each in settings["models"]]
+    labels = [model.label for model in result.models]
     files = {f"{file_name(design.name)}.toml": design.to_toml() for design in result.designs}
     found = ["The searched test has not been checked against the original."]
     pictures = []
@@ -249,6 +249,7 @@ def discrimination_report(result: Discrimination) -> Report:
         "number of trials and of item types. A cue alone is a tall bar or a word; cue@number is a bar of that height "
         "in mm. C and R are the outcomes of the set of the item’s first cue.",
         _people(settings["correlation"]),
+        extension_note(result.models, result.designs),
         Table(
             "Wrong selections on fresh simulated studies.",
             result.validation,
