@@ -170,6 +170,8 @@ class RunLog:
     ) -> "RunLog":
         """Claim the ID and a place in one of `designs`. Finished and running runs of this computer hold places."""
         with _saving(folder), _lock(folder, "study"):
+            # Locks before records: in the other order, a run that finished in between would hold no place.
+            running = {path for path in data_files(folder, ".json") if is_running(folder, path)}
             runs = runs_in(folder)
             check_new_id(participant, runs)
             taken = Counter(
@@ -177,7 +179,7 @@ class RunLog:
                 for path, record in runs.items()
                 if record.run
                 and (record.kind, record.run.sittings[0].computer) == (kind, platform.node())
-                and (record.run.status == "complete" or (record.run.status == "started" and is_running(folder, path)))
+                and (record.run.status == "complete" or (record.run.status == "started" and path in running))
             )
             design = allocate(designs, taken, settings.seed, platform.node())
             run = plan_run(settings, design, participant.strip(), screen)

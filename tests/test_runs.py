@@ -16,7 +16,7 @@ import pytest
 from conftest import complete_run, edit_study, make_study, start_run
 from desktop import saved
 from ibre.experiment import KALISH, InputError, load_data, load_design, study_status
-from ibre.experiment.runs import RunLog
+from ibre.experiment.runs import RunLog, runs_in
 from ibre.experiment.task.session import Scripted, Stopped, run_session
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -159,6 +159,21 @@ def test_runs_at_once_share_a_folder_but_never_an_id(tmp_path):
         for child in children:
             getattr(child, act)()
     assert list(study_status(study).counts()["finished"]) == [2, 2, 2]
+
+
+def test_a_run_that_finishes_during_an_allocation_keeps_its_place(tmp_path, monkeypatch):
+    study = make_study(tmp_path)
+    first = start_run(study, "p1")
+
+    def finish_once_read(folder):
+        records = runs_in(folder)
+        with first:
+            run_session(first, Scripted(BOXES))
+        return records
+
+    monkeypatch.setattr("ibre.experiment.runs.runs_in", finish_once_read)
+    with start_run(study, "p2") as second:
+        assert second.design != first.design
 
 
 def test_a_running_run_cannot_be_resumed(tmp_path):
