@@ -1,18 +1,27 @@
 """Statistics, fitting, planning, figures, reports and published results."""
 
+# Importing a report's module tells `write_report` how to show that kind of result.
+from .behaviour import analysis_report as analysis_report
 from .behaviour.analysis import analyse
+from .fitting import fit_report as fit_report
 from .fitting.fit import fit
 from .fitting.population.stored import load_population
 from .jobs import Runner
+from .papers import findings_report as findings_report
+from .papers import reproduction_report as reproduction_report
 from .papers.reproduction import reproduce
 from .papers.scoring import findings
+from .planning import power_report as power_report
+from .planning import preview_report as preview_report
+from .planning import recovery_report as recovery_report
 from .planning.discrimination import discriminate
+from .planning.generating_parameters import Uncertainty
 from .planning.power import power
 from .planning.recovery import recover
-from .planning.truths import Uncertainty
-from .report import write_report
+from .prediction import trace_report as trace_report
+from .prediction.tracing import trace
+from .report.output_folder import write_report
 from .sources import load
-from .tracing import trace
 
 __all__ = [
     "Runner",

@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from ..experiment import KALISH, InputError, init_study, load_data, load_designs
-from ..experiment.study.log import RunLog, runs_in
-from ..experiment.study.settings import read_settings
+from ..experiment.study.runs.log import RunLog, runs_in
+from ..experiment.study.settings.study_file import read_settings
 from ..experiment.task.session import Scripted, run_session
 from ..models import get_model
-from ..models.stand_in import model_boxes
+from ..models.core.stand_in import model_boxes
 from .behaviour.analysis import analyse
 from .fitting.fit import fit
 from .jobs import Runner
-from .report import Report, write_report
+from .report.output_folder import write_report
+from .report.page import Report
 
 DESIGNS = (KALISH[0], KALISH[2])
 """The experiment in which Kalish found the effect, and the one in which it vanished."""

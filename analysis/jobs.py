@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from ..experiment import InputError
 from ..experiment.files import write_whole
-from ..models.model import Model
+from ..models.core.model import Model
 
 WORKER_WAIT_S = 30
 

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from .report.page import report_of
+
 
 class Tables:
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -13,6 +15,4 @@ class Tables:
 
     def _repr_html_(self) -> str:
         """In a notebook: the findings, the opening figure, and the names of the tables."""
-        from .report import report_of  # reports are built from results
-
         return report_of(self).summary(list(self.tables()))

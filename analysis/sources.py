@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..experiment import Dataset, Designs, ExclusionRule, InputError, load_data, unknown
 from ..experiment.arguments import several
-from .papers.published import PREFIX, Published, load_published
+from .published.printed_results import PREFIX, Published, load_published
 
 Data = Dataset | Published
 Source = str | Path | pd.DataFrame | Data

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from ibre.experiment import init_study, load_design
-from ibre.experiment.study.log import RunLog
-from ibre.experiment.study.settings import read_settings
+from ibre.experiment.study.runs.log import RunLog
+from ibre.experiment.study.settings.study_file import read_settings
 from ibre.experiment.task.session import Scripted, run_session
 from ibre.models import get_model
-from ibre.models.stand_in import model_boxes
+from ibre.models.core.stand_in import model_boxes
 
 DESIGN = "kalish2001-exp3"
 

@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 import tomli_w
-from ibre.analysis.fitting.descent import Surface
-from ibre.analysis.fitting.fits import Fit, fit_targets, published_targets
+from ibre.analysis.fitting.levenberg_marquardt import Surface
 from ibre.analysis.fitting.likelihood import Objective, Target
+from ibre.analysis.fitting.pooled_fits import Fit, fit_targets, published_targets
 from ibre.analysis.fitting.search import search
-from ibre.analysis.papers.published import load_published
+from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import KALISH, Dataset, load_data
 from ibre.models import Model, get_model, simulate
-from ibre.models.registry import DEFAULTS
+from ibre.models.core.registry import DEFAULTS
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 

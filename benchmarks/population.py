@@ -11,16 +11,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from ibre.analysis import Runner
+from ibre.analysis.fitting.estimator import Method
 from ibre.analysis.fitting.likelihood import Target
-from ibre.analysis.fitting.method import Method
-from ibre.analysis.fitting.population.learners import Learners
+from ibre.analysis.fitting.population.distribution import Learners
 from ibre.analysis.fitting.population.normal import Normal
-from ibre.analysis.fitting.population.tables import UNIDENTIFIED, condition_tables, moments, parameter_table
+from ibre.analysis.fitting.population.population_tables import UNIDENTIFIED, condition_tables, moments, parameter_table
 from ibre.analysis.fitting.ranking import rank, winner
 from ibre.analysis.fitting.work import HERE
 from ibre.experiment import Sample, derive_seed, draw_sample, load_design
 from ibre.models import get_model
-from ibre.models.simulation import answered
+from ibre.models.core.simulation import answered
 from scipy import special
 
 DESIGN = "kruschke1996-exp1"

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 from ibre.analysis import Runner, fit, load
+from ibre.analysis.fitting.estimator import Method
 from ibre.analysis.fitting.likelihood import Target
-from ibre.analysis.fitting.method import Method
 from ibre.analysis.fitting.ranking import BEHIND, BEST, rank
 from ibre.analysis.fitting.resampling import held_out_scores
 from ibre.experiment import load_data

@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from ibre.analysis import fit
-from ibre.analysis.fitting.fits import fit_targets
 from ibre.analysis.fitting.likelihood import Target
+from ibre.analysis.fitting.pooled_fits import fit_targets
 from ibre.analysis.fitting.search import QUICK, THOROUGH
 from ibre.experiment import KALISH, Dataset, load_design
 from ibre.models import get_model, simulate
-from ibre.models.registry import RIVALS
+from ibre.models.core.registry import RIVALS
 from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

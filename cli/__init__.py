@@ -9,8 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from ..experiment import InputError
-from ..experiment.errors import COMMAND_LINE
-from . import data, fitting, importing, lab, modelling, papers, planning, studies
+from ..experiment.errors import SPELLING
+from . import (
+    analysis_commands,
+    fitting_commands,
+    import_commands,
+    lab_commands,
+    model_commands,
+    paper_commands,
+    planning_commands,
+    study_commands,
+)
+from .flags import as_flag
 
 app = typer.Typer(
     help="Run, analyse and model experiments on the inverse base-rate effect.",
@@ -20,7 +30,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _module in (studies, lab, data, importing, modelling, fitting, papers, planning):
+for _module in (
+    study_commands,
+    lab_commands,
+    analysis_commands,
+    import_commands,
+    model_commands,
+    fitting_commands,
+    paper_commands,
+    planning_commands,
+):
     for _command in _module.COMMANDS:
         app.command(_command.__name__.rstrip("_"))(_command)
 
@@ -51,7 +70,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    COMMAND_LINE.set(True)
+    SPELLING.set(as_flag)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
         try:

@@ -14,7 +14,7 @@ from ..experiment import InputError
 
 if TYPE_CHECKING:
     from ..analysis.jobs import Runner
-    from ..analysis.report import Report
+    from ..analysis.report.page import Report
 
 CHECKPOINTS = ".progress"
 
@@ -50,7 +50,7 @@ def show_report(report: "Report", out: Path) -> None:
 def working(out: Path, workers: int | None = None, scheduler: str | None = None) -> Iterator["Runner"]:
     """A runner that shows its progress. Checks first that results can go to `out`."""
     from ..analysis.jobs import Runner
-    from ..analysis.report.output import check_folder
+    from ..analysis.report.output_folder import check_folder
 
     check_folder(out)
     console = Console(stderr=True)

@@ -8,11 +8,11 @@ from .design.structure import structure_of
 from .errors import InputError, unknown
 from .exchange.exporting import export_study
 from .exchange.importing import draft_mapping, import_study
-from .study.amending import rename, withdraw
 from .study.folder import init_study
-from .study.loading import load_data
-from .study.merging import merge_studies
-from .study.status import study_status
+from .study.roster.loading import load_data
+from .study.roster.merging import merge_studies
+from .study.roster.status import study_status
+from .study.roster.withdrawal import rename, withdraw
 from .trials.dataset import Dataset
 from .trials.drawing import check_participants, draw_sample, schedule
 from .trials.exclusion import ExclusionRule

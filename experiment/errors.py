@@ -1,40 +1,41 @@
 """The one exception that stands for a user's mistake, and help for wording it."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from difflib import get_close_matches
-
-COMMAND_LINE = ContextVar("command_line", default=False)
-"""Set by the command, so that messages keep their flags."""
-
-_ARGUMENTS = {"design": "designs", "param": "parameters"}
-_ONLY_FLAGS = "resume|pilot|autopilot|screen|px-per-mm|python|compile-bytecode|draft"
-_VALUES = "training|test|table|population|test-trials|all-trials|pilot|autopilot|unfinished|simulated|omit|keep"
-_FLAG = re.compile(rf"`[^`]*`|(?<![\w/-])--(?!(?:{_ONLY_FLAGS})\b)([a-z][a-z-]*)(?: ({_VALUES})(?![\w-]))?")
 
 
 class InputError(Exception):
     """Something that the user can put right. The message says what, and how."""
 
-    def __str__(self) -> str:
-        return for_caller(super().__str__())
+
+def as_keyword(name: str, value: object = None) -> str:
+    """Spell an argument as it is typed in Python, such as ``accuracy_on="test"``."""
+    if value is None:
+        return name
+    typed = repr(value).replace("'", '"')
+    return f"{name}={typed}"
 
 
-def for_caller(text: str) -> str:
-    """In Python, name arguments where the text names flags: ``--min-accuracy`` becomes ``min_accuracy``."""
+SPELLING: ContextVar[Callable[[str, object], str]] = ContextVar("spelling", default=as_keyword)
+"""How messages spell an argument. The `ibre` command puts its own function here, which spells flags."""
 
-    def argument(flag: re.Match[str]) -> str:
-        if not flag[1]:  # a whole command in backticks
-            return flag[0]
-        name = _ARGUMENTS.get(flag[1], flag[1].replace("-", "_"))
-        return name if not flag[2] else f'{name}=["{flag[2]}"]' if name == "include" else f'{name}="{flag[2]}"'
 
-    return text if COMMAND_LINE.get() else _FLAG.sub(argument, text)
+def argument(name: str, value: object = None) -> str:
+    """Name an argument in a message, in the way that the reader would type it.
+
+    `name` is the argument's name in Python. Call this when the message is made, and never at import.
+
+    Examples
+    --------
+    >>> argument("accuracy_on", "test")  # the command shows --accuracy-on test
+    'accuracy_on="test"'
+    """
+    return SPELLING.get()(name, value)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among the known ones."""
+    """Make the error for a name that is not among the known ones."""
     known = list(known)
     near = get_close_matches(name, known, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""

@@ -18,7 +18,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from .errors import InputError
 from .toml_advice import advice
 
-FORMAT = 2
+FORMAT = 3
 """Version of every file format that ibre stores. Each earlier one is read too."""
 
 MAX_BYTES = 500_000_000
@@ -135,9 +135,14 @@ def sync(descriptor: int) -> None:
             raise
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step: after a crash it holds the old content or the new."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def write_whole(path: Path, content: str | bytes, contested: bool = False) -> None:
+    """Replace `path` in one step: after a crash it holds the old content or the new.
+
+    The draft always has the same name, so the next try clears away what a crash left. Only a `contested` file,
+    which several processes may write at the same moment, gets a draft for each process.
+    """
+    process = f".{os.getpid()}" if contested else ""
+    draft = path.with_name(f".{path.name}{process}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -3,21 +3,21 @@
 from .adit import Adit
 from .alcove import Alcove
 from .context import Context
+from .core.encoding import ENCODINGS, Encoding
+from .core.learner import Learner, State, Traced
+from .core.model import Model
+from .core.parameters import Parameter
+from .core.registry import get_model, model_names
+from .core.simulation import simulate
 from .corner import Corner
 from .dissimilarity import Dissimilarity
 from .elimination import Elimination
-from .encoding import ENCODINGS, Encoding
 from .exit import Exit
 from .exit_gating import ExitGating
 from .exit_shifts import ExitShifts
-from .learner import Learner, State, Traced
 from .mackintosh import Mackintosh
-from .model import Model
 from .novelty import CHEN_RANGES, Novelty
-from .parameters import Parameter
-from .registry import get_model, model_names
 from .rescorla_wagner import RescorlaWagner
-from .simulation import simulate
 
 __all__ = [
     "CHEN_RANGES",

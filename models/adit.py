@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .core.encoding import Encoding
+from .core.learner import State
+from .core.parameters import Parameter
+from .core.trial import Array, Feedback, Trial
 from .corner import Corner
-from .encoding import Encoding
-from .learner import State
-from .parameters import Parameter
-from .trial import Array, Feedback, Trial
 
 
 class Adit(Corner):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .encoding import Encoding
-from .learner import Learner, State, Traced
-from .parameters import Parameter
-from .trial import Array, Feedback, Trial
+from .core.encoding import Encoding
+from .core.learner import Learner, State, Traced
+from .core.parameters import Parameter
+from .core.trial import Array, Feedback, Trial
 
 
 class Context(Learner):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .context import Context
-from .encoding import Encoding
-from .parameters import Parameter
-from .trial import Array, Trial
+from .core.encoding import Encoding
+from .core.parameters import Parameter
+from .core.trial import Array, Trial
 
 
 class Dissimilarity(Context):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .learner import Learner, State, Traced
-from .parameters import Parameter
-from .trial import Array, Feedback, Trial
+from .core.learner import Learner, State, Traced
+from .core.parameters import Parameter
+from .core.trial import Array, Feedback, Trial
 
 
 class Elimination(Learner):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .learner import Learner, State, Traced
-from .parameters import Parameter
+from .core.learner import Learner, State, Traced
+from .core.parameters import Parameter
+from .core.trial import Array, Feedback, Trial
 from .parts import attend, gain_gradient, odds
-from .trial import Array, Feedback, Trial
 
 LEAST_GAIN = 0.01
 """Absent cues have it too, and count in the norm."""

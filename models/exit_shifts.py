@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .core.learner import Traced
+from .core.parameters import Parameter
+from .core.trial import Feedback
 from .exit_gating import LEAST_GAIN, ExitGating
-from .learner import Traced
-from .parameters import Parameter
 from .parts import attend, gain_gradient
-from .trial import Feedback
 
 
 class ExitShifts(ExitGating):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .learner import Learner, State, Traced
-from .parameters import Parameter, Range
+from .core.learner import Learner, State, Traced
+from .core.parameters import Parameter, Range
+from .core.trial import Array, Feedback, Trial
 from .parts import normalise, odds
-from .trial import Array, Feedback, Trial
 
 CHEN_RANGES: dict[str, Range] = {
     "learning_rate": (0.01, 1),

@@ -9,11 +9,11 @@ from desktop import Desktop
 from hypothesis import settings
 from ibre.cli import main
 from ibre.experiment import KALISH, derive_seed, init_study, load_designs
-from ibre.experiment.study.log import RunLog
-from ibre.experiment.study.settings import default_settings, layered, read_settings
+from ibre.experiment.study.runs.log import RunLog
+from ibre.experiment.study.settings.study_file import default_settings, layered, read_settings
 from ibre.experiment.task.session import Scripted, run_session
 from ibre.models import get_model
-from ibre.models.stand_in import model_boxes
+from ibre.models.core.stand_in import model_boxes
 
 ROOT = Path(__file__).parents[1]
 settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ibre.experiment.study.computer import computer_id
-from ibre.experiment.study.run import Calibration
+from ibre.experiment.study.runs.computer import computer_id
+from ibre.experiment.study.runs.run import Calibration
 from PIL import ImageColor, ImageGrab
 from scipy import ndimage
 

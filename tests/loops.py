@@ -156,13 +156,13 @@ def for_person(name, design, trials, parameters):
         return (heights[:, :, None] > nodes).reshape(len(heights), -1).astype(float)
 
     inputs = patterns = present(trials["item"])
-    if design.bars:
+    if design.display.has_heights:
         inputs = encoded(trials[[f"height_{cue}" for cue in design.cues]].to_numpy())
-        patterns = encoded(np.where(patterns, design.bars.tall.centre, design.bars.short.centre))
+        patterns = encoded(np.where(patterns, design.display.tall.centre, design.display.short.centre))
     common = (inputs, [design.outcomes.index(each) if each else -1 for each in trials["correct"]], len(design.outcomes))
     if family.startswith("corner"):
         counts = np.array([(trials["correct"] == each).sum() for each in design.outcomes])
-        nodes, bars = (10, len(design.cues)) if design.bars else (1, 0)
+        nodes, bars = (10, len(design.cues)) if design.display.has_heights else (1, 0)
         return lambda: corner(*common, counts / counts.sum(), nodes, bars, **parameters)
     if family == "adit":
         return lambda: corner(*common, None, 1, 0, *parameters.values(), 0)

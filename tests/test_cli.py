@@ -68,7 +68,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(here, ibre, command, mes
 
 
 def test_without_psychopy_the_message_says_what_to_install(here, ibre, monkeypatch):
-    monkeypatch.setattr("ibre.experiment.task.window.find_spec", lambda name: None)
+    monkeypatch.setattr("ibre.experiment.task.desktop.window.find_spec", lambda name: None)
     assert "[lab]" in ibre("run", "study", "--participant", "p2", "--pilot", fails=True)
 
 

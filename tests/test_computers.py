@@ -13,8 +13,8 @@ from types import SimpleNamespace
 import pytest
 from conftest import ROOT, complete_run, make_study, start_run
 from ibre.experiment import InputError, files, load_data, load_design, study_status
-from ibre.experiment.study.computer import computer_file
-from ibre.experiment.study.log import RunLog
+from ibre.experiment.study.runs.computer import computer_file
+from ibre.experiment.study.runs.log import RunLog
 
 SHORT = [load_design("ibre-basic").with_blocks(1).changed(name=name) for name in "abc"]
 
@@ -47,12 +47,12 @@ def test_runs_of_format_1_hold_their_places_through_a_change_of_name(tmp_path, m
 
 
 def test_a_calibration_of_format_1_is_found_after_a_change_of_name(tmp_path, monkeypatch):
-    monkeypatch.setattr("ibre.experiment.study.computer.user_config_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("ibre.experiment.study.runs.computer.user_config_path", lambda *_, **__: tmp_path)
     (tmp_path / "booth-local-screen0.json").write_text("measured", "utf-8")
     for name in ("booth.local", "dhcp-17"):
         monkeypatch.setattr("platform.node", lambda name=name: name)
         assert computer_file("screen0.json").read_text("utf-8") == "measured"
-    monkeypatch.setattr("ibre.experiment.study.computer.computer_id", lambda: "another")
+    monkeypatch.setattr("ibre.experiment.study.runs.computer.computer_id", lambda: "another")
     assert not computer_file("screen0.json").exists()
 
 
@@ -109,7 +109,7 @@ def test_a_folder_that_refuses_locks_still_guards_a_run(tmp_path, monkeypatch, r
         flock(descriptor, operation)
 
     monkeypatch.setattr(fcntl, "flock", refuse_in_study)
-    monkeypatch.setattr("ibre.experiment.study.locks.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr("ibre.experiment.study.runs.locks.user_cache_path", lambda *_, **__: tmp_path / "cache")
     with start_run(study, "p1"):
         assert study_status(study).runs["status"].item() == "running" and (tmp_path / "cache").exists()
     RunLog.resume(study, "p1").__exit__(None, None, None)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT, complete_run, make_study
 from ibre.analysis import analyse, fit, load, power
-from ibre.analysis.report.document import report_of
+from ibre.analysis.report.page import report_of
 from ibre.experiment import KALISH, InputError, load_design, schedule, study_status
 from ibre.models import simulate
 from scipy import stats

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from ibre.experiment import KALISH, ROLES, InputError, design_names, draw_sample, load_design, schedule, structure_of
 from ibre.experiment.design.catalogue import design_path
-from ibre.experiment.study.plan import plan_run
-from ibre.experiment.study.settings import default_settings
+from ibre.experiment.study.runs.plan import plan_run
+from ibre.experiment.study.settings.study_file import default_settings
 from scipy import stats
 
 CHANCE = 1e-4  # the p below which a seeded check of evenness fails

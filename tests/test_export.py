@@ -11,9 +11,9 @@ import pytest
 from conftest import ROOT, complete_run, make_study, start_run
 from ibre.analysis import analyse
 from ibre.experiment import Dataset, InputError, export_study, load_data, load_design, load_designs, schedule, withdraw
-from ibre.experiment.study.log import RunLog, plan_run
-from ibre.experiment.study.rules import write_excluded
-from ibre.experiment.study.settings import read_settings
+from ibre.experiment.study.roster.rules import write_excluded
+from ibre.experiment.study.runs.log import RunLog, plan_run
+from ibre.experiment.study.settings.study_file import read_settings
 from ibre.experiment.task.session import Scripted, run_session
 
 STORED = ROOT / "tests" / "format1"

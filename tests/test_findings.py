@@ -9,8 +9,8 @@ from ibre.analysis.behaviour.planned import table_share, tally
 from ibre.analysis.papers.effects import MARGIN, check_takes, measure, personal_effects
 from ibre.analysis.papers.finding import load_findings
 from ibre.analysis.papers.joint_fit import STORED, goodness, stored_fit, targets_for
-from ibre.analysis.papers.published import load_published
 from ibre.analysis.papers.scoring import draw_sets, share_of
+from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import InputError, draw_sample, load_design, structure_of
 from ibre.experiment.files import read_toml
 from ibre.models import Exit, Learner, Parameter, RescorlaWagner, get_model, model_names
@@ -134,7 +134,7 @@ def test_a_model_without_bars_is_neither_fitted_nor_tried_on_them():
     class WordsOnly(RescorlaWagner):
         encodings = ()
 
-    assert [each.sample.design.bars for each in targets_for(WordsOnly(), 2)] == [None] * 7
+    assert [each.sample.design.display.kind for each in targets_for(WordsOnly(), 2)] == ["words"] * 7
     with pytest.raises(InputError, match="does not take bars"):
         check_takes(WordsOnly(), *load_findings(["overlap-removes-effect"]))
 

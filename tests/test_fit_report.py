@@ -8,15 +8,15 @@ import population as studies
 import pytest
 from conftest import ROOT
 from ibre.analysis import fit, write_report
-from ibre.analysis.fitting.checks import check_fits
+from ibre.analysis.fitting.fit_sentences import findings
+from ibre.analysis.fitting.model_checks import check_fits
 from ibre.analysis.fitting.notes import notes_on
-from ibre.analysis.fitting.population.learners import Learners
+from ibre.analysis.fitting.population.distribution import Learners
 from ibre.analysis.fitting.population.normal import Normal
 from ibre.analysis.fitting.ranking import Score, rank, winner
-from ibre.analysis.report.fit_sentences import findings
 from ibre.experiment import InputError, draw_sample, load_design
 from ibre.models import simulate
-from ibre.models.simulation import take_part
+from ibre.models.core.simulation import take_part
 from scipy import stats
 from toys import FAIR, HERE, Coin, tossers
 

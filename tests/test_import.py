@@ -254,7 +254,7 @@ def test_a_full_disk_leaves_nothing_to_block_the_next_try(tmp_path, monkeypatch)
     def full(*_):
         raise OSError
 
-    monkeypatch.setattr("ibre.experiment.exchange.importing.study.write_table", full)
+    monkeypatch.setattr("ibre.experiment.exchange.importing.importer.write_table", full)
     (tmp_path / "notes.txt").touch()
     for out in (tmp_path, tmp_path / "new"):
         with pytest.raises(OSError):

@@ -8,16 +8,16 @@ import pandas as pd
 import pytest
 from conftest import edit_study, make_study
 from ibre.experiment import InputError, load_design
-from ibre.experiment.study.sections import Question
-from ibre.experiment.study.settings import default_settings
-from ibre.experiment.task.calibration import match_scene, target_scene
-from ibre.experiment.task.keyboard import _MAC, _X11, us_letter
-from ibre.experiment.task.launch import open_study
-from ibre.experiment.task.layout import Layout
-from ibre.experiment.task.lettering import LEADING, paginate, render
-from ibre.experiment.task.rehearsal import fitted, sample_script, tour
-from ibre.experiment.task.scene import Rect, Scene, check_drawn, paint
-from ibre.experiment.task.screens import accepted
+from ibre.experiment.study.settings.sections import Question
+from ibre.experiment.study.settings.study_file import default_settings
+from ibre.experiment.task.desktop.calibration import match_scene, target_scene
+from ibre.experiment.task.desktop.keyboard import _MAC, _X11, us_letter
+from ibre.experiment.task.desktop.launch import open_study
+from ibre.experiment.task.desktop.layout import Layout
+from ibre.experiment.task.desktop.lettering import LEADING, paginate, render
+from ibre.experiment.task.desktop.preflight import fitted, sample_script, tour
+from ibre.experiment.task.desktop.scene import Rect, Scene, check_drawn, paint
+from ibre.experiment.task.desktop.screens import accepted
 from ibre.experiment.task.script import Page, Trial
 from PIL import Image
 from studies import picture_study
@@ -142,6 +142,6 @@ def test_text_shrinks_to_fit_and_is_literal():
     ],
 )
 def test_text_that_cannot_be_shown_is_refused(text, font, message, monkeypatch):
-    monkeypatch.setattr("ibre.experiment.task.lettering._installed", lambda: ["DejaVu Sans"])
+    monkeypatch.setattr("ibre.experiment.task.desktop.lettering._installed", lambda: ["DejaVu Sans"])
     with pytest.raises(InputError, match=message):
         render(text, font, 24, 400, 100)

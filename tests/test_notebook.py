@@ -9,7 +9,7 @@ from conftest import ROOT
 from ibre.analysis import Runner, analyse, fit, power, trace, write_report
 from ibre.experiment import InputError, export_study, init_study, load_data, load_design, merge_studies
 from ibre.models import Adit, get_model, simulate
-from ibre.models.simulation import Given
+from ibre.models.core.simulation import Given
 
 FILE = ROOT / "docs" / "examples" / "my_design.toml"
 HERE = Runner(workers=1)

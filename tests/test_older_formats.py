@@ -1,5 +1,6 @@
 """What earlier releases stored still opens, and gives the results that it gave then."""
 
+import io
 import shutil
 
 import pandas as pd
@@ -8,7 +9,7 @@ from conftest import ROOT
 from desktop import saved
 from ibre.analysis import analyse, load_population
 from ibre.experiment import load_data
-from ibre.experiment.study.log import RunLog
+from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.task.session import Scripted, run_session
 from ibre.models import simulate
 
@@ -24,8 +25,8 @@ def test_each_kind_of_folder_gives_the_same_results(tmp_path, version, name):
     files = list((ROOT / "tests" / f"format{version}" / "results" / name).glob("*.csv"))
     assert files
     for file in files:
-        then = pd.read_csv(file, dtype={"participant": str}).drop(columns="note", errors="ignore")
-        now = getattr(analysis, file.stem)[then.columns]
+        then = pd.read_csv(file).drop(columns="note", errors="ignore")
+        now = pd.read_csv(io.StringIO(getattr(analysis, file.stem).to_csv()))[then.columns]
         pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-8)
 
 

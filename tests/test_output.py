@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import pandas as pd
 import pytest
 from ibre.analysis import Runner, jobs
-from ibre.analysis.planning import rehearsal
-from ibre.analysis.report import Report, output
+from ibre.analysis.planning import simulated_study as rehearsal
+from ibre.analysis.report import output_folder as output
+from ibre.analysis.report.page import Report
 from ibre.experiment import InputError, load_data
 from ibre.models import get_model
 

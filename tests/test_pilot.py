@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ibre.analysis import Runner, Uncertainty, demo, discriminate, load, load_population, power, recover, write_report
-from ibre.analysis.fitting.population.learners import Learners
+from ibre.analysis.fitting.population.distribution import Learners
 from ibre.analysis.fitting.population.normal import Normal
 from ibre.analysis.fitting.population.stored import FILE, stored_text
 from ibre.analysis.planning.item_search import expected_shares

@@ -16,7 +16,7 @@ from ibre.analysis.planning.item_search import best_items
 from ibre.analysis.planning.people import People
 from ibre.experiment import KALISH, ExclusionRule, InputError, derive_seed, load_design
 from ibre.models import Learner, Parameter, get_model
-from ibre.models.simulation import Given
+from ibre.models.core.simulation import Given
 from scipy import stats
 
 HERE = Runner(workers=1)

@@ -8,14 +8,14 @@ import pandas as pd
 import population as studies
 import pytest
 from ibre.analysis import Runner, fit
-from ibre.analysis.fitting.population import fits as population_fits
-from ibre.analysis.fitting.population.climbing import ONCE, QUICK
-from ibre.analysis.fitting.population.fits import fit_populations, score_people
-from ibre.analysis.fitting.population.learners import Learners
+from ibre.analysis.fitting.fit_report import fit_report
+from ibre.analysis.fitting.population import population_fits as population_fits
+from ibre.analysis.fitting.population.distribution import Learners
+from ibre.analysis.fitting.population.em import ONCE, QUICK
 from ibre.analysis.fitting.population.normal import Normal, mean_scores, point_scores
+from ibre.analysis.fitting.population.population_fits import fit_populations, score_people
+from ibre.analysis.fitting.population.population_tables import parameter_table
 from ibre.analysis.fitting.population.stored import load_population
-from ibre.analysis.fitting.population.tables import parameter_table
-from ibre.analysis.report.fit_report import fit_report
 from ibre.experiment import KALISH, InputError
 from ibre.models import Parameter, get_model, simulate
 from scipy import optimize, special, stats

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from ibre.analysis import analyse, fit, write_report
 from ibre.analysis.papers import kruschke
-from ibre.analysis.papers.published import CITATIONS, load_published
+from ibre.analysis.published.printed_results import CITATIONS, load_published
 from ibre.experiment import load_design, schedule
 
 

@@ -7,7 +7,7 @@ from ibre.analysis import Runner, reproduce, write_report
 from ibre.analysis.fitting.search import QUICK
 from ibre.analysis.papers import kruschke, reproduction
 from ibre.analysis.papers.claims import near
-from ibre.analysis.papers.published import load_published
+from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import load_design
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from conftest import ROOT, edit_study, make_study, start_run
 from ibre.experiment import InputError, load_data, load_design, merge_studies, rename, study_status, withdraw
-from ibre.experiment.study.log import RunLog
-from ibre.experiment.study.rules import write_excluded
-from ibre.experiment.study.settings import read_settings
+from ibre.experiment.study.roster.rules import write_excluded
+from ibre.experiment.study.runs.log import RunLog
+from ibre.experiment.study.settings.study_file import read_settings
 from ibre.experiment.task.session import Scripted, Stopped, run_session
 
 STORED = ROOT / "tests" / "format1"

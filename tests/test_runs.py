@@ -15,8 +15,8 @@ import pytest
 from conftest import complete_run, edit_study, make_study, start_run
 from desktop import saved
 from ibre.experiment import KALISH, InputError, load_data, load_design, study_status
-from ibre.experiment.study.log import RunLog, runs_in
-from ibre.experiment.study.settings import read_settings
+from ibre.experiment.study.runs.log import RunLog, runs_in
+from ibre.experiment.study.settings.study_file import read_settings
 from ibre.experiment.task.session import Scripted, Stopped, run_session
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -175,7 +175,7 @@ def test_a_run_that_finishes_during_an_allocation_keeps_its_place(tmp_path, monk
             run_session(first, Scripted(BOXES))
         return records
 
-    monkeypatch.setattr("ibre.experiment.study.log.runs_in", finish_once_read)
+    monkeypatch.setattr("ibre.experiment.study.runs.log.runs_in", finish_once_read)
     with start_run(study, "p2") as second:
         assert second.design != first.design
 

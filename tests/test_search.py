@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from ibre.analysis import Runner, fit
-from ibre.analysis.fitting.fits import fit_targets, published_targets
 from ibre.analysis.fitting.likelihood import Objective, Target, predicted_shares, unanswered
+from ibre.analysis.fitting.pooled_fits import fit_targets, published_targets
 from ibre.analysis.fitting.search import QUICK, SINGLE, THOROUGH
-from ibre.analysis.papers.published import load_published
+from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import Dataset, draw_sample, load_design
 from ibre.models import Learner, Parameter, get_model, simulate
 

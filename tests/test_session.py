@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 from conftest import complete_run, make_study, start_run
 from desktop import record, saved
-from ibre.analysis.report.procedure import answers_sentence, procedure_paragraphs
+from ibre.analysis.behaviour.procedure_section import answers_sentence, procedure_paragraphs
 from ibre.experiment import KALISH, InputError, export_study, load_data, load_design, study_status
-from ibre.experiment.study.log import RunLog
+from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.task.script import Script
 from ibre.experiment.task.session import BACK, Response, Scripted, Stopped, run_session
 from ibre.models import get_model
-from ibre.models.stand_in import model_boxes
+from ibre.models.core.stand_in import model_boxes
 from studies import Recording, picture_study, shortened
 
 

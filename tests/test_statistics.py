@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from ibre.analysis import analyse, write_report
-from ibre.analysis.papers.published import load_published, printed_tests
+from ibre.analysis.published.printed_results import load_published, printed_tests
 from ibre.analysis.statistics import holm, jzs_log10_bf, one_sample, two_sample, wilson
 from ibre.experiment import KALISH, load_design
 from ibre.models import simulate

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from ibre.experiment import InputError
-from ibre.experiment.trials import cells, rows
-from ibre.experiment.trials.tabular import ROW, read_cells
+from ibre.experiment.tables import cells, rows
+from ibre.experiment.tables.tabular import ROW, read_cells
 
 COLUMNS = ["participant", "trial", "item", "response"]
 ROWS = [[f"p{person}", str(trial), "A+B", "common"] for person in range(1, 6) for trial in (1, 2)]

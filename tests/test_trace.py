@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-from ibre.analysis import trace, tracing
-from ibre.analysis.report import report_of
+from ibre.analysis import trace
+from ibre.analysis.prediction import tracing
+from ibre.analysis.report.page import report_of
 from ibre.experiment import KALISH, InputError, load_design, schedule
 from ibre.models import get_model, model_names, simulate
 

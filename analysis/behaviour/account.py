@@ -83,7 +83,7 @@ def _criterion(phase: Phase, accuracies: list[np.ndarray]) -> tuple[np.ndarray, 
     met, right = [], []
     for own in map(list, accuracies if phase.until else ()):
         assert phase.until
-        reached = next((count for count in range(1, len(own) + 1) if phase.until.met(own[:count])), 0)
+        reached = int(phase.until.met_after(own))
         met.append(reached > 0)
         right.append(len(own) == (reached or phase.blocks))
     return np.array(met, bool), np.array(right, bool)

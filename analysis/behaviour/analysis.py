@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Designs, ExclusionRule, Sample, structure_of
-from ..papers.published import ALL, Published
+from ..published.printed_results import ALL, Published
 from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
 from . import descriptives, inference, pooled

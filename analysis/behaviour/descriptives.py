@@ -8,8 +8,8 @@ import pandas as pd
 from ...experiment import Dataset, ExclusionRule, Sample
 from ...experiment.trials.quality import concerns
 from ..statistics import one_sample, ratio
+from .base_rates import role_words
 from .inference import Tested, tests_table
-from .roles import role_words
 from .scores import Scores, share
 
 

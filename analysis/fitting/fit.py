@@ -10,24 +10,24 @@ import pandas as pd
 from ...experiment import Dataset, Designs, ExclusionRule, InputError, Sample, unknown
 from ...experiment.arguments import several
 from ...models import Model, get_model
+from ...models.core.registry import Models, split_encoding
 from ...models.corner import Corner
-from ...models.registry import Models, split_encoding
 from ..behaviour.exclusions import apply_rule
 from ..jobs import Runner
 from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
 from ..statistics import ratio
 from . import resampling
-from .checks import check_fits
-from .fits import published_targets
+from .estimator import AnyFit, Method, learners_of
+from .fit_tables import fit_table, nested_tests, parameter_table, prediction_table, score_table
 from .likelihood import Target
-from .method import AnyFit, Method, learners_of
+from .model_checks import check_fits
 from .notes import Note, notes_on
-from .population import tables as population
-from .population.learners import LAPSE
+from .pooled_fits import published_targets
+from .population import population_tables as population
+from .population.distribution import LAPSE
 from .population.sampling import scored_trials
 from .ranking import rank, winner
-from .tables import fit_table, nested_tests, parameter_table, prediction_table, score_table
 
 CORNER_FORMS = (Corner.name, *Corner.forms)
 SILENT = "no response to fit"
@@ -147,7 +147,7 @@ def fit(
         targets = published_targets(data)
     if method.is_population:
         method = replace(method, lapse=fix.get(LAPSE.name))
-    bars = any(each.bars for each in data.designs)
+    bars = any(each.display.has_heights for each in data.designs)
     chosen = choose_models(names, bars, fix, nodes, threshold_mm, [LAPSE.name] * method.is_population)
 
     fits = method.fit(chosen, targets, seed, runner)

@@ -9,7 +9,7 @@ from scipy import special
 
 from ...experiment import InputError, Sample, unknown
 from ...models import Model
-from ...models.model import check_trained
+from ...models.core.model import check_trained
 
 Likelihood = Literal["table", "test-trials", "all-trials"]
 LIKELIHOODS: tuple[str, ...] = get_args(Likelihood)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .fits import AGREEMENT, Fit
+from .estimator import AnyFit
 from .likelihood import Target
-from .method import AnyFit
-from .population.fits import PopulationFit
+from .pooled_fits import AGREEMENT, Fit
+from .population.population_fits import PopulationFit
 
 FEWEST_POINTS = 10
 """A person's likelihood is poorly known if their weighted points are worth fewer than this."""

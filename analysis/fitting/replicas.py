@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from ...experiment import Sample, derive_seed, stream
-from ...models.simulation import draw_choices
+from ...models.core.simulation import draw_choices
 from .likelihood import FLOOR
-from .population.learners import Learners
+from .population.distribution import Learners
 from .population.sampling import scored_trials
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 from ...experiment import InputError, Sample, derive_seed, stream
 from ...models import Model
 from ..jobs import Runner
-from .fits import fit_targets, starting_from
+from .estimator import AnyFit, Method, learners_of
 from .likelihood import Target, predicted_shares
-from .method import AnyFit, Method, learners_of
-from .population.fits import PopulationFit, refit, unpacked
-from .population.tables import moments
+from .pooled_fits import fit_targets, starting_from
+from .population.population_fits import PopulationFit, refit, unpacked
+from .population.population_tables import moments
 from .ranking import Score, rank
 from .search import QUICK, THOROUGH, Effort
 from .work import run

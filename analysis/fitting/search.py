@@ -17,7 +17,7 @@ from scipy.stats import qmc
 
 from ...experiment import stream
 from ...models import Model
-from .descent import Surface
+from .levenberg_marquardt import Surface
 from .likelihood import Objective, Target
 
 FEW, MORE = 24, 72

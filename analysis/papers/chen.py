@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...experiment import ROLES, Design, derive_seed, draw_sample, load_design
 from ...models import CHEN_RANGES, get_model
-from ...models.simulation import draw_parameters
+from ...models.core.simulation import draw_parameters
 from ..statistics import one_sample
 from .claims import Claim, judge
 

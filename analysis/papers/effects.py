@@ -8,7 +8,7 @@ import numpy as np
 
 from ...experiment import InputError, Sample, derive_seed, draw_sample
 from ...models import Learner, Model
-from ...models.replay import Replay
+from ...models.core.replay import Replay
 from .finding import Check, Finding, Score
 
 ATTENTION = "attention"
@@ -91,7 +91,7 @@ def personal_effects(
 
 def check_takes(model: Model, finding: Finding) -> None:
     """Refuses a model that has nothing to say about the finding."""
-    if any(design.bars for design in finding.designs) and not takes_bars(model):
+    if any(design.display.has_heights for design in finding.designs) and not takes_bars(model):
         raise InputError(f"{model.name} does not take bars.")
     if finding.stated.attention and "cue" not in _attention_axes(model):
         raise InputError(f"{model.name} has no attention to cues.")

@@ -15,7 +15,7 @@ from ...experiment.design.phases import Label
 from ...experiment.design.schema import distinct
 from ...experiment.design.selection import select, slots_of
 from ...experiment.files import FORMAT, Strict, read_toml, validate
-from .published import ALL
+from ..published.printed_results import ALL
 
 BUILT_IN = Path(__file__).with_name("findings")
 
@@ -66,7 +66,7 @@ class Score:
         return attended, others
 
     def _cues(self, names: tuple[str, ...] | dict[str, tuple[str, ...]]) -> np.ndarray:
-        if isinstance(names, dict) or self.design.bars:
+        if isinstance(names, dict) or self.design.display.has_heights:
             raise InputError("Attention is compared in designs with words, with one list of cues for all the items.")
         cues = [cue.casefold() for cue in self.design.cues]
         for name in (each for each in names if each.casefold() not in cues):
@@ -121,7 +121,7 @@ def _built_in() -> dict[str, Finding]:
 def _read(path: Path) -> Finding:
     stated = validate(Statement, {"id": path.stem} | read_toml(path), path)
     designs = tuple(load_designs(stated.designs, path.parent))
-    for design in (each for each in designs if any(phase.until for phase in each.phases)):
+    for design in (each for each in designs if each.has_criterion):
         raise InputError(f"{path}: {design.name} trains to a criterion. A finding needs a fixed number of blocks.")
     return Finding(stated, designs, tuple(_checks(stated, designs, path)))
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from ...experiment import InputError
 from ...experiment.files import read_toml
 from ...models import Model, get_model
-from ..fitting.fits import ORDERS, Fit, fit_targets, published_targets
 from ..fitting.likelihood import Objective, Target
+from ..fitting.pooled_fits import ORDERS, Fit, fit_targets, published_targets
 from ..fitting.search import QUICK, SINGLE
 from ..jobs import Runner
+from ..published.printed_results import ALL, load_published
 from .effects import takes_bars
-from .published import ALL, load_published
 
 STORED = Path(__file__).with_name("joint_fits.toml")
 TWO_SEARCHES = replace(SINGLE, searches=(2, 2))
@@ -24,7 +24,7 @@ def targets_for(model: Model, orders: int = ORDERS) -> list[Target]:
     taken, refusals = [], []
     for target in published_targets(load_published(ALL), orders):
         try:
-            if takes_bars(model) or not target.sample.design.bars:
+            if takes_bars(model) or not target.sample.design.display.has_heights:
                 model.bind(target.sample, target.scored("table"))(model.vector())
                 taken.append(target)
         except InputError as error:

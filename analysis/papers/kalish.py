@@ -9,11 +9,11 @@ from scipy import special, stats
 from ...experiment import KALISH, draw_sample, load_design
 from ...models import get_model
 from ..behaviour.analysis import analyse
-from ..fitting.fits import Fit, fit_targets, published_targets
 from ..fitting.likelihood import Target, predicted_shares
+from ..fitting.pooled_fits import Fit, fit_targets, published_targets
+from ..published.printed_results import load_published, printed_tests
 from ..statistics import ALPHA
 from .claims import Claim, judge, near
-from .published import load_published, printed_tests
 
 PAPER = "Kalish (2001)"
 PRINTED_G2 = {"corner": 95.1, "corner-value": 114.3, "corner-dimension": 100.3, "corner-no-shift": 135.0}

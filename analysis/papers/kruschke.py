@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from ...experiment import derive_seed, load_design, stream, structure_of
 from ...experiment.files import read_toml
 from ...models import get_model
 from ..behaviour.planned import table_share
+from ..published.printed_results import load_published
 from .claims import Claim, judge
-from .published import TABLES, load_published
 
 ORDERS, AT_A_TIME = 8000, 1000
 """Enough that the choice of orders moves a prediction by only a few thousandths."""
@@ -41,7 +42,9 @@ class PublishedFit:
 
 @cache
 def published_fits() -> dict[str, PublishedFit]:
-    return {key: PublishedFit(**each) for key, each in read_toml(TABLES / "kruschke_fits.toml").items()}
+    return {
+        key: PublishedFit(**each) for key, each in read_toml(Path(__file__).with_name("kruschke_fits.toml")).items()
+    }
 
 
 def shares_by_order(fit: PublishedFit, orders: int, seed: int) -> np.ndarray:

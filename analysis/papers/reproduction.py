@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass, replace
 import pandas as pd
 
 from ...models import ENCODINGS, get_model
-from ...models.encoding import DEFAULT_NODES
-from ...models.registry import FAMILIES
+from ...models.core.encoding import DEFAULT_NODES
+from ...models.core.registry import FAMILIES
 from ..fitting.fit import CORNER_FORMS, fit_table, nested_tests, parameter_table, prediction_table
-from ..fitting.fits import Fit, fit_targets, published_targets
 from ..fitting.likelihood import Objective
+from ..fitting.pooled_fits import Fit, fit_targets, published_targets
 from ..fitting.search import SINGLE
 from ..jobs import Runner
+from ..published.printed_results import load_published
 from ..results import Tables
 from . import chen, kalish, kruschke
-from .published import load_published
 
 FRESH_ORDERS = 2000
 """A fit owes something to the orders that it replays, so each is also scored on this many others."""

@@ -13,15 +13,15 @@ import pandas as pd
 from ...experiment import InputError, derive_seed, stream, structure_of
 from ...experiment.arguments import several
 from ...models import Learner, Model, get_model, model_names
-from ...models.registry import Models
+from ...models.core.registry import Models
 from ..fitting.work import run
 from ..jobs import Runner
+from ..published.printed_results import ALL, load_published
 from ..results import Tables
 from ..statistics import wilson
 from .effects import check_takes, measure
 from .finding import Finding, load_findings
 from .joint_fit import fit_jointly, goodness, stored_fit
-from .published import ALL, load_published
 
 MOST_SETS = 100_000
 BATCH = 100
@@ -203,7 +203,7 @@ def _source_table(listed: Sequence[Finding]) -> pd.DataFrame:
         {"finding": each.id, "designs": ", ".join(design.name for design in each.designs)}
         | each.stated.model_dump(include={"claim", "source", "observed", "note", "disputed", "second_hand"})
         | {
-            "bars": any(design.bars for design in each.designs),
+            "bars": any(design.display.has_heights for design in each.designs),
             "fitted": all(
                 score.design in tables
                 and not score.of_attention

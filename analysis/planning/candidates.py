@@ -66,9 +66,7 @@ def candidate_items(design: Design, rng: np.random.Generator) -> list[str]:
 
     Past `MAX_CANDIDATES`, a random choice of them.
     """
-    levels = [""]
-    if bars := design.bars:
-        levels += [f"@{round(bars.test_short_mm + (bars.test_tall_mm - bars.test_short_mm) * n / 3)}" for n in (2, 1)]
+    levels = ["", *(f"@{mm}" for mm in design.display.intermediate_heights)]
     items = [
         "+".join(cue + level for cue, level in zip(cues, heights, strict=True))
         for size in range(1, MOST_CUES + 1)
@@ -103,7 +101,7 @@ def _check_searchable(designs: Sequence[Design]) -> None:
             raise InputError(f"The item search needs one test, as the last phase, but {design.name} has {has}.")
         if tests[0].until or tests[0].draw:
             raise InputError(f"The item search needs a test with fixed trials, but {design.name}’s has until or draw.")
-    if len({(each.cues, each.outcomes, each.pairs, each.phases[-1], each.bars is None) for each in designs}) > 1:
+    if len({(each.cues, each.outcomes, each.pairs, each.phases[-1], each.display.kind) for each in designs}) > 1:
         raise InputError("Designs that are searched together must have the same cues, outcomes, pairs and test.")
 
 

@@ -10,16 +10,16 @@ import pandas as pd
 
 from ...experiment import Design, Designs, InputError, derive_seed, load_designs, stream, structure_of
 from ...models import Model
-from ...models.registry import Models
-from ...models.simulation import Crowd
+from ...models.core.registry import Models
+from ...models.core.simulation import Crowd
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import one_sample, wilson
 from .candidates import Choice, type_trials
+from .generating_parameters import Uncertainty, theories_of
 from .item_search import expected_shares, search_items
 from .people import REAL_CORRELATION, describe_pilot, settle_correlation
 from .recovery import Recovery, method_for, recover
-from .truths import Uncertainty, theories_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

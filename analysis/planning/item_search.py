@@ -17,9 +17,9 @@ from scipy import special
 
 from ...experiment import Design, Sample, draw_sample, structure_of
 from ...models import Model
-from ...models.simulation import Crowd, Given, chances, take_part
-from ..fitting.fits import fit_targets
+from ...models.core.simulation import Crowd, Given, chances, take_part
 from ..fitting.likelihood import Target, predicted_shares, unanswered
+from ..fitting.pooled_fits import fit_targets
 from ..fitting.search import QUICK
 from ..jobs import Runner
 from .candidates import Choice, type_trials
@@ -82,7 +82,7 @@ def expected_shares(design: Design, crowd: Crowd, seed: int, length: int | None 
 def _sessions(design: Design, length: int, crowd: Crowd, seed: int) -> Sample:
     """With a criterion, as much training as these people would get."""
     sample = _schedules(design, length, seed)
-    if not any(phase.until for phase in design.phases):
+    if not design.has_criterion:
         return sample
     with warnings.catch_warnings(action="ignore"):  # a truth that diverges is part of the uncertainty
         return take_part(sample, partial(chances, crowd, *crowd.draw(len(sample), seed)), seed)

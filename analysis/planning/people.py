@@ -10,7 +10,7 @@ import numpy as np
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
 from ...experiment.design.comparisons import Side
 from ...models import Model
-from ...models.simulation import Crowd, Parameters, chances, crowd_of, take_part
+from ...models.core.simulation import Crowd, Parameters, chances, crowd_of, take_part
 from ..behaviour.planned import Planned, plan
 from ..fitting.population.stored import load_population, read_stored
 from .leans import Lean, calibrate, leaned

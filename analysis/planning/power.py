@@ -11,7 +11,7 @@ import pandas as pd
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
 from ...experiment.arguments import several
 from ...models import Model
-from ...models.simulation import Parameters
+from ...models.core.simulation import Parameters
 from ..behaviour.exclusions import passes
 from ..behaviour.inference import contrast_tests, corrected, item_tests
 from ..behaviour.planned import Planned, plan

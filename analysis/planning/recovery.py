@@ -12,19 +12,19 @@ import pandas as pd
 
 from ...experiment import Design, Designs, InputError, derive_seed, draw_sample, load_designs, unknown
 from ...models import Model
-from ...models.registry import Models
-from ...models.simulation import Crowd
-from ..fitting.fits import fit_targets
+from ...models.core.registry import Models
+from ...models.core.simulation import Crowd
+from ..fitting.estimator import Method
 from ..fitting.likelihood import Target
-from ..fitting.method import Method
-from ..fitting.population.climbing import ONCE
-from ..fitting.population.fits import fit_populations
+from ..fitting.pooled_fits import fit_targets
+from ..fitting.population.em import ONCE
+from ..fitting.population.population_fits import fit_populations
 from ..fitting.search import QUICK
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import ratio, wilson
+from .generating_parameters import Theory, Uncertainty, theories_of
 from .people import People, check_people, describe_pilot, settle_correlation
-from .truths import Theory, Uncertainty, theories_of
 
 VERDICTS = ((0.7, "recovered"), (0.4, "weakly recovered"), (-np.inf, "not identified"))
 """By the rank correlation between true and recovered values."""

@@ -1,7 +1,7 @@
 """How a design shows its cues: as words, or as bars with height distributions."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -77,6 +77,27 @@ class Words(Strict):
     """A cue is present or absent."""
 
     kind: Literal["words"]
+    has_heights: ClassVar[bool] = False
+
+    @property
+    def height_distributions(self) -> tuple[Distribution, ...]:
+        return ()
+
+    @property
+    def intermediate_heights(self) -> tuple[int, ...]:
+        return ()
+
+    def on_screen(self, present: np.ndarray) -> np.ndarray:
+        return present
+
+    def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return fixed
+
+    def relative_values(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
+        return np.empty(0)
 
     @property
     def tallest_mm(self) -> float:
@@ -100,6 +121,7 @@ class Bars(Strict):
     short: Distribution
     test_tall_mm: float = Field(gt=0)
     test_short_mm: float = Field(ge=0)
+    has_heights: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -114,6 +136,36 @@ class Bars(Strict):
             for each in (self.tall, self.short)
         ]
         return max(*tops, self.test_tall_mm)
+
+    @property
+    def height_distributions(self) -> tuple[Distribution, ...]:
+        """The training heights of an item's own bars, and of the others."""
+        return self.tall, self.short
+
+    @property
+    def intermediate_heights(self) -> tuple[int, ...]:
+        """Two thirds and one third of the way from short to tall at test, in whole mm."""
+        span = self.test_tall_mm - self.test_short_mm
+        return tuple(round(self.test_short_mm + span * thirds / 3) for thirds in (2, 1))
+
+    def on_screen(self, present: np.ndarray) -> np.ndarray:
+        """Which cues can be seen. Every bar is drawn, whether it is tall or short."""
+        return np.ones_like(present)
+
+    def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """The `fixed` heights, with each drawn height at the centre of its distribution."""
+        centres = np.where(present, self.tall.centre, self.short.centre)
+        return np.where(np.isnan(fixed), centres, fixed)
+
+    def relative_values(self, values: np.ndarray) -> np.ndarray:
+        """Heights on a scale where a tall bar at test is 1."""
+        return values / self.test_tall_mm
+
+    def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
+        """The heights that a bar is compared with: the given `positions`, or else midway from short to tall at test."""
+        if positions is None:
+            positions = [(self.test_tall_mm + self.test_short_mm) / 2]
+        return np.array(positions, float)
 
     def height_columns(self, cues: Sequence[str]) -> list[str]:
         return [f"height_{cue}" for cue in cues]

@@ -1,14 +1,20 @@
 """A design's phases: their items, and how many trials of them there are."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from ..files import Strict
 
 TEST = "test"
 Label = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
+
+
+ROUNDING = 1e-9
+"""An accuracy that misses a criterion only by rounding has reached it."""
 
 
 class Item(Strict):
@@ -28,13 +34,25 @@ class Criterion(Strict):
     accuracy: float = Field(gt=0, le=1)
     blocks: int = Field(default=1, ge=1)
 
-    def reached(self, accuracy: Any) -> Any:
-        """For one accuracy, or an array of them."""
-        return accuracy >= self.accuracy - 1e-9
+    def met_after(self, accuracies: ArrayLike) -> np.ndarray:
+        """The number of blocks after which the criterion was first met, or 0 if it never was.
 
-    def met(self, accuracies: Sequence[float]) -> bool:
-        """Whether to stop, given each finished block's share of right answers on its trials with feedback."""
-        return len(accuracies) >= self.blocks and all(map(self.reached, accuracies[-self.blocks :]))
+        `accuracies` come from `block_accuracy`, with blocks on the last axis. They may be many people's.
+        """
+        reached = np.asarray(accuracies) >= self.accuracy - ROUNDING
+        if reached.shape[-1] < self.blocks:
+            return np.zeros(reached.shape[:-1], int)
+        met = sliding_window_view(reached, self.blocks, axis=-1).all(axis=-1)
+        return np.where(met.any(axis=-1), met.argmax(axis=-1) + self.blocks, 0)
+
+
+def block_accuracy(right: ArrayLike, has_feedback: ArrayLike) -> np.ndarray:
+    """The share of right answers among a block's trials with feedback, which are on the last axis.
+
+    A trial with no response counts as wrong.
+    """
+    has_feedback = np.asarray(has_feedback)
+    return (right & has_feedback).sum(axis=-1) / has_feedback.sum(axis=-1).clip(min=1)
 
 
 class Draw(Strict):

@@ -48,8 +48,9 @@ class Design(Strict):
         return hash((self.name, self.length))
 
     @property
-    def bars(self) -> Bars | None:
-        return self.display if isinstance(self.display, Bars) else None
+    def has_criterion(self) -> bool:
+        """Whether a person's responses can end some phase early."""
+        return any(phase.until for phase in self.phases)
 
     @property
     def length(self) -> int:
@@ -77,7 +78,7 @@ class Design(Strict):
             cue = names.get(name.casefold())
             if cue is None or cue in found:
                 raise ValueError(f"item {item!r} must join different cues from {', '.join(self.cues)} with +")
-            if at and not (self.bars and re.fullmatch(r"\d{1,4}(\.\d)?", height)):
+            if at and not (self.display.has_heights and re.fullmatch(r"\d{1,4}(\.\d)?", height)):
                 raise ValueError(f"item {item!r}: @ needs bars, and a height in mm with at most one decimal")
             found[cue] = float(height) if at else None
         return found

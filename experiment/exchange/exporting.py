@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import tomli_w
+import tomlkit
 
 from ..arguments import several
 from ..errors import InputError, unknown
 from ..files import FORMAT, new_folder
-from ..study.finding import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE
 from ..study.folder import check_outside_data
-from ..study.loading import ANSWER, load_data
 from ..study.procedure import procedure_of
-from ..study.records import Record, write_table
-from ..study.settings import STUDY_FILE
+from ..study.roster.loading import ANSWER, load_data
+from ..study.runs.discovery import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE
+from ..study.runs.records import Record, write_table
+from ..study.settings.study_file import STUDY_FILE
+from ..tables.tabular import csv_text
 from ..trials.columns import codebook
 from ..trials.dataset import Dataset
 from ..trials.exclusion import ExclusionRule
 from ..trials.sample import height_columns
-from ..trials.tabular import csv_text
 
 EXCLUDED = "excluded by the researchers"
 """Stands for every reason, since a reason may describe the person."""
@@ -97,7 +97,7 @@ def export_study(
         EXPORT_MARK: json.dumps(description, indent=2, ensure_ascii=False) + "\n",
         "codebook.csv": "\ufeff" + csv_text(pd.DataFrame(variables).drop(columns="@type")),
         "README.md": _README.format(description=summary, table=EXPORT_TABLE, study=STUDY_FILE, record=EXPORT_RECORD),
-        STUDY_FILE: tomli_w.dumps({"format": FORMAT, "designs": list(designs), "exclusion": rule}),
+        STUDY_FILE: tomlkit.dumps({"format": FORMAT, "designs": list(designs), "exclusion": rule}),
     }
     with new_folder(out):
         for name in ("data", "designs"):

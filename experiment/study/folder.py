@@ -3,6 +3,8 @@
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import tomli_w
@@ -12,8 +14,8 @@ from ..design.catalogue import BUILT_IN, KALISH, Designs, design_path, load_desi
 from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError
-from ..files import read_toml
-from .settings import STUDY_FILE, TEMPLATE
+from ..files import new_folder, read_toml
+from .settings.study_file import STUDY_FILE, TEMPLATE
 
 
 def init_study(folder: str | Path, designs: Designs = KALISH, seed: int | None = None) -> Path:
@@ -29,7 +31,18 @@ def init_study(folder: str | Path, designs: Designs = KALISH, seed: int | None =
     -------
     The folder.
     """
-    folder = Path(folder)
+    with new_study(Path(folder), designs, seed):
+        return Path(folder)
+
+
+@contextmanager
+def new_study(folder: Path, designs: Designs, seed: int | None) -> Iterator[Path]:
+    """Make a study whole or not at all. Write any data into the folder that this gives."""
+    with new_folder(folder):
+        yield _init(folder, designs, seed)
+
+
+def _init(folder: Path, designs: Designs, seed: int | None) -> Path:
     check_outside_data(folder)
     designs = several(designs)
     loaded = load_designs(designs)

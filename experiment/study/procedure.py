@@ -6,8 +6,8 @@ from typing import Any
 
 from ..design.schema import Design
 from ..trials.dataset import Dataset
-from .run import Run
-from .sections import is_picture
+from .runs.run import Run
+from .settings.sections import is_picture
 
 
 def procedure_of(data: Dataset) -> dict[str, Any]:
@@ -59,8 +59,8 @@ def _facts(run: Run, design: Design) -> dict[str, Any]:
     taught = any(item.outcome for phase in phases if not phase.watch for item in phase.items)
     asked = {name: each.when for name, each in settings.questions.items() if each.when != "never"}
     return {
-        "cues": "colours" if design.bars else "pictures" if any(map(is_picture, looks)) else "words",
-        "missing_cue": "" if design.bars else settings.words.missing_cue,
+        "cues": "colours" if design.display.has_heights else "pictures" if any(map(is_picture, looks)) else "words",
+        "missing_cue": "" if design.display.has_heights else settings.words.missing_cue,
         "outcome_names": sorted(names),
         "keys": list(settings.answer_keys(design)) if settings.by_keys else [],
         "feedback_ms": [timing.feedback_ms] if taught else [],
@@ -87,7 +87,7 @@ def _exported(facts: dict[str, Any], data: Dataset) -> dict[str, Any]:
     if "variants" in facts:
         return facts
     variant = {
-        "cues": "colours" if any(design.bars for design in data.designs) else "words",
+        "cues": "colours" if any(design.display.has_heights for design in data.designs) else "words",
         **{key: facts[key] for key in ("outcome_names", "feedback_ms", "gap_ms")},
     }
     return facts | {"variants": [variant] if facts["gap_ms"] else []}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from ..design.schema import Design
 from ..design.seeds import stream
-from ..study.run import Run
-from ..study.sections import Question, is_picture
+from ..study.runs.run import Run
+from ..study.settings.sections import Question, is_picture
 
 Row = Mapping[str, str]
 HINT_AFTER_MS = 3000
@@ -98,7 +98,7 @@ class Script:
         """The display of a line of the plan, which is the person's trial `number`."""
         order = [cue for cue in row["cue_order"].split("+") if cue]
         looks = [self.run.cue_looks[cue] for cue in order]
-        heights = tuple(float(row[f"height_{cue}"]) for cue in order) if self.design.bars else None
+        heights = tuple(float(row[f"height_{cue}"]) for cue in order) if self.design.display.has_heights else None
         words, places = self.settings.words, stream(self.run.seed, "missing cues", row["trial"])
         while not heights and words.missing_cue and len(looks) < self.most_cues:
             looks.insert(int(places.integers(len(looks) + 1)), words.missing_cue)
@@ -141,7 +141,7 @@ class Script:
         """A trial with cues that the person will never meet, so that it teaches nothing."""
         first, spare = self.design.phases[0], self.settings.words.cue_names[len(self.design.cues) :]
         looks, heights = spare[:2] if len(spare) >= 2 else self.settings.words.example_cues, None
-        if self.design.bars:
+        if self.design.display.has_heights:
             looks, heights = _EXAMPLE_BARS, tuple(self.design.tallest_mm * share for share in (0.5, 0.9, 0.25))
         boxes = () if first.watch else self.boxes(first.name)
         trial = Trial(0, looks, heights, self.story.caption, boxes, self._keys(boxes))

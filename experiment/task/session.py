@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..study.log import RunLog
-from ..study.records import now
+from ..study.runs.log import RunLog
+from ..study.runs.records import now
 from .script import COLOUR_VISION, Ask, Page, Row, Script, Trial
 
 BACK = -1

@@ -13,13 +13,13 @@ from ..design.catalogue import design_names, load_design, load_designs
 from ..design.schema import Design
 from ..errors import InputError, unknown
 from ..files import FORMAT
-from ..study.records import Kind, Record
-from .cells import FILE, filled, located, parse, place, refuse, whole
+from ..study.runs.records import Kind, Record
+from ..tables.cells import FILE, filled, located, parse, place, refuse, whole
+from ..tables.tabular import MAX_ROWS, ROW, clean, column_key, respelt
 from .columns import NAMES, REQUIRED
 from .exclusion import ExclusionRule, same_id
 from .reading import read_sample
 from .sample import DESIGNS, Sample, with_designs
-from .tabular import MAX_ROWS, ROW, clean, column_key, respelt
 
 SIMULATED_FROM = "simulated_from"
 """The key in a table's ``attrs`` that names the model behind it, so that reports can say so."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..files import Strict, any_case, validate
-from .cells import number
+from ..tables.cells import number
 
 
 def same_id(participant: str) -> str:

@@ -60,10 +60,10 @@ def check_codes(sample: Sample) -> None:
 
 def check_heights(sample: Sample) -> None:
     """Refuse heights that are less than half, or more than twice, what the design says."""
-    bars, structure = sample.design.bars, sample.structure
-    if bars is None or sample.heights is None:
+    if sample.heights is None:
         return
-    planned = np.where(np.isnan(structure.fixed_heights), bars.tall.centre, structure.fixed_heights) * structure.present
+    structure = sample.structure
+    planned = sample.design.display.typical_values(structure.fixed_heights, structure.present) * structure.present
     logged = np.einsum("ptc,ptc->p", sample.heights, structure.present[sample.slots])
     expected = planned.sum(axis=1)[sample.slots].sum(axis=1)
     for person in np.flatnonzero((logged < expected / 2) | (logged > expected * 2)):

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..design.schema import MAX_TRIALS, Design
 from ..design.structure import structure_of
-from .cells import FILE, durations, number, one_of, parse, refuse, whole
+from ..tables.cells import FILE, durations, number, one_of, parse, refuse, whole
+from ..tables.tabular import MAX_ROWS, ROW, respelt
 from .sample import Sample, height_columns
-from .tabular import MAX_ROWS, ROW, respelt
 
 _ABSENT = ("", "na", "n/a", "nan")
 

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ...experiment import InputError
-from ..inputs import Exemplars, Inputs, Memory
-from ..trial import Array
+from ..core.inputs import Exemplars, Inputs, Memory
+from ..core.trial import Array
 from . import graph
 from .graph import CUE, DIMENSION, EXEMPLAR, OUTCOME, SUBSET
 from .symbols import Axis, Symbol

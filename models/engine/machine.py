@@ -77,7 +77,7 @@ def _machine_code(schedule: Schedule) -> bytes:
     code = machine.emit_object(module)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, hashlib.sha256(code).digest() + code)
+        write_whole(path, hashlib.sha256(code).digest() + code, contested=True)
     return code
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from ...experiment import InputError
 from .. import parts
-from ..fingerprint import is_installed, is_ours
-from ..inputs import Inputs
-from ..replay import Replay, Request, Result
+from ..core.fingerprint import is_installed, is_ours
+from ..core.inputs import Inputs
+from ..core.replay import Replay, Request, Result
 from .fields import Fields
 from .graph import EXEMPLAR, LOOPED
 from .lanes import WIDTH
@@ -23,7 +23,7 @@ from .steps import LAPSE, PROBABILITY, RESPONSE, run_plain, write_program
 from .symbols import NotCompiled
 
 if TYPE_CHECKING:
-    from ..learner import Learner
+    from ..core.learner import Learner
 
 _BUILT_IN: dict[tuple, Kernel] = {}
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...experiment import InputError
-from ..trial import Array, Feedback, Reader, Trial
+from ..core.trial import Array, Feedback, Reader, Trial
 from . import graph
 from .fields import Fields, PlainReader, SymbolReader
 from .graph import OUTCOME, Program
 from .symbols import NotCompiled, Symbol
 
 if TYPE_CHECKING:
-    from ..learner import Learner
+    from ..core.learner import Learner
 
 FLOOR = 1e-10
 """No response is given a lower probability than this, so a hopeless fit is large but finite."""

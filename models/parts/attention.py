@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..trial import Array, Feedback
+from ..core.trial import Array, Feedback
 
 
 class Attention(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..trial import Array
+from ..core.trial import Array
 
 
 def odds(evidence: Array) -> Array:

@@ -12,7 +12,7 @@ from scipy import special
 from scipy.stats import qmc
 
 from ....experiment import Sample
-from .learners import Learners
+from .distribution import Learners
 from .normal import Normal
 
 BATCH = 64

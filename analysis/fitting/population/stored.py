@@ -11,7 +11,7 @@ import numpy as np
 from ....experiment import InputError, unknown
 from ....experiment.files import FORMAT, Strict, read_text, validate
 from ....models import Model, Parameter, get_model, model_names
-from .learners import LAPSE, Learners
+from .distribution import LAPSE, Learners
 from .normal import Normal
 
 FILE = "population.json"

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from ...trials.cells import refuse
+from ...tables.cells import refuse
 from .mapping import Codes, held_in, telling_columns
 
 JOINERS = "+.,;:_-&/| []()'\""

@@ -11,7 +11,7 @@ from .design_text import design_text
 from .gathering import gather
 from .mapping import UNSAID, Rules
 from .mapping_text import mapping_text
-from .sources import Sources, find_sources
+from .raw_files import Sources, find_sources
 from .translating import translate
 
 

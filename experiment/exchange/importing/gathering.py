@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...trials.cells import FILE
-from ...trials.tabular import MAX_ROWS, ROW, Grid, clean, column_key
+from ...tables.cells import FILE
+from ...tables.tabular import MAX_ROWS, ROW, Grid, clean, column_key
 from .codes import spelling
 from .mapping import ANY, Rules
-from .sources import FRAME, grids
+from .raw_files import FRAME, grids
 
 _NOTICED = {"group": "group", "condition": "group", "block": "block"}
 """Columns that are looked at, since results depend on them, unless the mapping has the key on the right."""

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from ...trials.cells import FILE
-from ...trials.tabular import column_key
-from .checks import PLAUSIBLE_MS
+from ...tables.cells import FILE
+from ...tables.tabular import column_key
 from .codes import BLANK, JOINERS, entries, spelling
 from .mapping import ANY
+from .plausibility import PLAUSIBLE_MS
 from .translating import first_filled
 
 NONE_CODES = (*BLANK, "none", "n/a", "-1", "-99", "-999", "timeout", "time_out", "timed_out", "noresponse", "missed")

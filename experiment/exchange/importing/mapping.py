@@ -114,7 +114,7 @@ class Rules(Strict):
                     f"{where}: {wrong[0]!r} is not among the {kind} of {design.name}: {', '.join(allowed)}. "
                     "Their code goes on the left, and the design's name on the right."
                 )
-        if self.height_columns and not design.bars:
+        if self.height_columns and not design.display.has_heights:
             raise InputError(f"{where}: {design.name} shows words, so the mapping can have no [height_columns].")
 
 

@@ -10,14 +10,14 @@ from ...design.phases import TEST
 from ...design.schema import Design
 from ...errors import InputError
 from ...files import FORMAT, validate
-from ...trials.cells import FILE
-from ...trials.tabular import clean, column_key
-from .checks import some
+from ...tables.cells import FILE
+from ...tables.tabular import clean, column_key
 from .codes import BLANK, entries, spelling
 from .gathering import gather
 from .guessing import NONE_CODES, by_person, cue_codes, guess_columns, guess_unit
 from .mapping import UNSAID, Columns, Rules
-from .sources import grids
+from .plausibility import some
+from .raw_files import grids
 from .toml_text import comment, key, line
 from .translating import first_filled, is_bare
 
@@ -64,7 +64,7 @@ def mapping_text(sources: Sequence[Path | pd.DataFrame], entry: str, design: Des
         lines += _section("cue_columns", cues, _named(flags, cues))
     else:
         lines += _section("cues", cues, _cues(shown, spare, columns, cues))
-    if design and design.bars:
+    if design and design.display.has_heights:
         lines += ["", "[height_columns]", *comment('Their column of heights in mm for each bar, as in left = "cue".')]
     answers = [code for code in answers if code not in missing]
     lines += _response_lines(shown, spare, columns, answers, design and design.outcomes)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...trials.cells import FILE, place, refuse
-from ...trials.tabular import ROW
+from ...tables.cells import FILE, place, refuse
+from ...tables.tabular import ROW
 
 _ONE_ROW = "If a trial has several rows, keep one with [rows]"
 _ONE_ID = "Give different people different IDs, or take one copy away"

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...trials.dataset import Dataset
 from ...trials.sample import Sample
-from .checks import some
 from .gathering import Account
+from .plausibility import some
 
 
 @dataclass(frozen=True, eq=False, repr=False)

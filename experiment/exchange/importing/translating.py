@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...trials.cells import FILE, durations, filled, number, parse, whole
-from ...trials.tabular import ROW
+from ...tables.cells import FILE, durations, filled, number, parse, whole
+from ...tables.tabular import ROW
 from .codes import BLANK, Reader, decode, entries, item_reader, name_reader, spelling
 from .gathering import Account
 from .mapping import Codes, Rules

@@ -1,0 +1,1 @@
+"""What a model does on a design or on a study's trials."""

@@ -1,0 +1,202 @@
+"""Commands that simulate. Run again after an interruption, each goes on where it stopped."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..experiment import KALISH, InputError, load_design, load_designs
+from ..experiment.study.settings.study_file import read_settings
+from . import options as o
+from .printing import say, show_report, working
+
+Correlation = Annotated[
+    float | None,
+    Option(help="Between one person's repeated responses. By default as in real data; 0 adds no personal lean."),
+]
+Population = Annotated[Path | None, Option(help="The folder of a population fit, to draw the people from.")]
+Whom = Annotated[
+    str | None,
+    Option(
+        "--model", help="A name from `ibre models`, NAME:ENCODING or FILE.py. With --population, one of its models."
+    ),
+]
+Likelihood = Annotated[
+    str | None, Option(help="What is fitted, as in `ibre fit`. By default table, or population with --population.")
+]
+Participants = Annotated[int, Option(help="How many in each design.")]
+Datasets = Annotated[int, Option(min=0, help="Simulated studies from each model.")]
+Spread = Annotated[float, Option(help="True parameters lie within this factor of the defaults, or of the pilot's.")]
+TrueParams = Annotated[
+    list[str] | None, Option("--param", help="NAME=VALUE or NAME=LOW:HIGH, for the true parameters.")
+]
+
+
+def demo(folder: Annotated[Path, Argument(help="Where to put it.")] = Path("ibre-demo"), seed: o.Seed = 0) -> None:
+    """Do the whole job on simulated participants. No screen is needed."""
+    from ..analysis.demo import demo
+
+    with working(folder) as runner:
+        report = demo(folder, seed, runner)
+    show_report(replace(report, findings=report.headline), folder)
+
+
+def simulate(
+    participants: Participants,
+    out: o.NewStudy,
+    model: Whom = None,
+    population: Population = None,
+    design: o.Designs = None,
+    param: o.Params = None,
+    blocks: Annotated[int | None, Option(help="Another number of blocks for the first training phase.")] = None,
+    nodes: o.Nodes = None,
+    threshold_mm: o.Threshold = None,
+    seed: o.Seed = 0,
+) -> None:
+    """Write a study of simulated participants."""
+    from ..analysis.planning.people import choose_crowd
+    from ..analysis.planning.simulated_study import simulate_study
+    from ..models import get_model
+
+    if population and (nodes or threshold_mm is not None):
+        raise InputError("A fitted population sees bars as it did in its fit, so leave out --nodes and --threshold-mm.")
+    if not (model or population):
+        raise InputError("Say whom to simulate, with --model or --population.")
+    chosen = model if population or not model else get_model(model, nodes=o.positions(nodes), threshold_mm=threshold_mm)
+    crowd = choose_crowd(chosen, o.parameters(param), population)
+    designs = [each if blocks is None else load_design(each).with_blocks(blocks) for each in design or KALISH]
+    with working(out) as runner:
+        simulate_study(out, designs, crowd, participants, seed, partial(runner.progress, "Simulating"))
+    whom = f"the fitted population of {crowd.model.label}" if population else crowd.model.label
+    say(f"Simulated {participants * len(designs):,} participants from {whom} into {out}.")
+
+
+def power(
+    out: o.Out,
+    design: o.Designs = None,
+    model: Whom = None,
+    participants: Annotated[
+        list[int] | None, Option(help="Sizes to try, for each design. By default 10 to 100.")
+    ] = None,
+    param: o.Params = None,
+    population: Population = None,
+    correlation: Correlation = None,
+    studies: Annotated[int, Option(help="Simulated studies for each size.")] = 1000,
+    target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
+    study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
+    min_accuracy: o.MinAccuracy = None,
+    accuracy_on: o.AccuracyOn = None,
+    last_blocks: o.LastBlocks = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find how many participants each test needs. By default, if they behave like Corner."""
+    from ..analysis import power, write_report
+    from ..analysis.planning.power import SIZES
+
+    settings = read_settings(study) if study else None
+    designs = design or (load_designs(settings.designs, study) if settings and study else KALISH)
+    with working(out, workers, scheduler) as runner:
+        result = power(
+            designs,
+            model,
+            participants or SIZES,
+            parameters=o.parameters(param),
+            population=population,
+            correlation=correlation,
+            studies=studies,
+            target=target,
+            rule=settings.exclusion if settings else None,
+            seed=seed,
+            runner=runner,
+            min_accuracy=min_accuracy,
+            accuracy_on=accuracy_on,
+            last_blocks=last_blocks,
+        )
+    show_report(write_report(out, result), out)
+
+
+def recover(
+    out: o.Out,
+    design: o.Designs = None,
+    model: o.Models = None,
+    participants: Participants = 50,
+    datasets: Datasets = 100,
+    param: TrueParams = None,
+    spread: Spread = 1.5,
+    population: Population = None,
+    correlation: Correlation = None,
+    likelihood: Likelihood = None,
+    criterion: Annotated[str, Option(help="What selects a model: bic or aic.")] = "bic",
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find whether a design recovers parameters and models. By default, Corner and novelty."""
+    from ..analysis import Uncertainty, recover, write_report
+
+    with working(out, workers, scheduler) as runner:
+        result = recover(
+            design or KALISH,
+            model or [],
+            participants,
+            datasets,
+            uncertainty=Uncertainty(spread, o.parameters(param)),
+            population=population,
+            correlation=correlation,
+            likelihood=likelihood,
+            criterion=criterion,
+            seed=seed,
+            runner=runner,
+        )
+    show_report(write_report(out, result), out)
+
+
+def discriminate(
+    out: o.Out,
+    design: o.Designs = None,
+    model: o.Models = None,
+    participants: Participants = 15,
+    datasets: Annotated[
+        int, Option(min=0, help="Fresh studies from each model to check the result. 0 skips it.")
+    ] = 100,
+    keep: Annotated[
+        list[str] | None, Option(help="An item type that stays, or none. By default those of the main effect.")
+    ] = None,
+    param: TrueParams = None,
+    spread: Spread = 1.5,
+    population: Population = None,
+    correlation: Correlation = None,
+    likelihood: Likelihood = None,
+    draws: Annotated[int, Option(min=1, max=200, help="Plausible parameter sets for each model.")] = 24,
+    rounds: Annotated[int, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again.")] = 4,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Search for the test items that best tell two or more models apart."""
+    from ..analysis import Uncertainty, discriminate, write_report
+
+    with working(out, workers, scheduler) as runner:
+        result = discriminate(
+            design or KALISH,
+            model or [],
+            participants,
+            datasets,
+            keep=keep,
+            uncertainty=Uncertainty(spread, o.parameters(param)),
+            population=population,
+            correlation=correlation,
+            likelihood=likelihood,
+            draws=draws,
+            rounds=rounds,
+            seed=seed,
+            runner=runner,
+        )
+    show_report(write_report(out, result), out)
+
+
+COMMANDS = (demo, simulate, power, recover, discriminate)

@@ -1,0 +1,1 @@
+"""Who counts in the sample: copies of runs, withdrawals, corrected IDs and merging."""

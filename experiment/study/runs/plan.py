@@ -1,0 +1,63 @@
+"""Everything that is drawn at random for one person, before their first trial."""
+
+import platform
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...design.schema import Design
+from ...design.seeds import derive_seed, stream
+from ...trials.drawing import draw_sample
+from ...trials.exclusion import same_id
+from ...trials.sample import Sample
+from ..settings.study_file import Settings, check_names
+from .computer import computer_id
+from .records import now, software
+from .run import Run, Screen, Sitting
+
+
+def plan_run(
+    settings: Settings, design: Design, participant: str, screen: Screen | None = None, secret: int | None = None
+) -> Run:
+    """Everything that one person will see, from their `secret`, or without one from the study's seed and the ID."""
+    check_names(settings, design)
+    seed = derive_seed(settings.seed, same_id(participant)) if secret is None else secret
+    sample = draw_sample(design, 1, seed)
+    table = sample.table().drop(columns=["participant", "design", "response"])
+    table["cue_order"] = _cue_orders(sample, seed)
+    return Run(
+        participant=participant,
+        status="started",
+        seed=seed,
+        secret_seed=secret is not None,
+        cue_looks=_assign(design.cues, settings.cue_looks(design), seed, "cues"),
+        outcome_names=_assign(design.outcomes, settings.box_names(design), seed, "outcomes"),
+        sittings=(new_sitting(1, screen),),
+        settings=settings,
+        schedule=tuple(table.to_csv(index=False, lineterminator="\n").splitlines()),
+    )
+
+
+def new_sitting(first_trial: int, screen: Screen | None) -> Sitting:
+    return Sitting(
+        first_trial=first_trial,
+        started=now(),
+        computer=platform.node(),
+        computer_id=computer_id(),
+        software=software(),
+        screen=screen,
+    )
+
+
+def _assign(labels: Sequence[str], pool: Sequence[str], seed: int, purpose: str) -> dict[str, str]:
+    """Give the first ``len(labels)`` of `pool` to the labels at random."""
+    order = stream(seed, "appearance", purpose).permutation(len(labels))
+    return {label: pool[int(index)] for label, index in zip(labels, order, strict=True)}
+
+
+def _cue_orders(sample: Sample, seed: int) -> list[str]:
+    """The screen order of the cues on each trial, joined by ``+``."""
+    rng = stream(seed, "appearance", "positions")
+    cues = np.array(sample.design.cues)
+    shown = (cues[sample.design.display.on_screen(sample.structure.present[slot])] for slot in sample.slots[0])
+    return ["+".join(rng.permutation(each)) for each in shown]

@@ -1,0 +1,188 @@
+"""The sections of a study file. defaults.toml says what each key means."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ...files import Strict, any_case
+
+ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
+"""Keys that are written by name, and how a box shows them."""
+SHAPE = "shape:"
+_PICTURE_FILES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".svg", ".pdf", ".heic", ".eps")
+"""The last four cannot be read, but must get a message and not be shown as words."""
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().startswith(SHAPE) or name.lower().endswith(_PICTURE_FILES)
+
+
+def _different(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len({name.strip().casefold() for name in names}) < len(names) or not all(map(str.strip, names)):
+        raise ValueError("each entry must be filled in, and differ from the others")
+    return names
+
+
+def _feedback(text: str) -> str:
+    if wrong := set(re.findall(r"\{(.*?)\}", text)) - {"chosen", "correct"}:
+        raise ValueError(f"{{{wrong.pop()}}} is unknown. Use {{chosen}} and {{correct}}")
+    return text
+
+
+def _colour(text: str) -> str:
+    if not re.fullmatch("#[0-9A-Fa-f]{6}", text):
+        raise ValueError(f"{text!r} is not a colour. Write it like #0072B2")
+    return text
+
+
+def _key(name: str) -> str:
+    if name.casefold() not in ARROWS and (len(name) != 1 or not name.isprintable() or name.isspace()):
+        raise ValueError(f"{name!r} cannot be an answer key. Give one character, or one of {', '.join(ARROWS)}")
+    return name
+
+
+Colour = Annotated[str, AfterValidator(_colour)]
+Distinct = Annotated[tuple[str, ...], AfterValidator(_different)]
+Names = Annotated[Distinct, Field(min_length=1)]
+Feedback = Annotated[str, AfterValidator(_feedback)]
+Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
+
+
+class Timing(Strict):
+    feedback_ms: Milliseconds
+    gap_ms: Milliseconds
+    acknowledge_ms: Milliseconds
+    limit_ms: Milliseconds
+    warning_ms: Milliseconds
+    watch_ms: Milliseconds
+    double_click_ms: Milliseconds
+
+
+class Answering(Strict):
+    by: Annotated[Literal["mouse", "keys"], any_case()]
+    keys: Annotated[tuple[Annotated[str, AfterValidator(_key)], ...], AfterValidator(_different)]
+    confidence: Annotated[Literal["never", "test", "always"], any_case()]
+    confidence_points: int = Field(ge=2, le=9)
+
+
+class Pages(Strict):
+    example: bool
+    announce_changes: bool
+    rest_every: int = Field(ge=0)
+    progress_bar: bool
+
+
+class Appearance(Strict):
+    font: str
+    background: Colour
+    ink: Colour
+    box: Colour
+    chosen_box: Colour
+    bar_width_mm: float = Field(gt=0)
+    bar_spacing_mm: float = Field(ge=0)
+    colours: Annotated[tuple[Colour, ...], AfterValidator(_different)]
+
+
+class Story(Strict):
+    outcome_names: Distinct
+    caption: str
+    instructions: str
+    test_instructions: str
+    stage_instructions: str
+    watch_instructions: str
+
+
+class WordStory(Story):
+    cue_names: Names
+    no_cue: str
+    missing_cue: str
+    example_cues: Names
+
+
+class Device(Strict):
+    answer: str
+    prompt: str
+    go_on: str
+    hint: str
+
+
+class Text(Strict):
+    consent: str
+    agree: str
+    decline: str
+    declined: str
+    next: str
+    back: str
+    right: Feedback
+    wrong: Feedback
+    picture: str
+    outcome: Feedback
+    limit: str
+    too_slow: str
+    acknowledged: str
+    confidence: str
+    least_confident: str
+    most_confident: str
+    example: str
+    read_again: str
+    type_number: str
+    type_text: str
+    skip: str
+    rest: str
+    resume: str
+    stop_question: str
+    stop: str
+    go_on: str
+    debrief: str
+    closing: str
+    finish: str
+
+
+class ColourVision(Strict):
+    ask: bool
+    question: str
+    answers: Names
+
+
+class PhasePage(Strict):
+    """The page before one phase, in place of any default. "" gives it none."""
+
+    instructions: str
+
+
+class Question(Strict):
+    """A choice if it has `answers`, a number if it has a `range`, and otherwise a line of text."""
+
+    text: str = Field(min_length=1)
+    when: Annotated[Literal["before", "after", "never"], any_case()] = "before"
+    answers: Annotated[Distinct, Field(max_length=24)] = ()
+    range: tuple[float, float] | None = None
+    optional: bool = False
+
+    def names(self, name: str, outcomes: Iterable[str]) -> dict[str, str]:
+        """The names of its answers, each with its outcome: a text with ``{outcome}`` is put once for each."""
+        return {f"{name}_{each}": each for each in outcomes} if "{outcome}" in self.text else {name: ""}
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.answers and self.range:
+            raise ValueError("give answers for a choice or range for a number, and not both")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range must be [lowest, highest]")
+        return self
+
+
+class Check(Strict):
+    """A question on the instructions, which must be answered rightly before the trials begin."""
+
+    text: str = Field(min_length=1)
+    answers: Annotated[Distinct, Field(min_length=2, max_length=24)]
+    correct: str
+
+    @model_validator(mode="after")
+    def _answerable(self) -> Self:
+        if self.correct not in self.answers:
+            raise ValueError(f"correct must be one of its answers, spelt the same: {', '.join(self.answers)}")
+        return self

@@ -1,0 +1,1 @@
+"""Reading CSV, xlsx and JSON files into cells of text, and writing tables for spreadsheets."""

@@ -1,0 +1,1 @@
+"""The task in a window. Only `window` imports PsychoPy."""

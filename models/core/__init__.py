@@ -1,0 +1,1 @@
+"""What all models share: their base classes, parameters, inputs and simulation."""
