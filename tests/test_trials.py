@@ -176,3 +176,8 @@ def test_a_slip_in_the_new_keys_is_explained(tmp_path, old, new, message):
 def test_the_manual_lists_every_column():
     page = (ROOT / "docs" / "data.md").read_text("utf-8")
     assert [name for name in NAMES if f"`{name}`" not in page] == []
+
+
+def test_a_note_on_skipped_trials_gives_a_count_and_names_nobody():
+    trials = simulate(BASIC, "adit", 3).drop(index=[3, 5])
+    assert Dataset.from_table(trials).notes == ("Trial numbers skip for 1 participant(s): rows may be missing.",)

@@ -37,9 +37,12 @@ class Dataset:
     samples : the same trials as arrays, one for each condition: a design, or a group within one
     records : how the data came to be, where that is known
     left_out : runs that are on disk but not in `trials`, as (participant, reason)
-    notes : what a reader of the results should know about the data
+    notes : what a reader of the results should know about the data. Reports get passed round, so these give
+        counts and name no participant.
     rule : the study's exclusion rule
     answers : participants x questions, as text
+    origins : for each ID in `trials` or `left_out`, a key that says which stored run or table row it came from.
+        It is empty unless the data were loaded from disk.
     """
 
     trials: pd.DataFrame
@@ -49,6 +52,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     rule: ExclusionRule = field(default_factory=ExclusionRule)
     answers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    origins: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Dataset({', '.join(f'{len(each):,} in {each.name}' for each in self.samples)})"
@@ -193,7 +197,7 @@ def _notes(trials: pd.DataFrame) -> tuple[str, ...]:
     notes = []
     gaps = trials.loc[trials.groupby("participant")["trial"].diff() > 1, "participant"].unique()
     if len(gaps):
-        notes.append(f"Trial numbers skip for {len(gaps)} participant(s), such as {gaps[0]}: rows may be missing.")
+        notes.append(f"Trial numbers skip for {len(gaps)} participant(s): rows may be missing.")
     for name in (each for each in trials if column_key(each) in ("condition", "cond") and "group" not in trials):
         within_design, within_person = (max(trials.groupby(key)[name].nunique()) for key in ("design", "participant"))
         if within_design > within_person == 1:
