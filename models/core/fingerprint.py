@@ -1,77 +1,154 @@
-"""A digest of a model's code, so that work saved before an edit is not used after it."""
+"""Digests of data and of code, so that saved work is never used after something that it depends on has changed."""
 
 import hashlib
 import sys
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+DIGITS = 32
+"""The length of a fingerprint, in hexadecimal digits."""
+_LITERAL = str | bytes | int | float | complex | np.generic | Path | range | None
 
 
 def fingerprint(*things: Any) -> str:
-    """The same in every process. It covers classes typed into a notebook, and the helpers and constants they name."""
-    return hashlib.sha256(repr([_own_code(), _spell(things, set())]).encode()).hexdigest()
+    """Digest any data or code. The result is the same in every process, and can be a file's name.
+
+    Containers, arrays, tables, dataclasses and designs count by their contents, and those of ibre's objects that
+    have an ``identity`` method count by what it returns. A function or a user's class counts by its code, with the
+    helpers and constants that it names, even if it was typed into a notebook. A library's code counts only by name.
+    To cover ibre's own source as well, pass `source_fingerprint` as one of the things.
+
+    Examples
+    --------
+    >>> fingerprint({"seed": 1}) == fingerprint({"seed": 2})
+    False
+    """
+    return _digest(repr(_Describer().describe(things)).encode())
 
 
 @cache
-def _own_code() -> str:
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-
-
-def _spell(thing: Any, seen: set[int]) -> Any:
-    if thing is None or isinstance(thing, str | bytes | int | float | complex | np.generic | Path | range):
-        return repr(thing)
-    if isinstance(thing, np.ndarray):
-        return [thing.shape, hashlib.sha256(repr(thing.tolist()).encode()).hexdigest()]
-    if isinstance(thing, tuple | list):
-        return [_spell(each, seen) for each in thing]
-    if isinstance(thing, set | frozenset):
-        return sorted(repr(_spell(each, seen)) for each in thing)
-    if isinstance(thing, dict):
-        return [(str(key), _spell(thing[key], seen)) for key in sorted(thing, key=str)]
-    if isinstance(thing, CodeType):
-        return [thing.co_code, thing.co_names, thing.co_varnames, _spell(thing.co_consts, seen)]
-    if isinstance(thing, partial):
-        return _spell([thing.func, thing.args, thing.keywords], seen)
-    if isinstance(thing, property | staticmethod | classmethod):
-        return _spell(thing.fget if isinstance(thing, property) else thing.__func__, seen)
-    name = getattr(thing, "__name__", type(thing).__name__)
-    if isinstance(thing, ModuleType):
-        closed = is_ours(name) or is_installed(name)
-    elif isinstance(thing, type | FunctionType):  # of our classes, only the models can have been changed in memory
-        ours = is_ours(thing.__module__)
-        closed = isinstance(thing, type) and not getattr(thing, "name", "") if ours else is_installed(thing.__module__)
-    elif is_ours(type(thing).__module__):
-        return [name, _spell(getattr(thing, "__dict__", None), seen)]
-    else:
-        closed = is_installed(type(thing).__module__) and not callable(thing)
-    if closed or id(thing) in seen:
-        return name
-    seen.add(id(thing))
-    if isinstance(thing, FunctionType):
-        named = {each: thing.__globals__[each] for each in _names(thing.__code__) if each in thing.__globals__}
-        enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
-        return _spell([thing.__code__, thing.__defaults__, thing.__kwdefaults__, named, enclosed], seen)
-    own = {key: value for key, value in getattr(thing, "__dict__", {}).items() if not key.startswith("__")}
-    return [name, _spell([own, thing.__bases__ if isinstance(thing, type) else type(thing)], seen)]
-
-
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(each) for each in code.co_consts if isinstance(each, CodeType)))
+def source_fingerprint(*folders: str) -> str:
+    """Digest the Python files in some of ibre's own folders, such as ``"analysis"`` or ``"models/engine"``."""
+    root = Path(__file__).parents[2]
+    files = [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
+    return _digest(b"".join(path.read_bytes() for path in files))
 
 
 def is_ours(module: str | None) -> bool:
+    """Say whether the module of this name is part of ibre."""
     return str(module).startswith("ibre.")
 
 
 @cache
 def is_installed(module: str | None) -> bool:
-    """Whether it belongs to Python or to a library."""
-    folders = Path(getattr(sys.modules.get(str(module)), "__file__", None) or "").parts
-    library = str(module).partition(".")[0] in sys.stdlib_module_names or bool(
-        {"site-packages", "dist-packages"} & {*folders}
-    )
-    return library and module != "__main__"
+    """Say whether the module of this name belongs to Python or to an installed library."""
+    if module is None or module == "__main__":
+        return False
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return True
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return any(folder in ("site-packages", "dist-packages") for folder in Path(file).parts)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:DIGITS]
+
+
+class _Describer:
+    """Turns things into nested lists of text, which hold no memory address."""
+
+    def __init__(self) -> None:
+        # By id, each object that has been met and its description. Holding the object keeps its id from being reused.
+        self._met: dict[int, tuple[Any, str]] = {}
+
+    def describe(self, thing: Any) -> Any:
+        if isinstance(thing, _LITERAL):
+            return repr(thing)
+        if isinstance(thing, tuple | list):
+            return [self.describe(member) for member in thing]
+        if isinstance(thing, set | frozenset):
+            return sorted(repr(self.describe(member)) for member in thing)
+        if isinstance(thing, Mapping):
+            return [(str(key), self.describe(thing[key])) for key in sorted(thing, key=str)]
+        if id(thing) not in self._met:
+            self._met[id(thing)] = (thing, _name_of(thing))  # this stands for it wherever it refers to itself
+            description = [_name_of(thing), self.describe(_contents(thing))]
+            self._met[id(thing)] = (thing, _digest(repr(description).encode()))
+        return self._met[id(thing)][1]
+
+
+def _name_of(thing: Any) -> str:
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        return type(thing).__name__
+    return str(getattr(thing, "__name__", type(thing).__name__))
+
+
+def _contents(thing: Any) -> Any:
+    """Give the parts that make an object what it is, or None if its name says all."""
+    if isinstance(thing, np.ndarray):
+        values = thing.tolist() if thing.dtype == object else _digest(thing.tobytes())
+        return [thing.shape, str(thing.dtype), values]
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        return thing.to_csv()
+    if isinstance(thing, BaseModel):
+        return thing.model_dump_json()
+    if isinstance(thing, CodeType):
+        return [thing.co_code, thing.co_names, thing.co_varnames, thing.co_consts]
+    if isinstance(thing, partial):
+        return [thing.func, thing.args, thing.keywords]
+    if isinstance(thing, property):
+        return thing.fget
+    if isinstance(thing, staticmethod | classmethod):
+        return thing.__func__
+    if isinstance(thing, ModuleType | type | FunctionType):
+        return _contents_of_code(thing)
+    return _contents_of_instance(thing)
+
+
+def _contents_of_code(code: ModuleType | type | FunctionType) -> Any:
+    if isinstance(code, ModuleType):
+        return None if is_ours(code.__name__) or is_installed(code.__name__) else _attributes(code)
+    ours = is_ours(code.__module__)
+    if not ours and is_installed(code.__module__):
+        return None
+    if isinstance(code, FunctionType):
+        named = {name: code.__globals__[name] for name in _names_in(code.__code__) if name in code.__globals__}
+        enclosed = [cell.cell_contents for cell in code.__closure__ or ()]
+        return [code.__code__, code.__defaults__, code.__kwdefaults__, named, enclosed]
+    if ours and not getattr(code, "name", ""):  # of our classes, only the models are ever changed in memory
+        return None
+    return [_attributes(code), code.__bases__]
+
+
+def _contents_of_instance(thing: Any) -> Any:
+    kind = type(thing)
+    if hasattr(kind, "identity") and any(is_ours(parent.__module__) for parent in kind.__mro__):
+        return thing.identity()
+    if is_ours(kind.__module__):
+        if is_dataclass(thing):  # its other attributes are caches
+            return {field.name: getattr(thing, field.name) for field in fields(thing)}
+        return getattr(thing, "__dict__", None)
+    if is_installed(kind.__module__) and not callable(thing):
+        return None
+    return [_attributes(thing), kind]
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    return {name: value for name, value in getattr(thing, "__dict__", {}).items() if not name.startswith("__")}
+
+
+def _names_in(code: CodeType) -> set[str]:
+    """Find the global names and attributes that some code uses, and that any function inside it uses."""
+    names = set(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= _names_in(constant)
+    return names

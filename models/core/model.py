@@ -12,7 +12,7 @@ import pandas as pd
 from ...experiment import Dataset, InputError, Sample, unknown
 from ...experiment.trials.quality import check_heights
 from .encoding import ENCODINGS, Encoding
-from .fingerprint import fingerprint
+from .fingerprint import fingerprint, source_fingerprint
 from .inputs import Inputs
 from .parameters import Parameter
 from .replay import Bound, Replay
@@ -142,13 +142,14 @@ class Model:
     def identity(self) -> dict[str, Any]:
         """Everything that its results depend on, as JSON data."""
         listed = ("name", "parameters", "fixed", "encoding", "starts")
+        others = {name: value for name, value in vars(self).items() if name not in listed}
         return {
             "name": self.name,
             "parameters": [asdict(each) for each in self.parameters],
             "fixed": dict(self.fixed),
             "encoding": {**asdict(self.encoding), "nodes": list(self.encoding.nodes)},
             "starts": [dict(each) for each in self.starts],
-            "code": fingerprint(type(self), {name: value for name, value in vars(self).items() if name not in listed}),
+            "code": fingerprint(source_fingerprint("models"), type(self), others),
         }
 
     def knowing(self, person: Inputs) -> Self:
