@@ -1,12 +1,25 @@
 """Designs and their schedules."""
 
 import io
+import tomllib
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-from ibre.experiment import KALISH, ROLES, InputError, design_names, draw_sample, load_design, schedule, structure_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from ibre.experiment import (
+    KALISH,
+    ROLES,
+    Design,
+    InputError,
+    design_names,
+    draw_sample,
+    load_design,
+    schedule,
+    structure_of,
+)
 from ibre.experiment.design.catalogue import design_path
 from ibre.experiment.study.runs.plan import plan_run
 from ibre.experiment.study.settings.study_file import default_settings
@@ -108,3 +121,67 @@ def test_a_design_survives_being_written_in_any_script_and_encoding(tmp_path, en
     design = load_design(KALISH[2]).changed(title="Опыт 三")
     (tmp_path / "mine.toml").write_text(design.to_toml(), encoding, newline="\r\n")
     assert load_design(tmp_path / "mine.toml") == design
+
+
+@pytest.mark.parametrize("name", design_names())
+def test_a_built_in_design_is_written_with_one_item_to_a_line_and_reads_back(name):
+    design = load_design(name)
+    text = design.to_toml()
+    assert Design.model_validate(tomllib.loads(text)) == design
+    item_lines = [line for line in text.splitlines() if line.startswith("    {cues = ")]
+    assert len(item_lines) == sum(len(phase.items) for phase in design.phases)
+    assert text.count("\n\n[[phases]]\n") == len(design.phases)
+
+
+@st.composite
+def designs(draw):
+    """Draw a valid design that uses every kind of key, with names in any script and with awkward characters."""
+    label = st.text(st.characters(codec="utf-8", exclude_characters="+@\n"), max_size=30).map(lambda text: f"<{text}>")
+    cues = draw(st.lists(label, min_size=2, max_size=6, unique_by=str.casefold))
+    outcomes = draw(st.lists(label, min_size=2, max_size=2, unique_by=str.casefold))
+    mm = st.floats(1, 40) | st.integers(1, 40)
+    bars = {
+        "kind": "bars",
+        "tall": {"distribution": "normal", "mean": 90, "sd": draw(mm), "clip": [draw(mm), 1e20]},
+        "short": {"distribution": "uniform", "low": 0, "high": draw(mm)},
+        "test_tall_mm": 100,
+        "test_short_mm": draw(mm),
+    }
+    training = {
+        "name": draw(label),
+        "blocks": draw(st.integers(2, 9)),
+        "until": draw(st.sampled_from([None, {"accuracy": 1}, {"accuracy": 0.9, "blocks": 2}])),
+        "draw": draw(st.sampled_from([None, {"trials": 8, "within": 0.25}])),
+        "test": draw(st.sampled_from([None, False])),
+        "items": [
+            {"cues": cues[0], "outcome": outcomes[0], "count": draw(st.integers(1, 3))},
+            {"cues": "+".join(cues), "outcome": outcomes[1]},
+            {"cues": "", "outcome": ""},
+        ],
+    }
+    test = {"name": "test", "items": [{"cues": cues[1], "type": draw(st.none() | label)}]}
+    comparison = {
+        "name": draw(label),
+        "item": draw(st.sampled_from([cues[1], cues])),
+        "choice": draw(st.sampled_from([outcomes[0], outcomes, {cues[1]: outcomes[0]}, {cues[1]: outcomes}])),
+        "versus": draw(st.sampled_from([None, {"phase": "test", "blocks": [1, 1]}])),
+    }
+    return Design.model_validate(
+        {
+            "name": draw(label),
+            "title": draw(st.text(st.characters(codec="utf-8"))),
+            "cues": cues,
+            "outcomes": outcomes,
+            "pairs": draw(st.sampled_from([[], [{"common": outcomes[0], "rare": outcomes[1]}]])),
+            "roles": draw(st.sampled_from([{"common": "common", "rare": "rare"}, {"common": "early", "rare": "late"}])),
+            "display": draw(st.sampled_from([{"kind": "words"}, bars])),
+            "phases": [training, test],
+            "comparisons": draw(st.sampled_from([[], [comparison]])),
+        }
+    )
+
+
+@settings(max_examples=100)
+@given(designs())
+def test_any_design_reads_back_from_its_file_unchanged(design):
+    assert Design.model_validate(tomllib.loads(design.to_toml())) == design

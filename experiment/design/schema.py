@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-import tomli_w
 from pydantic import AfterValidator, Field, model_validator
 
 from ..files import FORMAT, Strict, any_case, validate
@@ -119,8 +118,10 @@ class Design(Strict):
         return validate(Design, self.model_dump() | keys, f"Design {self.name}")
 
     def to_toml(self) -> str:
-        """The text of its file."""
-        return tomli_w.dumps({"format": self.format} | self.model_dump(mode="json", exclude_defaults=True))
+        """Return the text of a design file that reads back as this design. Keys at their defaults are left out."""
+        from .design_file import design_toml  # here, so that only the commands that write a design import tomlkit
+
+        return design_toml({"format": self.format} | self.model_dump(mode="json", exclude_defaults=True))
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         """A notebook shows its file."""
