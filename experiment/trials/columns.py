@@ -1,60 +1,226 @@
-"""The columns of the trial table: the one list from which files, exports and the manual take theirs."""
+"""The registry of the trial table's columns.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+Each column is declared here once. Reading a table, the arrays of a `Sample`, a run's file, a simulated table and an
+export's codebook all follow from its declaration.
+
+To add a column, declare it in `COLUMNS` and describe it in docs/data.md. If it is a measure that analyses will use,
+also give `Sample` a field of that name.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.schema import Design
+from .cell_types import (
+    BlockCell,
+    CellType,
+    DurationCell,
+    FlagCell,
+    HeightCell,
+    ItemCell,
+    NameCell,
+    NumberCell,
+    OutcomeCell,
+    OutcomeSetCell,
+    PhaseCell,
+    SignedNumberCell,
+    TextCell,
+    WholeNumberCell,
+)
+
+
+def _always(design: Design) -> bool:
+    return True
+
+
+def _never(design: Design) -> bool:
+    return False
+
+
+def _limits_outcomes(design: Design) -> bool:
+    return any(phase.outcomes for phase in design.phases)
+
+
+def _has_watched_phase(design: Design) -> bool:
+    return any(phase.watch for phase in design.phases)
 
 
 @dataclass(frozen=True)
 class Column:
-    """A table needs the `required` ones. Only the `shared` ones may be exported."""
+    """One column of the trial table.
+
+    Attributes
+    ----------
+    name : its heading, in standard spelling
+    type : how its cells are read and written, and what stands for none
+    description : what an export's codebook says of it
+    required : whether every table must have it
+    exported : whether an export may hold it
+    in_run_file : whether the task writes it in a run's file
+    generated : whether a table that is scheduled or simulated from a given design has it
+    array : the attribute of `Sample` that holds it as participants x trials, if there is one
+    measure : whether it is a number that is recorded with a response. A measure needs no check against the design,
+        so it is read straight into its `array`.
+    """
 
     name: str
+    type: CellType
     description: str
+    _: KW_ONLY
     required: bool = False
-    shared: bool = True
+    exported: bool = True
+    in_run_file: bool = True
+    generated: Callable[[Design], bool] = _never
+    array: str = ""
+    measure: bool = False
+
+    def headings(self, design: Design) -> list[str]:
+        """List the headings that it has in a table of this design."""
+        return [self.name]
+
+    def read(self, cells: pd.DataFrame, design: Design) -> np.ndarray:
+        """Read it from a table's cells, as a value for each trial."""
+        return self.type.read(cells, self.name, design)
+
+    def write(self, values: np.ndarray, design: Design) -> dict[str, Any]:
+        """Turn a value for each trial into cells, under their heading."""
+        return {self.name: self.type.write(values, design)}
 
 
-HEIGHT = "height_"
+class HeightColumn(Column):
+    """The bars' heights, which take a heading for each cue. Its `name` is what those headings begin with."""
+
+    def headings(self, design: Design) -> list[str]:
+        return design.display.height_columns(design.cues)
+
+    def write(self, values: np.ndarray, design: Design) -> dict[str, Any]:
+        return dict(zip(self.headings(design), values.T, strict=True))
+
+
+# The order is that of a run's file. A column that other code refers to is given a name with :=.
 COLUMNS = (
-    Column("participant", "The participant's ID.", required=True),
-    Column("design", "The design's name.", required=True),
-    Column("group", "The between-subject group, where a design has several."),
-    Column("kind", "What answered: person, pilot, autopilot or simulated (a model), or imported."),
-    Column("phase", "The phase of the session.", required=True),
-    Column("block", "The block within the phase."),
-    Column("trial", "The trial's place in the session, from 1.", required=True),
-    Column(
+    PARTICIPANT := Column("participant", NameCell(), "The participant's ID.", required=True, generated=_always),
+    DESIGN := Column("design", NameCell(), "The design's name.", required=True, generated=_always),
+    GROUP := Column("group", TextCell(), "The between-subject group, where a design has several.", in_run_file=False),
+    PHASE := Column(
+        "phase", PhaseCell(), "The phase of the session.", required=True, generated=_always, array="phases"
+    ),
+    BLOCK := Column("block", BlockCell(), "The block within the phase.", generated=_always, array="blocks"),
+    TRIAL := Column(
+        "trial", WholeNumberCell(), "The trial's place in the session, from 1.", required=True, generated=_always
+    ),
+    ITEM := Column(
         "item",
+        ItemCell(),
         "The cues present (words) or tall (bars), joined by +, or none. A cue@number has that height in mm.",
         required=True,
+        generated=_always,
+        array="slots",
     ),
-    Column("offered", "The outcomes that could be chosen, joined by +."),
-    Column("watched", "1 if the trial was only watched, and asked for no choice."),
-    Column("correct", "The outcome given as feedback. Empty on a trial without feedback."),
-    Column("response", "The outcome chosen. Empty where there was no response.", required=True),
-    Column("accuracy", "1 if the response was the correct outcome, and 0 if not.", shared=False),
-    Column("rt_ms", "Milliseconds from the onset of the cues to the response."),
-    Column("confidence", "The rating given after the choice. Higher is surer."),
-    Column("confidence_rt_ms", "Milliseconds from the onset of the rating scale to the rating."),
-    Column("timed_out", "1 if the time limit passed, so that there is no response."),
-    Column("cue_order", "The cues in the order shown, from left to right or top to bottom."),
-    Column("cues_shown", "How each cue in cue_order looked: its colour, word or picture, or ? for a missing cue."),
-    Column("boxes", "The names in the response boxes, from left to right."),
-    Column("response_name", "The name in the box that was chosen."),
-    Column("response_key", "The key that was pressed. Empty with the mouse."),
-    Column("onset_s", "Seconds from the start of the sitting to the onset.", shared=False),
-    Column("onset_utc", "The onset by the clock.", shared=False),
-    Column("gap_ms", "The blank screen before the trial, as measured.", shared=False),
-    Column("paused", "1 if Escape or a hidden window interrupted the trial, so that rt_ms is not comparable."),
-    Column("sitting", "1 at first, and one more after each resume."),
+    CORRECT := Column(
+        "correct",
+        OutcomeCell(),
+        "The outcome given as feedback. Empty on a trial without feedback.",
+        generated=_always,
+        array="feedback",
+    ),
+    RESPONSE := Column(
+        "response",
+        OutcomeCell(),
+        "The outcome chosen. Empty where there was no response.",
+        required=True,
+        generated=_always,
+        array="responses",
+    ),
+    Column("accuracy", TextCell(), "1 if the response was the correct outcome, and 0 if not.", exported=False),
+    RT_MS := Column(
+        "rt_ms", DurationCell(), "Milliseconds from the onset of the cues to the response.", array="rt_ms", measure=True
+    ),
+    OFFERED := Column(
+        "offered",
+        OutcomeSetCell(),
+        "The outcomes that could be chosen, joined by +.",
+        generated=_limits_outcomes,
+        array="offered",
+    ),
+    WATCHED := Column(
+        "watched",
+        FlagCell(),
+        "1 if the trial was only watched, and asked for no choice.",
+        generated=_has_watched_phase,
+        array="watched",
+    ),
+    Column("timed_out", TextCell(), "1 if the time limit passed, so that there is no response."),
+    CONFIDENCE := Column(
+        "confidence",
+        SignedNumberCell(),
+        "The rating given after the choice. Higher is surer.",
+        array="confidence",
+        measure=True,
+    ),
+    CONFIDENCE_RT_MS := Column(
+        "confidence_rt_ms", TextCell(), "Milliseconds from the onset of the rating scale to the rating."
+    ),
+    HEIGHT := HeightColumn(
+        "height_", HeightCell(), "The height of the {cue} bar, in mm.", generated=_always, array="heights"
+    ),
+    Column("cue_order", TextCell(), "The cues in the order shown, from left to right or top to bottom."),
+    Column(
+        "cues_shown",
+        TextCell(),
+        "How each cue in cue_order looked: its colour, word or picture, or ? for a missing cue.",
+    ),
+    Column("boxes", TextCell(), "The names in the response boxes, from left to right."),
+    Column("response_name", TextCell(), "The name in the box that was chosen."),
+    Column("response_key", TextCell(), "The key that was pressed. Empty with the mouse."),
+    Column("onset_s", TextCell(), "Seconds from the start of the sitting to the onset.", exported=False),
+    Column("onset_utc", TextCell(), "The onset by the clock.", exported=False),
+    Column("gap_ms", TextCell(), "The blank screen before the trial, as measured.", exported=False),
+    PAUSED := Column(
+        "paused",
+        NumberCell(),
+        "1 if Escape or a hidden window interrupted the trial, so that rt_ms is not comparable.",
+    ),
+    KIND := Column("kind", TextCell(), "What answered: person, pilot, autopilot or simulated (a model), or imported."),
+    # This one must stay last. It is one digit that is never empty, so a line of a run's file that has it is whole.
+    Column("sitting", TextCell(), "1 at first, and one more after each resume."),
 )
-NAMES = tuple(column.name for column in COLUMNS)
+
+NAMES = tuple(column.name for column in COLUMNS if column is not HEIGHT)
 REQUIRED = tuple(column.name for column in COLUMNS if column.required)
+MEASURES = tuple(column for column in COLUMNS if column.measure)
+
+_FIRST_IN_AN_EXPORT = (
+    *(PARTICIPANT, DESIGN, GROUP, KIND),  # who answered
+    *(PHASE, BLOCK, TRIAL, ITEM, OFFERED, WATCHED, CORRECT),  # what they saw
+    *(RESPONSE, RT_MS, CONFIDENCE, CONFIDENCE_RT_MS),  # what they did
+)
+"""An export's other columns follow these, in the order of `COLUMNS`."""
+
+
+def run_columns(design: Design) -> list[str]:
+    """List the headings of a run's file. They never vary, however the run ends."""
+    headings = []
+    for column in COLUMNS:
+        if column.in_run_file:
+            headings += column.headings(design)
+    return headings
 
 
 def codebook(columns: Iterable[str], heights: Iterable[str]) -> dict[str, str]:
-    """Those of a table's `columns` that may be exported, with their descriptions. `heights` are its bars' columns."""
-    have = set(columns)
-    described = {column.name: column.description for column in COLUMNS if column.shared}
-    described |= {name: f"The height of the {name.removeprefix(HEIGHT)} bar, in mm." for name in heights}
-    return {name: text for name, text in described.items() if name in have}
+    """Describe those of a table's `columns` that may be exported, in an export's order.
+
+    `heights` are the headings of the table's bars, which come last.
+    """
+    descriptions = {}
+    for column in (*_FIRST_IN_AN_EXPORT, *COLUMNS):
+        if column.exported and column is not HEIGHT:
+            descriptions[column.name] = column.description
+    for heading in heights:
+        descriptions[heading] = HEIGHT.description.format(cue=heading.removeprefix(HEIGHT.name))
+    present = set(columns)
+    return {name: description for name, description in descriptions.items() if name in present}

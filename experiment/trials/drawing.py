@@ -1,4 +1,4 @@
-"""Trial tables that nobody has answered yet."""
+"""Drawing a design's trials at random, as samples and tables that nobody has answered yet."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ..design.schedules import draw_trials
 from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError
+from .columns import RESPONSE
 from .sample import Sample, with_designs
 
 MAX_PARTICIPANTS = 100_000
@@ -22,10 +23,12 @@ def check_participants(participants: int) -> None:
 
 
 def draw_sample(design: Design, participants: int, seed: int) -> Sample:
-    """Schedules for several people, without responses. A phase with a criterion has all its blocks."""
+    """Draw a schedule for each participant, with no responses. A phase with a criterion has all its blocks."""
     check_participants(participants)
     slots, heights = draw_trials(structure_of(design), participants, seed)
-    return Sample(design, np.arange(1, participants + 1).astype(str), slots, heights, np.full(slots.shape, -1))
+    ids = np.arange(1, participants + 1).astype(str)
+    no_responses = np.full(slots.shape, RESPONSE.type.none)
+    return Sample(design, ids, slots, heights, no_responses)
 
 
 def schedule(design: str | Path | Design, seed: int = 0, participants: int = 1) -> pd.DataFrame:
@@ -40,6 +43,13 @@ def schedule(design: str | Path | Design, seed: int = 0, participants: int = 1) 
     Returns
     -------
     A trial table with empty responses.
+
+    Examples
+    --------
+    >>> trials = schedule("ibre-basic", participants=2)
+    >>> trials["phase"].value_counts().to_dict()
+    {'test': 144, 'training': 80}
     """
     loaded = load_design(design)
-    return with_designs(draw_sample(loaded, participants, seed).table(), [loaded])
+    sample = draw_sample(loaded, participants, seed)
+    return with_designs(sample.table(), [loaded])

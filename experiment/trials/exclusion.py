@@ -1,4 +1,8 @@
-"""The rule that says who is left out of an analysis."""
+"""The exclusion rule, which says who is left out of an analysis.
+
+This file holds what a rule can say. `Dataset.excluded` applies its IDs and answers, and
+analysis/behaviour/exclusions.py applies its accuracy criterion.
+"""
 
 import math
 import unicodedata
@@ -12,26 +16,32 @@ from ..tables.cells import number
 
 
 def same_id(participant: str) -> str:
-    """IDs with the same value of this are one ID."""
+    """Reduce an ID to the form in which IDs are compared: letter case, padding and Unicode variants do not count."""
     return unicodedata.normalize("NFKC", participant).strip().casefold()
 
 
 class Limits(Strict):
-    """The range of numbers that keeps someone in."""
+    """The range of numeric answers that keeps a participant in. Both ends are inside it."""
 
     min: float | None = None
     max: float | None = None
 
     def __str__(self) -> str:
-        ends = (("at least", self.min), ("at most", self.max))
-        return " and ".join(f"{words} {end:g}" for words, end in ends if end is not None) or "a number"
+        ends = []
+        if self.min is not None:
+            ends.append(f"at least {self.min:g}")
+        if self.max is not None:
+            ends.append(f"at most {self.max:g}")
+        return " and ".join(ends) or "a number"
 
     def __contains__(self, answer: str) -> bool:
         try:
             value = -number(answer[1:]) if answer.startswith("-") else number(answer)
         except ValueError:
             return False
-        return (-math.inf if self.min is None else self.min) <= value <= (math.inf if self.max is None else self.max)
+        lowest = -math.inf if self.min is None else self.min
+        highest = math.inf if self.max is None else self.max
+        return lowest <= value <= highest  # an empty answer is NaN, which is in no range
 
 
 class ExclusionRule(Strict):
@@ -55,23 +65,36 @@ class ExclusionRule(Strict):
     answers: dict[str, tuple[str, ...] | Limits] = {}
 
     def __hash__(self) -> int:
+        """Leave the two dictionaries out, since they cannot be hashed. Equal rules still have equal hashes."""
         return hash((self.min_accuracy, self.accuracy_on, self.last_blocks, self.missing))
 
     def changed(self, **changes: Any) -> "ExclusionRule":
-        """With those of the changes that are not None."""
+        """Make a checked copy with some fields changed. A change of None is ignored, as an option not given."""
         given = {name: value for name, value in changes.items() if value is not None}
         return validate(ExclusionRule, self.model_dump() | given, "The exclusion rule")
 
     def wanted(self, question: str) -> str:
-        """The answers that keep someone in, in words."""
-        kept = self.answers[question]
-        return str(kept) if isinstance(kept, Limits) else " or ".join(f"“{each}”" for each in kept)
+        """Say in words which answers to a question keep a participant in."""
+        accepted = self.answers[question]
+        if isinstance(accepted, Limits):
+            return str(accepted)
+        return " or ".join(f"“{answer}”" for answer in accepted)
 
     def failures(self, answers: Mapping[Any, str]) -> list[str]:
-        """Why someone with these answers is left out, if they are."""
+        """List the reasons why a participant with these answers is left out. There are none if they stay in."""
         reasons = []
-        for question, kept in self.answers.items():
+        for question in self.answers:
             answer = answers.get(question, "").strip()
-            if answer.casefold() not in (kept if isinstance(kept, Limits) else [each.casefold() for each in kept]):
-                reasons.append(f"{question} was not {self.wanted(question)}" if answer else f"no answer to {question}")
+            if self._accepts(question, answer):
+                continue
+            if answer:
+                reasons.append(f"{question} was not {self.wanted(question)}")
+            else:
+                reasons.append(f"no answer to {question}")
         return reasons
+
+    def _accepts(self, question: str, answer: str) -> bool:
+        accepted = self.answers[question]
+        if isinstance(accepted, Limits):
+            return answer in accepted
+        return any(answer.casefold() == option.casefold() for option in accepted)

@@ -1,4 +1,7 @@
-"""One condition's cells, checked against its design and turned into a `Sample`."""
+"""Checking one condition's cells against its design, and turning them into a `Sample`.
+
+Until they are laid out as participants x trials, the arrays here have a value for each row of the cells.
+"""
 
 from dataclasses import replace
 
@@ -7,167 +10,276 @@ import pandas as pd
 
 from ..design.schema import MAX_TRIALS, Design
 from ..design.structure import structure_of
-from ..tables.cells import FILE, durations, number, one_of, parse, refuse, whole
+from ..tables.cells import FILE, refuse
 from ..tables.tabular import MAX_ROWS, ROW, respelt
-from .sample import Sample, height_columns
+from .cell_types import NOT_GIVEN
+from .columns import (
+    BLOCK,
+    CORRECT,
+    GROUP,
+    HEIGHT,
+    ITEM,
+    MEASURES,
+    OFFERED,
+    PARTICIPANT,
+    PAUSED,
+    PHASE,
+    RESPONSE,
+    RT_MS,
+    TRIAL,
+    WATCHED,
+    Column,
+)
+from .sample import Sample
 
-_ABSENT = ("", "na", "n/a", "nan")
+MAX_PADDED_TRIALS = 4 * MAX_ROWS
+"""Every session is padded to the length of the longest, so one very long session could fill the memory."""
+
+_TRIAL_ORDER = "Trials count from 1 through the session"
+
+
+class RowPositions:
+    """Where each row of the cells goes in an array of participants x trials.
+
+    Attributes
+    ----------
+    participants : the IDs, in order
+    person : each row's participant, as an index
+    position : each row's place in that participant's session, from 0
+    """
+
+    def __init__(self, cells: pd.DataFrame) -> None:
+        self.person, participants = pd.factorize(cells[PARTICIPANT.name])
+        self.participants = np.array(participants, dtype=object)
+        self.position = cells.groupby(PARTICIPANT.name).cumcount().to_numpy()
+        longest = int(self.position.max()) + 1
+        if longest > MAX_TRIALS or len(participants) * longest > MAX_PADDED_TRIALS:
+            refuse(cells, self.position.argmax(), f"this participant has too many trials. The limit is {MAX_TRIALS:,}")
+        self._shape = (len(participants), longest)
+
+    def lay_out(self, column: Column, values: np.ndarray) -> np.ndarray:
+        """Lay a column's values out as participants x trials, and pad the shorter sessions."""
+        padded = np.full((*self._shape, *values.shape[1:]), column.type.none, values.dtype)
+        padded[self.person, self.position] = values
+        return padded
 
 
 def read_sample(cells: pd.DataFrame, design: Design, group: str = "") -> tuple[pd.DataFrame, Sample]:
-    """The table in standard spelling, and its arrays. `cells` are sorted by participant and trial."""
-    cells = respelt(cells, height_columns(design))
-    person, people = pd.factorize(cells["participant"])
-    position = cells.groupby("participant").cumcount().to_numpy()
-    shape = (len(people), int(position.max()) + 1)
-    if shape[1] > MAX_TRIALS or shape[0] * shape[1] > 4 * MAX_ROWS:
-        refuse(cells, position.argmax(), f"this participant has too many trials. The limit is {MAX_TRIALS:,}")
+    """Read one condition's cells, which must be sorted by participant and trial.
 
-    def spread(values: np.ndarray, padding: float) -> np.ndarray:
-        padded = np.full((*shape, *values.shape[1:]), padding, values.dtype)
-        padded[person, position] = values
-        return padded
+    Returns
+    -------
+    The trial table in standard spelling, and the same trials as arrays.
+    """
+    cells = respelt(cells, HEIGHT.headings(design))
+    rows = RowPositions(cells)
+    sample = _read_trials(cells, design, group, rows)
+    measures = {column: column.read(cells, design) for column in MEASURES if column.name in cells}
+    sample = replace(sample, **_measure_arrays(cells, design, measures, rows))
 
+    table = sample.table().set_axis(cells.index)
+    table[TRIAL.name] = cells[TRIAL.name]
+    if BLOCK.name in cells:
+        counted = table[BLOCK.name].to_numpy()
+        phases = sample.phases[rows.person, rows.position]
+        blocks = _read_blocks(cells, design, counted, phases, rows)
+        table[BLOCK.name] = blocks
+        # The table keeps a lab's own numbers, but a sample counts each participant's blocks from 1 in every phase.
+        first_blocks = pd.Series(blocks).groupby([rows.person, phases]).transform("min").to_numpy()
+        from_one = blocks - first_blocks + 1
+        if (from_one != counted).any():
+            sample = replace(sample, logged={**sample.logged, BLOCK.array: rows.lay_out(BLOCK, from_one)})
+    for column, values in measures.items():
+        table[column.name] = values
+    return pd.concat([table, _unread_columns(cells, table)], axis=1), sample
+
+
+def _read_trials(cells: pd.DataFrame, design: Design, group: str, rows: RowPositions) -> Sample:
+    """Read what was shown on each trial, and what was chosen."""
     structure = structure_of(design)
-    slots, feedback = _slots(cells, design, person, position)
-    offered, watched = _offered(cells, design, slots), _watched(cells, structure.watched[slots])
-    responses = np.where(watched, -1, parse(cells, "response", one_of(design.outcomes, empty=-1)))
-    for column, outcomes in (("response", responses), ("correct", feedback)):
-        for row in np.flatnonzero((outcomes >= 0) & ~offered[np.arange(len(cells)), outcomes]):
-            refuse(
-                cells,
-                row,
-                f"{column} is {design.outcomes[outcomes[row]]}, which is not offered on this trial of {design.name}. "
-                "If it was, list the outcomes on offer in a column named offered",
-            )
-    facts = {"feedback": (feedback, -1), "offered": (offered, True), "watched": (watched, False)}
-    logged = {name: spread(*fact) for name, fact in facts.items() if (fact[0] != getattr(structure, name)[slots]).any()}
-    heights = _heights(cells, design, slots)
-    times = durations(cells, "rt_ms") if "rt_ms" in cells else None
-    ratings = parse(cells, "confidence", _signed).astype(float) if "confidence" in cells else None
-    paused = parse(cells, "paused", number) > 0 if "paused" in cells else False
-    sample = Sample(
+    slots, feedback = _read_slots_and_feedback(cells, design, rows)
+    offered = _read_offered(cells, design, structure.offered[slots])
+    watched = _read_watched(cells, design, structure.watched[slots])
+    responses = np.where(watched, RESPONSE.type.none, RESPONSE.read(cells, design))
+    _check_on_offer(cells, design, RESPONSE, responses, offered)
+    _check_on_offer(cells, design, CORRECT, feedback, offered)
+    heights = _read_heights(cells, design, slots)
+
+    logged = {}
+    for column, values, planned in (
+        (CORRECT, feedback, structure.feedback),
+        (OFFERED, offered, structure.offered),
+        (WATCHED, watched, structure.watched),
+    ):
+        if (values != planned[slots]).any():
+            logged[column.array] = rows.lay_out(column, values)
+    return Sample(
         design,
-        np.array(people, dtype=object),
-        spread(slots, -1),
-        None if heights is None else spread(heights, 0),
-        spread(responses, -1),
-        None if times is None else spread(np.where(paused, np.nan, times), np.nan),
-        None if ratings is None or np.isnan(ratings).all() else spread(ratings, np.nan),
-        group,
-        logged,
+        rows.participants,
+        slots=rows.lay_out(ITEM, slots),
+        heights=None if heights is None else rows.lay_out(HEIGHT, heights),
+        responses=rows.lay_out(RESPONSE, responses),
+        group=group,
+        logged=logged,
     )
-    table = sample.table().set_axis(cells.index).assign(trial=cells["trial"])
-    if "block" in cells:
-        counted, phases = table["block"].to_numpy(), structure.phase[slots]
-        table["block"] = blocks = _blocks(cells, counted, (np.diff(phases, prepend=-1) != 0) | (position == 0))
-        blocks = blocks + 1 - pd.Series(blocks).groupby([person, phases]).transform("min").to_numpy()
-        sample = sample if (blocks == counted).all() else replace(sample, logged=logged | {"blocks": spread(blocks, 0)})
-    table = table.assign(
-        **{name: each for name, each in (("rt_ms", times), ("confidence", ratings)) if each is not None}
-    )
-    others = [name for name in cells if name not in table and name not in (FILE, ROW, "group", "offered", "watched")]
-    plain = {name: object for name in others if cells[name].dtype == "category"}
-    return pd.concat([table, cells.loc[:, others].astype(plain)], axis=1), sample
 
 
-def _slots(
-    cells: pd.DataFrame, design: Design, person: np.ndarray, position: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's slot, and the feedback that came."""
+def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPositions) -> tuple[np.ndarray, np.ndarray]:
+    """Find each row's slot from its phase, its item and its feedback. Also return the feedback that came."""
     structure = structure_of(design)
-    items = sorted(set(structure.items))
+    phases = PHASE.read(cells, design)
+    items = ITEM.read(cells, design)
+    correct = CORRECT.read(cells, design) if CORRECT.name in cells else np.full(len(cells), CORRECT.type.none)
+    slot_of = _slot_lookup(design)
+    possible_slots = (slot_of >= 0).sum(axis=2)[phases, items]
 
-    def find_item(cell: str) -> int:
-        try:
-            return items.index(design.spell(cell))
-        except ValueError:
-            raise ValueError(f"{cell!r} is not an item of {design.name}, such as {items[-1]}") from None
+    not_in_phase = possible_slots == 0
+    if not_in_phase.any():
+        row = not_in_phase.argmax()
+        phase = design.phases[phases[row]]
+        refuse(cells, row, f"{design.name} has no item {structure.items[items[row]]} in its {phase.name} phase")
 
-    phase = parse(cells, "phase", one_of(each.name for each in design.phases))
-    item = parse(cells, "item", find_item)
-    logged = parse(cells, "correct", one_of(design.outcomes, -1)) if "correct" in cells else np.full(len(cells), -1)
-    places = (structure.phase[:-1], [items.index(each) for each in structure.items])
-    exact = np.full((len(design.phases), len(items), len(design.outcomes) + 1), -1)
-    exact[(*places, structure.feedback[:-1])] = range(len(structure.items))
-    variants, slots = (exact >= 0).sum(axis=2)[phase, item], exact[phase, item, logged]
-    for row in np.flatnonzero(variants == 0):
-        refuse(
-            cells, row, f"{design.name} has no item {items[item[row]]} in its {design.phases[phase[row]].name} phase"
-        )
-    for row in np.flatnonzero((np.diff(phase, prepend=0) < 0) & (position > 0)):
-        refuse(cells, row, "this trial's phase comes before the last trial's. Trials count from 1 through the session")
+    goes_back = (np.diff(phases, prepend=0) < 0) & (rows.position > 0)
+    if goes_back.any():
+        refuse(cells, goes_back.argmax(), f"this trial's phase comes before the last trial's. {_TRIAL_ORDER}")
+
+    # A row whose feedback matches no slot is matched by its phase and item alone. Its cell may be empty, and labs
+    # often log the right answer of a test trial that gave no feedback.
+    slots = slot_of[phases, items, correct]
     unmatched = slots < 0
-    slots = np.where(unmatched, exact.max(axis=2)[phase, item], slots)
-    # Labs often log the right answer of a test trial that gave no feedback.
-    for row in np.flatnonzero(unmatched & (logged >= 0) & (logged != structure.best[slots])):
-        refuse(cells, row, f"correct is {design.outcomes[logged[row]]}, which is not what {design.name} teaches here")
-    for row in np.flatnonzero(unmatched & (variants > 1)):
-        refuse(cells, row, f"{items[item[row]]} can end in several outcomes, so the column correct must say which came")
-    # An empty cell means that no feedback came only where that person's other trials of the phase name theirs.
-    session = person * len(design.phases) + phase
-    withheld = (logged < 0) & (np.bincount(session, logged >= 0)[session] > 0)
-    return slots, np.where(withheld, -1, structure.feedback[slots])
+    slots = np.where(unmatched, slot_of.max(axis=2)[phases, items], slots)
+
+    not_taught = unmatched & (correct >= 0) & (correct != structure.best[slots])
+    if not_taught.any():
+        row = not_taught.argmax()
+        refuse(cells, row, f"correct is {design.outcomes[correct[row]]}, which is not what {design.name} teaches here")
+
+    ambiguous = unmatched & (possible_slots > 1)
+    if ambiguous.any():
+        row = ambiguous.argmax()
+        item = structure.items[items[row]]
+        refuse(cells, row, f"{item} can end in several outcomes, so the column correct must say which came")
+
+    # An empty cell means that no feedback came only where the participant's other trials of that phase name theirs.
+    person_and_phase = rows.person * len(design.phases) + phases
+    withheld = (correct < 0) & _any_in_group(correct >= 0, person_and_phase)
+    return slots, np.where(withheld, CORRECT.type.none, structure.feedback[slots])
 
 
-def _offered(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.ndarray:
-    planned = structure_of(design).offered[slots]
-    if "offered" not in cells:
+def _slot_lookup(design: Design) -> np.ndarray:
+    """Tabulate the slots by phase, item and feedback, with -1 where the design has no such trial.
+
+    An item is indexed by its first slot, as it is read. The last place on the third axis is for no feedback.
+    """
+    structure = structure_of(design)
+    slot_of = np.full((len(design.phases), len(structure.items), len(design.outcomes) + 1), -1)
+    first_slots: dict[str, int] = {}
+    for slot, item in enumerate(structure.items):
+        first_slot = first_slots.setdefault(item, slot)
+        slot_of[structure.phase[slot], first_slot, structure.feedback[slot]] = slot
+    return slot_of
+
+
+def _read_offered(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> np.ndarray:
+    """Read which outcomes could be chosen. Where the table does not say, they are as `planned`."""
+    if OFFERED.name not in cells:
         return planned
-    outcome, bits = one_of(design.outcomes), 2 ** np.arange(len(design.outcomes))
-    spelt = {"+".join(names): names for names in map(design.offered, design.phases)}  # a name may hold a +
-
-    def read(cell: str) -> int:
-        if cell.casefold() in _ABSENT:
-            return 0
-        return sum({int(bits[outcome(name.strip())]) for name in spelt.get(cell) or cell.split("+")})
-
-    menus = parse(cells, "offered", read)[:, None]
-    return np.where(menus > 0, menus & bits > 0, planned)
+    offered = OFFERED.read(cells, design)
+    is_given = offered.any(axis=1, keepdims=True)
+    return np.where(is_given, offered, planned)
 
 
-def _watched(cells: pd.DataFrame, planned: np.ndarray) -> np.ndarray:
-    if "watched" not in cells:
+def _read_watched(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> np.ndarray:
+    """Read which trials asked for no choice. Where the table does not say, they are as `planned`."""
+    if WATCHED.name not in cells:
         return planned
-    codes = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1} | dict.fromkeys(_ABSENT, -1)
-
-    def read(cell: str) -> int:
-        if cell.casefold() not in codes:
-            raise ValueError(f"{cell!r} is not 0 or 1")
-        return codes[cell.casefold()]
-
-    logged = parse(cells, "watched", read)
-    return np.where(logged < 0, planned, logged > 0)
+    flags = WATCHED.read(cells, design)
+    return np.where(flags == NOT_GIVEN, planned, flags == 1)
 
 
-def _blocks(cells: pd.DataFrame, counted: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """As logged. Where one person's phase logs none, they are `counted`. `first` marks each such stretch's start."""
-    logged = parse(cells, "block", lambda cell: -1 if cell.casefold() in _ABSENT else whole(cell))
-    stretch = first.cumsum()
-    numbered = np.bincount(stretch, logged >= 0)[stretch] > 0
-    for row in np.flatnonzero(numbered & (logged < 0)):
-        refuse(cells, row, "block is empty, though other trials of this phase have one")
-    for row in np.flatnonzero((np.diff(logged, prepend=0) < 0) & ~first):
-        refuse(cells, row, "this trial's block comes before the last trial's. Trials count from 1 through the session")
-    return np.where(numbered, logged, counted)
+def _check_on_offer(
+    cells: pd.DataFrame, design: Design, column: Column, outcomes: np.ndarray, offered: np.ndarray
+) -> None:
+    """Refuse a response, or feedback, that names an outcome which could not be chosen on its trial."""
+    not_offered = (outcomes >= 0) & ~offered[np.arange(len(cells)), outcomes]
+    if not_offered.any():
+        row = not_offered.argmax()
+        refuse(
+            cells,
+            row,
+            f"{column.name} is {design.outcomes[outcomes[row]]}, which is not offered on this trial of {design.name}. "
+            "If it was, list the outcomes on offer in a column named offered",
+        )
 
 
-def _signed(cell: str) -> float:
-    return -number(cell[1:]) if cell[:1] in ("-", "−") else number(cell)
+def _read_heights(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.ndarray | None:
+    """Read the bars' heights as rows x cues, and fill in those that the design fixes.
 
-
-def _heights(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.ndarray | None:
-    """Logged heights, filled in where the design fixes them. None if the table logs no heights but needs them."""
-    columns = height_columns(design)
-    if not columns:
+    Return None if the design has no bars, or if it draws heights at random and the table logs none at all.
+    """
+    headings = HEIGHT.headings(design)
+    if not headings:
         return None
     heights = structure_of(design).fixed_heights[slots]
-    if np.isnan(heights).any() and not any(name in cells for name in columns):
+    logs_heights = any(heading in cells for heading in headings)
+    if not logs_heights and np.isnan(heights).any():
         return None
-    for cue, name in enumerate(columns):
-        if name in cells:
-            logged = parse(cells, name, number)
+    for cue, heading in enumerate(headings):
+        if heading in cells:
+            logged = HEIGHT.type.read(cells, heading, design)
             heights[:, cue] = np.where(np.isnan(logged), heights[:, cue], logged)
-        for row in np.flatnonzero(np.isnan(heights[:, cue])):
-            refuse(cells, row, f"{name} is missing, and {design.name} does not fix it. Restore the height in mm")
+        missing = np.isnan(heights[:, cue])
+        if missing.any():
+            cause = f"{heading} is missing, and {design.name} does not fix it. Restore the height in mm"
+            refuse(cells, missing.argmax(), cause)
     return heights
+
+
+def _measure_arrays(
+    cells: pd.DataFrame, design: Design, measures: dict[Column, np.ndarray], rows: RowPositions
+) -> dict[str, np.ndarray]:
+    """Lay the measures out for a `Sample`.
+
+    A paused trial's response time is not comparable, so it is left out. A run's file has a column for a rating even
+    if none was asked for, so a rating with no values is left out too.
+    """
+    paused = PAUSED.read(cells, design) > 0 if PAUSED.name in cells else False
+    arrays = {}
+    for column, values in measures.items():
+        if column is RT_MS:
+            arrays[column.array] = rows.lay_out(column, np.where(paused, np.nan, values))
+        elif not np.isnan(values).all():
+            arrays[column.array] = rows.lay_out(column, values)
+    return arrays
+
+
+def _read_blocks(
+    cells: pd.DataFrame, design: Design, counted: np.ndarray, phases: np.ndarray, rows: RowPositions
+) -> np.ndarray:
+    """Read the blocks as they were logged. Where a participant's phase logs none, they are as `counted`."""
+    logged = BLOCK.read(cells, design)
+    starts_phase = (np.diff(phases, prepend=-1) != 0) | (rows.position == 0)
+    phase_logs_blocks = _any_in_group(logged != NOT_GIVEN, starts_phase.cumsum())
+
+    missing = phase_logs_blocks & (logged == NOT_GIVEN)
+    if missing.any():
+        refuse(cells, missing.argmax(), "block is empty, though other trials of this phase have one")
+
+    goes_back = (np.diff(logged, prepend=0) < 0) & ~starts_phase
+    if goes_back.any():
+        refuse(cells, goes_back.argmax(), f"this trial's block comes before the last trial's. {_TRIAL_ORDER}")
+    return np.where(phase_logs_blocks, logged, counted)
+
+
+def _unread_columns(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Select the columns that are carried along as they stand, such as a lab's own."""
+    # The table has a group, and what was offered or watched, wherever these add something to the design.
+    done = {*table.columns, FILE, ROW, GROUP.name, OFFERED.name, WATCHED.name}
+    names = [name for name in cells if name not in done]
+    categorical = [name for name in names if cells[name].dtype == "category"]
+    return cells.loc[:, names].astype(dict.fromkeys(categorical, object))
+
+
+def _any_in_group(is_true: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Say for each row whether any row with the same number in `groups` is true."""
+    return np.bincount(groups, is_true)[groups] > 0

@@ -1,7 +1,7 @@
-"""One condition's trials as arrays, a row a participant: the form that models and statistics work on."""
+"""One condition's trials as arrays, with a row for each participant. Models and statistics work on this form."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,23 +10,26 @@ import pandas as pd
 
 from ..design.schema import Design
 from ..design.structure import Structure, structure_of
+from .cell_types import names_at
+from .columns import COLUMNS, DESIGN, GROUP, HEIGHT, PARTICIPANT, TRIAL, Column
 
 DESIGNS = "ibre_designs"
 """The key in a table's ``attrs`` that holds its designs as JSON, so that the table can be analysed as it is."""
 
-_PADDING = {"slots": -1, "heights": 0, "responses": -1, "rt_ms": np.nan, "confidence": np.nan}
-_LOGGED_PADDING = {"feedback": -1, "blocks": 0, "watched": False, "offered": True}
+_PADDING = {column.array: column.type.none for column in COLUMNS if column.array}
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The trial table of one design and group, as participants x trials.
+    """The trial table of one design and group, as arrays of participants x trials.
+
+    A session that is shorter than the longest is padded, with what stands for none in each column's type.
 
     Attributes
     ----------
     participants : their IDs
-    slots : each trial's slot (see `Structure`); -1 pads a session that is shorter than the longest
-    heights : participants x trials x cues in mm; None for words, or where drawn heights were not logged
+    slots : each trial's slot (see `Structure`), or -1 where there is no trial
+    heights : participants x trials x cues in mm. It is None for words, or where drawn heights were not logged.
     responses : the chosen outcome's index, or -1 for none
     rt_ms, confidence : response times and ratings, if there are any
     group : the between-subject group, if there is one
@@ -48,11 +51,14 @@ class Sample:
 
     @property
     def name(self) -> str:
-        """The condition's name."""
-        return self.design.name if self.group in ("", self.design.name) else f"{self.design.name} ({self.group})"
+        """The condition's name: the design's, and the group's if that adds anything."""
+        if self.group in ("", self.design.name):
+            return self.design.name
+        return f"{self.design.name} ({self.group})"
 
     @cached_property
     def structure(self) -> Structure:
+        """The design's look-up arrays."""
         return structure_of(self.design)
 
     @property
@@ -63,132 +69,151 @@ class Sample:
     @property
     def feedback(self) -> np.ndarray:
         """The outcome that was shown on each trial, or -1."""
-        return self._fact("feedback")
+        return self._logged_or_planned("feedback", self.structure.feedback)
 
     @property
     def watched(self) -> np.ndarray:
         """Whether the trial asked for no choice."""
-        return self._fact("watched")
+        return self._logged_or_planned("watched", self.structure.watched)
 
     @property
     def offered(self) -> np.ndarray:
-        """Participants x trials x outcomes: whether the outcome could be chosen."""
-        return self._fact("offered")
+        """Whether each outcome could be chosen, as participants x trials x outcomes."""
+        return self._logged_or_planned("offered", self.structure.offered)
 
     @property
     def correct(self) -> np.ndarray:
-        """The right answer: the trial's feedback, or else what its item was taught with. -1 if there is none."""
-        return np.where((feedback := self.feedback) >= 0, feedback, self.structure.best[self.slots])
+        """The right answer: the trial's feedback, or else what its item was taught with. It is -1 if there is none."""
+        feedback = self.feedback
+        return np.where(feedback >= 0, feedback, self.structure.best[self.slots])
 
     @property
     def blocks(self) -> np.ndarray:
         """Each trial's block within its phase, from 1."""
         if "blocks" in self.logged:
             return self.logged["blocks"]
-        phases, blocks = self.phases, np.zeros(self.slots.shape, int)
+        phases = self.phases
+        blocks = np.zeros(self.slots.shape, int)
         for index, phase in enumerate(self.design.phases):
-            inside = phases == index
-            blocks += inside * ((inside.cumsum(axis=1) - 1) // phase.block_size + 1)
+            in_phase = phases == index
+            earlier_trials = in_phase.cumsum(axis=1) - 1
+            np.copyto(blocks, earlier_trials // phase.block_size + 1, where=in_phase)
         return blocks
 
     @property
     def announced(self) -> np.ndarray:
-        """Whether the trial is the first of a training phase that people were told is new."""
-        told = np.array([phase.announce and not phase.is_test for phase in self.design.phases] + [False])
+        """Whether the trial is the first of a training phase that participants were told is new."""
+        is_announced = [phase.announce and not phase.is_test for phase in self.design.phases]
+        is_announced.append(False)  # for phase -1, where there is no trial
         phases = self.phases
-        return told[phases] & (np.diff(phases, prepend=-1) != 0)
+        starts_phase = np.diff(phases, prepend=-1) != 0
+        return np.array(is_announced)[phases] & starts_phase
 
     @property
     def base_rates(self) -> np.ndarray:
-        """Participants x outcomes: each outcome's share of that person's feedback in training."""
+        """Each outcome's share of a participant's feedback in training, as participants x outcomes.
+
+        A participant who had no feedback gets the design's base rates.
+        """
         taught = np.where(self.structure.is_training[self.slots], self.feedback, -1)
-        shown = np.column_stack([(taught == each).sum(axis=1) for each in range(len(self.design.outcomes))])
-        totals = shown.sum(axis=1, keepdims=True)
-        return np.where(totals > 0, shown / totals.clip(min=1), self.structure.base_rates)
+        outcomes = range(len(self.design.outcomes))
+        counts = np.column_stack([(taught == outcome).sum(axis=1) for outcome in outcomes])
+        totals = counts.sum(axis=1, keepdims=True)
+        return np.where(totals > 0, counts / totals.clip(min=1), self.structure.base_rates)
 
     def take(self, people: np.ndarray | slice) -> "Sample":
-        """The chosen participants, by index, mask or slice."""
-        return self._changed(lambda values, _: values[people], participants=self.participants[people])
+        """Select participants, by index, mask or slice."""
+        return self._with_arrays(self.participants[people], lambda values, padding: values[people])
 
     def keep(self, trials: np.ndarray) -> "Sample":
-        """Only the chosen trials (participants x trials), closed up."""
-        order = np.argsort(~trials, axis=1, kind="stable")[:, : trials.sum(axis=1).max()]
+        """Select trials, by a mask of participants x trials. Later trials move up to fill the gaps."""
+        longest = trials.sum(axis=1).max()
+        kept_first = np.argsort(~trials, axis=1, kind="stable")[:, :longest]
         rows = np.arange(len(self))[:, None]
+        is_padding = ~trials[rows, kept_first]
 
-        def closed_up(values: np.ndarray, padding: Any) -> np.ndarray:
-            kept = values[rows, order]
-            kept[~trials[rows, order]] = padding
+        def move_up(values: np.ndarray, padding: Any) -> np.ndarray:
+            kept = values[rows, kept_first]
+            kept[is_padding] = padding
             return kept
 
-        return self._changed(closed_up)
+        return self._with_arrays(self.participants, move_up)
 
     def counts(self) -> np.ndarray:
-        """Test responses as participants x item types x roles. One more role, the last, counts no response."""
+        """Count the test responses, as participants x item types x roles. An extra, last role counts no response."""
         structure = self.structure
         person, trial = np.nonzero(structure.is_test[self.slots])
         slots = self.slots[person, trial]
-        shape = (len(self), len(structure.types), len(structure.roles) + 1)
         roles = structure.role[slots, self.responses[person, trial]]
+        shape = (len(self), len(structure.types), len(structure.roles) + 1)
         cells = np.ravel_multi_index((person, structure.type[slots], roles), shape)
         return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 
     def table(self) -> pd.DataFrame:
-        """The trial table, with the columns that `sample_columns` names."""
-        shown = self.slots >= 0
-        person, trial = np.nonzero(shown)
-        slots, outcomes = self.slots[shown], [*self.design.outcomes, ""]
-        columns = {
-            "participant": _spell(list(self.participants), person),
-            "design": self.design.name,
-            **({"group": self.group} if self.group else {}),
-            "phase": _spell([phase.name for phase in self.design.phases], self.structure.phase[slots]),
-            "block": self.blocks[shown],
-            "trial": trial + 1,
-            "item": _spell(self.structure.items, slots),
-            "correct": _spell(outcomes, self.feedback[shown]),
-            "response": _spell(outcomes, self.responses[shown]),
+        """Make the trial table.
+
+        It has the columns that `sample_columns` lists, the group if there is one, and whatever is `logged`.
+        """
+        is_trial = self.slots >= 0
+        person, position = np.nonzero(is_trial)
+        identifiers = {
+            PARTICIPANT.name: names_at(person, list(self.participants)),
+            DESIGN.name: self.design.name,
+            TRIAL.name: position + 1,
         }
-        wanted = sample_columns([self.design])
-        if "offered" in (*wanted, *self.logged):
-            codes, menus = pd.factorize(self.offered[shown] @ 2 ** np.arange(len(self.design.outcomes)))
-            names = ["+".join(name for bit, name in enumerate(outcomes) if menu >> bit & 1) for menu in menus]
-            columns["offered"] = _spell(names, codes)
-        if "watched" in (*wanted, *self.logged):
-            columns["watched"] = self.watched[shown].astype(int)
-        if self.heights is not None:
-            columns |= dict(zip(height_columns(self.design), self.heights[shown].T, strict=True))
-        return pd.DataFrame(columns)
+        if self.group:
+            identifiers[GROUP.name] = self.group
 
-    def _fact(self, name: str) -> np.ndarray:
-        return self.logged[name] if name in self.logged else getattr(self.structure, name)[self.slots]
+        cells = {}
+        for column in COLUMNS:
+            if column.name in identifiers:
+                cells[column.name] = identifiers[column.name]
+            elif column.generated(self.design) or column.array in self.logged:
+                cells |= self._cells(column, is_trial)
+        return pd.DataFrame(cells)
 
-    def _changed(self, change: Any, **others: Any) -> "Sample":
-        present = {name: values for name in _PADDING if (values := getattr(self, name)) is not None}
-        arrays = {name: change(values, _PADDING[name]) for name, values in present.items()}
-        logged = {name: change(values, _LOGGED_PADDING[name]) for name, values in self.logged.items()}
-        return replace(self, logged=logged, **arrays, **others)
+    def _cells(self, column: Column, is_trial: np.ndarray) -> dict[str, Any]:
+        values = getattr(self, column.array)
+        if values is None:
+            return {}
+        return column.write(values[is_trial], self.design)
+
+    def _logged_or_planned(self, name: str, planned_by_slot: np.ndarray) -> np.ndarray:
+        if name in self.logged:
+            return self.logged[name]
+        return planned_by_slot[self.slots]
+
+    def _with_arrays(self, participants: np.ndarray, change: Callable[[np.ndarray, Any], np.ndarray]) -> "Sample":
+        """Make a copy in which every array of trials has been through `change`, which is also given its padding."""
+        arrays = {}
+        for name in _ARRAY_FIELDS:
+            values = getattr(self, name)
+            if values is not None:
+                arrays[name] = change(values, _PADDING[name])
+        logged = {name: change(values, _PADDING[name]) for name, values in self.logged.items()}
+        return replace(self, participants=participants, logged=logged, **arrays)
+
+
+_ARRAY_FIELDS = [attribute.name for attribute in fields(Sample) if attribute.name in _PADDING]
 
 
 def height_columns(design: Design) -> list[str]:
-    return design.display.height_columns(design.cues)
+    """List the headings of the bars' heights. A design of words has none."""
+    return HEIGHT.headings(design)
 
 
 def sample_columns(designs: Iterable[Design]) -> list[str]:
-    """The columns of a table that is made from these designs."""
+    """List the headings of a table that is scheduled or simulated from these designs."""
     designs = list(designs)
-    phases = [phase for design in designs for phase in design.phases]
-    return [
-        *("participant", "design", "phase", "block", "trial", "item", "correct", "response"),
-        *(["offered"] if any(phase.outcomes for phase in phases) else []),
-        *(["watched"] if any(phase.watch for phase in phases) else []),
-        *dict.fromkeys(name for design in designs for name in height_columns(design)),
-    ]
+    headings = []
+    for column in COLUMNS:
+        for design in designs:
+            if column.generated(design):
+                headings += column.headings(design)
+    return list(dict.fromkeys(headings))
 
 
 def with_designs(table: pd.DataFrame, designs: Iterable[Design]) -> pd.DataFrame:
+    """Store the designs in the table's ``attrs``, and return the table."""
     table.attrs[DESIGNS] = [design.model_dump_json() for design in designs]
     return table
-
-
-def _spell(names: list[str], codes: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    return pd.array(names, dtype="str").take(codes % len(names))

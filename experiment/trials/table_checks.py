@@ -1,0 +1,161 @@
+"""Checking a whole trial table: its size, its designs and groups, and that each participant appears once."""
+
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ..design.catalogue import design_names, load_design
+from ..design.schema import Design
+from ..errors import InputError, argument
+from ..tables.cells import FILE, located, parse, place, refuse
+from ..tables.tabular import MAX_ROWS, ROW, column_key, respelt
+from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
+from .exclusion import same_id
+from .reading import read_sample
+from .sample import Sample, with_designs
+
+MAX_GROUPS = 50
+
+
+def cells_to_read(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table's headings their standard spelling. Refuse it if it lacks a column, or is empty or too long."""
+    cells = located(respelt(table, NAMES))
+    cells.attrs = {}  # pandas would copy them at every step
+    for name in REQUIRED:
+        if name not in cells:
+            raise InputError(f"The table has no column {name!r}. It needs: {', '.join(REQUIRED)}.")
+    if cells.empty or len(cells) > MAX_ROWS:
+        raise InputError(f"The data hold {len(cells):,} trials. There must be from 1 to {MAX_ROWS:,}.")
+    return cells.reset_index(drop=True)
+
+
+def read_conditions(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[pd.DataFrame, tuple[Sample, ...]]:
+    """Split the cells by design and group, and read each part against its design.
+
+    A design that is `given` takes the place of a built-in one, or an earlier one, of the same name.
+
+    Returns
+    -------
+    The trial table in standard spelling, and a sample for each condition.
+    """
+    cells, designs = _read_identifiers(cells, given)
+    cells = cells.sort_values(["design", "group", "participant", "trial"], kind="stable")
+    _check_participants_appear_once(cells)
+    _check_trials_appear_once(cells)
+
+    tables = []
+    samples = []
+    for _, rows in cells.groupby(["design", "group"]):
+        design = designs[rows["design"].iloc[0]]
+        table, sample = read_sample(rows, design, rows["group"].iloc[0])
+        tables.append(table)
+        samples.append(sample)
+    return with_designs(pd.concat(tables), designs.values()), tuple(samples)
+
+
+def notes_on(trials: pd.DataFrame) -> tuple[str, ...]:
+    """Point out what looks like a slip in a table that can be read. The notes name no participant."""
+    notes = []
+    follows_gap = trials.groupby("participant")["trial"].diff() > 1
+    with_gaps = trials.loc[follows_gap, "participant"].nunique()
+    if with_gaps:
+        notes.append(f"Trial numbers skip for {with_gaps} participant(s): rows may be missing.")
+    if "group" not in trials:
+        for name in trials.columns:
+            if column_key(name) in ("condition", "cond") and _is_between_subjects(trials, name):
+                notes.append(
+                    f"The column {name} divides the participants, who are pooled. To compare them, name it group."
+                )
+    return tuple(notes)
+
+
+def _read_identifiers(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[pd.DataFrame, dict[str, Design]]:
+    """Read the columns that say whose trial a row is, and which. Also return the designs that they name."""
+    design_of_row, designs = _read_designs(cells, given)
+    cells = cells.assign(
+        design=design_of_row,
+        group=_read_groups(cells) if GROUP.name in cells else "",
+        participant=parse(cells, PARTICIPANT.name, PARTICIPANT.type.read_cell),
+        trial=parse(cells, TRIAL.name, TRIAL.type.read_cell),
+    )
+    return cells, designs
+
+
+def _read_designs(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[np.ndarray, dict[str, Design]]:
+    """Read each row's design as its name in standard spelling. Also return those designs, by name."""
+    own = {design.name.casefold(): design for design in given}
+    used: dict[str, Design] = {}
+
+    def standard_name(cell: str) -> str:
+        name = DESIGN.type.read_cell(cell).casefold()
+        if name in own:
+            design = own[name]
+        elif name in design_names():
+            design = load_design(cell)
+        else:
+            built_in = ", ".join(design_names())
+            raise ValueError(f"{cell!r} is unknown. Use one of {built_in}, or give its file with {argument('designs')}")
+        used[design.name] = design
+        return design.name
+
+    return parse(cells, DESIGN.name, standard_name), used
+
+
+def _read_groups(cells: pd.DataFrame) -> np.ndarray:
+    """Read each row's group. Names that differ only in letter case are one group, spelt as it first is."""
+    spellings: dict[str, str] = {}
+
+    def first_spelling(cell: str) -> str:
+        if len(spellings) > MAX_GROUPS:
+            raise ValueError(f"has more than {MAX_GROUPS} values. It must hold only the between-subject group")
+        return spellings.setdefault(cell.casefold(), cell)
+
+    return parse(cells, GROUP.name, first_spelling)
+
+
+def _check_participants_appear_once(cells: pd.DataFrame) -> None:
+    """Refuse a participant whose ID has two spellings, or who is in two designs or groups."""
+    first_rows = cells.drop_duplicates(["participant", "design", "group"])
+    seen_in_row: dict[str, int] = {}
+    for row, participant in enumerate(first_rows["participant"].tolist()):
+        earlier_row = seen_in_row.setdefault(same_id(participant), row)
+        if earlier_row != row:
+            _refuse_second_appearance(first_rows, row, earlier_row)
+
+
+def _check_trials_appear_once(cells: pd.DataFrame) -> None:
+    """Refuse a participant's trial that is there twice. The cells are sorted, so its twin is the row before."""
+    is_repeat = cells.duplicated(["participant", "trial"]).to_numpy()
+    if not is_repeat.any():
+        return
+    row = int(is_repeat.argmax())
+    if cells[FILE].iloc[row] != cells[FILE].iloc[row - 1]:
+        _refuse_second_appearance(cells, row, row - 1)
+    refuse(
+        cells,
+        row,
+        f"trial {cells['trial'].iloc[row]} of participant {cells['participant'].iloc[row]!r} is a duplicate "
+        f"of row {cells[ROW].iloc[row - 1]}. Trials count from 1 through the session, each once",
+    )
+
+
+def _refuse_second_appearance(cells: pd.DataFrame, row: int, earlier_row: int) -> NoReturn:
+    earlier = cells.iloc[earlier_row]
+    condition = earlier["design"]
+    if earlier["group"]:
+        condition += f", group {earlier['group']},"
+    refuse(
+        cells,
+        row,
+        f"participant {cells['participant'].iloc[row]!r} appears twice, also as {earlier['participant']!r} of "
+        f"{condition} in {place(cells, earlier_row)}. Each person must have one ID, one design and one group",
+    )
+
+
+def _is_between_subjects(trials: pd.DataFrame, column: str) -> bool:
+    """Say whether a column varies within a design, but never within a participant."""
+    most_in_a_design = max(trials.groupby("design")[column].nunique())
+    most_in_a_participant = max(trials.groupby("participant")[column].nunique())
+    return most_in_a_design > 1 and most_in_a_participant == 1
