@@ -1,4 +1,8 @@
-"""The `ibre` command: parse, call the library, print. Commands import the models only when they need them."""
+"""The `ibre` command.
+
+Each command reads its arguments, calls the library and prints. It imports the models and the analyses only when it
+runs, so that the other commands start quickly.
+"""
 
 import sys
 import warnings
@@ -22,15 +26,7 @@ from . import (
 )
 from .flags import as_flag
 
-app = typer.Typer(
-    help="Run, analyse and model experiments on the inverse base-rate effect.",
-    no_args_is_help=True,
-    add_completion=False,
-    context_settings={"max_content_width": 120},
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for _module in (
+_COMMAND_MODULES = (
     study_commands,
     lab_commands,
     analysis_commands,
@@ -39,64 +35,82 @@ for _module in (
     fitting_commands,
     paper_commands,
     planning_commands,
-):
-    for _command in _module.COMMANDS:
-        app.command(_command.__name__.rstrip("_"))(_command)
+)
+"""Each lists its functions in ``COMMANDS``. The help shows them in this order."""
 
 
-@app.callback(invoke_without_command=True)
-def _start(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def _show_version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
     if version:
         print("ibre", metadata.version("ibre"))
         raise typer.Exit
 
 
-_REPEATED = (
-    "--design",
-    "--model",
-    "--participants",
-    "--param",
-    "--fix",
-    "--include",
-    "--keep",
-    "--answer",
-    "--participant",
-)
-_NO_ARGUMENT = ("simulate", "power", "recover", "discriminate")
+def _make_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Run, analyse and model experiments on the inverse base-rate effect.",
+        callback=_show_version,
+        invoke_without_command=True,
+        no_args_is_help=True,
+        add_completion=False,
+        context_settings={"max_content_width": 120},
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for module in _COMMAND_MODULES:
+        for function in module.COMMANDS:
+            name = function.__name__.rstrip("_")  # a function cannot be called import
+            app.command(name)(function)
+    return app
+
+
+app = _make_app()
 
 
 def main(arguments: list[str] | None = None) -> None:
-    copy_context().run(_run, sys.argv[1:] if arguments is None else arguments)
+    """Run one command and exit. The arguments are those of the command line, unless others are given."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+    # With a context of its own, the command does not leave a Python caller's messages spelling flags.
+    copy_context().run(_run, arguments)
 
 
 def _run(arguments: list[str]) -> None:
+    """Run a command. A user's mistake, or a file that cannot be used, ends it with one message and no traceback."""
     SPELLING.set(as_flag)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        warnings.showwarning = _show_warning
         try:
-            app(_spread(arguments), prog_name="ibre")
+            app(_repeat_flags(arguments), prog_name="ibre")
         except InputError as error:
             sys.exit(f"Error: {error}")
         except OSError as error:
-            sys.exit(
-                f"Error: cannot use {error.filename or 'a file'}: {error.strerror}. Check the path and the free space."
-            )
+            file = error.filename or "a file"
+            sys.exit(f"Error: cannot use {file}: {error.strerror}. Check the path and the free space.")
 
 
-def _spread(arguments: list[str]) -> list[str]:
-    """Read ``--model a b`` as ``--model a --model b``, unless ``b`` could be the command's own argument."""
+def _show_warning(message: Warning | str, *details: object, **named_details: object) -> None:
+    """Print a warning without the file and line of source that Python would add."""
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def _repeat_flags(arguments: list[str]) -> list[str]:
+    """Rewrite ``--model a b`` as ``--model a --model b``, unless ``b`` could be the command's own argument."""
     group: Any = typer.main.get_command(app)
     if len(arguments) < 2 or arguments[0] not in group.commands:
         return arguments
     parameters = group.commands[arguments[0]].params
-    if arguments[1].startswith("-") and any(each.param_type_name == "argument" for each in parameters):
+    takes_argument = any(parameter.param_type_name == "argument" for parameter in parameters)
+    flag_comes_first = arguments[1].startswith("-")
+    if takes_argument and flag_comes_first:
         return arguments
-    repeated = {flag for each in parameters if each.multiple for flag in each.opts}
-    spread, option = [], ""
-    for argument in arguments:
-        if argument.startswith("-"):
-            option = argument
-        elif option in repeated and spread[-1] != option:
-            spread.append(option)
-        spread.append(argument)
-    return spread
+
+    repeatable = {flag for parameter in parameters if parameter.multiple for flag in parameter.opts}
+    rewritten = []
+    last_flag = ""
+    for word in arguments:
+        if word.startswith("-"):
+            last_flag = word
+        elif last_flag in repeatable and rewritten[-1] != last_flag:
+            rewritten.append(last_flag)
+        rewritten.append(word)
+    return rewritten

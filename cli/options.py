@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The arguments and options that several commands share, and the reading of their values."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,25 +33,36 @@ Screen = Annotated[int, Option(min=0, help="Which screen, from 0.")]
 
 
 def parameters(pairs: list[str] | None, ranges: bool = True) -> dict[str, Any]:
-    """Read ``NAME=VALUE`` and ``NAME=LOW:HIGH``."""
-    found: dict[str, Any] = {}
+    """Read each ``NAME=VALUE`` as a number. If `ranges` are allowed, read ``NAME=LOW:HIGH`` as a pair of numbers."""
+    values: dict[str, Any] = {}
     for pair in pairs or []:
-        name, _, text = (part.strip() for part in pair.partition("="))
+        name, _, text = pair.partition("=")
+        name = name.strip()
         try:
-            ends = tuple(float(end) for end in text.split(":", int(ranges)))
+            value = _number_or_range(text) if ranges else float(text)
         except ValueError:
             form = "NAME=VALUE or NAME=LOW:HIGH" if ranges else "NAME=VALUE"
             raise InputError(
                 f"Cannot read {pair!r}. Write {form}, with a decimal point, as in learning_rate=0.2."
             ) from None
-        if name in found:
+        if name in values:
             raise InputError(f"{name} is given twice. Give it once.")
-        found[name] = ends if len(ends) == 2 else ends[0]
-    return found
+        values[name] = value
+    return values
 
 
 def positions(nodes: str | None) -> tuple[float, ...] | None:
+    """Read the value of ``--nodes``, which is positions in mm with commas between them."""
+    if nodes is None:
+        return None
     try:
-        return None if nodes is None else tuple(float(each) for each in nodes.split(","))
+        return tuple(float(position) for position in nodes.split(","))
     except ValueError:
         raise InputError(f"Cannot read --nodes {nodes!r}. Give positions in mm, such as 5,15,25.") from None
+
+
+def _number_or_range(text: str) -> float | tuple[float, float]:
+    if ":" not in text:
+        return float(text)
+    low, _, high = text.partition(":")
+    return float(low), float(high)

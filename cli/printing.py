@@ -1,4 +1,4 @@
-"""What the commands print."""
+"""What the commands print and ask: text, tables, reports, questions and progress."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from ..analysis.report.page import Report
 
 CHECKPOINTS = ".progress"
+"""The folder, among a command's results, in which finished work is saved so that the command can resume."""
 
 
 def say(text: str = "") -> None:
-    """A console that lacks a letter shows a question mark, where print would fail."""
+    """Print a line. A letter that the console lacks becomes a question mark, where print would fail."""
     encoding = Console().encoding
     print(text.encode(encoding, "replace").decode(encoding))
 
@@ -30,46 +31,68 @@ def agreed(question: str, flag: str, warning: str = "") -> bool:
     if warning:
         say(warning)
     try:
-        return input(f"{question} [y/N] ").strip().casefold() in ("y", "yes")
+        answer = input(f"{question} [y/N] ")
     except (EOFError, OSError):
         say()
-        raise InputError(f"{warning} Nothing was done, as nobody answered. To say yes, add {flag}.".strip()) from None
+        message = f"{warning} Nothing was done, as nobody answered. To say yes, add {flag}."
+        raise InputError(message.strip()) from None
+    return answer.strip().casefold() in ("y", "yes")
 
 
 def show_table(table: pd.DataFrame) -> None:
+    """Print a table in full, without its index."""
     say(table.to_string(index=False))
 
 
 def show_report(report: "Report", out: Path) -> None:
+    """Print a report's cautions and findings, and where to read the rest."""
     for line in (*report.cautions, *report.findings):
         say(line)
     say(f"\nReport: {out / 'report.html'}")
 
 
+class ProgressDisplay:
+    """Shows how far each task has got: as a bar in a terminal, and as a line for each tenth in a log file."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self.bars = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(elapsed_when_finished=True),
+            console=self._console,
+            disable=not self._console.is_terminal,
+        )
+        self._bar_of: dict[str, TaskID] = {}
+        self._tenths_logged: dict[str, int] = {}
+
+    def update(self, task: str, done: int, total: int) -> None:
+        """Show that `done` of a task's `total` jobs are finished."""
+        if self._console.is_terminal:
+            self._move_bar(task, done, total)
+        else:
+            self._log(task, done, total)
+
+    def _move_bar(self, task: str, done: int, total: int) -> None:
+        if task not in self._bar_of:
+            self._bar_of[task] = self.bars.add_task(escape(task))
+        self.bars.update(self._bar_of[task], completed=done, total=total)
+
+    def _log(self, task: str, done: int, total: int) -> None:
+        tenths = 10 * done // total
+        if self._tenths_logged.get(task) != tenths:
+            self._tenths_logged[task] = tenths
+            self._console.print(f"{task}: {done} of {total}", markup=False)
+
+
 @contextmanager
 def working(out: Path, workers: int | None = None, scheduler: str | None = None) -> Iterator["Runner"]:
-    """A runner that shows its progress. Checks first that results can go to `out`."""
+    """Provide a runner that shows its progress and saves its work. First check that results can go to `out`."""
     from ..analysis.jobs import Runner
     from ..analysis.report.output_folder import check_folder
 
     check_folder(out)
-    console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}"),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    tasks: dict[str, TaskID] = {}
-    tenths: dict[str, int] = {}
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bars:
-
-        def progress(name: str, done: int, total: int) -> None:
-            if name not in tasks:
-                tasks[name] = bars.add_task(escape(name))
-            bars.update(tasks[name], completed=done, total=total)
-            if not console.is_terminal and tenths.get(name) != 10 * done // total:  # a log file gets lines
-                tenths[name] = 10 * done // total
-                console.print(f"{name}: {done} of {total}", markup=False)
-
-        yield Runner(workers, scheduler, out / CHECKPOINTS, progress)
+    progress = ProgressDisplay()
+    with progress.bars:
+        yield Runner(workers, scheduler, out / CHECKPOINTS, progress.update)

@@ -1,9 +1,10 @@
-"""What to tell someone whose TOML file cannot be read: the line, and the usual cause."""
+"""Advice for someone whose TOML file cannot be read. It names the line, and the usual cause."""
 
 import re
 import tomllib
 
-_CAUSES = (
+# A pattern for each common slip, and what to say of a line that matches it. The first match is used.
+_SLIPS = (
     (r"\r", "has an old kind of line ending. Save the file with Windows or Unix line endings"),
     (
         r"^[^\"'#]*[“”‘’„«»]|^[^\"]*\"[^\"]*[“”][^\"]*$",
@@ -26,27 +27,58 @@ _CAUSES = (
     (r"\[.*\"[^\",]*\"\s+\"", "needs a comma between the entries of its list"),
     (r"=\s*\"[^\"]*\"[^\s#,\]}].*\"", 'has a quote inside a text. Put """ at each end of the text'),
 )
-_BY_MESSAGE = {
-    "twice": "repeats a section. Move its keys under the first one",
-    "overwrite": "repeats a key. Keep one of them",
-    "Unclosed array": "is in a list that lacks a comma between entries, or its closing ]",
-}
+_LONGEST_SEARCHED = 1000
+"""Only this much of a line is searched for a slip, since some of the patterns are slow on a very long one."""
+_LONGEST_QUOTED = 80
 
 
 def advice(text: str, error: tomllib.TOMLDecodeError) -> str:
-    """A sentence that begins with the line's number, such as ``line 3 has curly quotes``."""
-    lines, place = text.split("\n"), re.search(r"at line (\d+)", str(error))
-    number = int(place[1]) if place else len(text.rstrip().split("\n"))
-    if text.count('"""') % 2:
-        marks = [index for index, line in enumerate(lines[:number], 1) if line.count('"""') % 2]
-        opening = [index for index in marks if re.search(r'=\s*"""', lines[index - 1])]
-        unclosed = [index for index, after in zip(marks, [*marks[1:], None], strict=False) if after in (*opening, None)]
-        if first := next((index for index in unclosed if index in opening), None):
-            return f'line {first} begins a text that never ends. Put """ after its last word.'
-    line = lines[number - 1].rstrip()
-    repeated = next((cause for key, cause in _BY_MESSAGE.items() if key in str(error)), "")
-    seen = next((cause for pattern, cause in _CAUSES if re.search(pattern, line[:1000])), "")
-    cause = (repeated if repeated.startswith("repeats") else seen or repeated) or (
-        'cannot be read. Write each line as key = value, with text in "quotes", or as a [section]'
-    )
-    return f"line {number} {cause}. The line is: {' '.join(line.split())[:80]}"
+    """Explain an error in a sentence that begins with the line's number, such as ``line 3 has curly quotes``."""
+    lines = text.split("\n")
+    line_number = _line_of_error(text, error)
+    if text.count('"""') % 2 == 1:
+        opened_on = _start_of_unclosed_text(lines[:line_number])
+        if opened_on is not None:
+            return f'line {opened_on} begins a text that never ends. Put """ after its last word.'
+    line = lines[line_number - 1].rstrip()
+    quoted = " ".join(line.split())[:_LONGEST_QUOTED]
+    return f"line {line_number} {_likely_cause(line, error)}. The line is: {quoted}"
+
+
+def _line_of_error(text: str, error: tomllib.TOMLDecodeError) -> int:
+    """Find the line at which the parser gave up. If it names none, it had reached the end of the file."""
+    named = re.search(r"at line (\d+)", str(error))
+    if named:
+        return int(named[1])
+    return len(text.rstrip().split("\n"))
+
+
+def _start_of_unclosed_text(lines: list[str]) -> int | None:
+    """Find the first line that opens a text of several lines which is not closed before the next one opens."""
+    opened_on = None
+    for line_number, line in enumerate(lines, start=1):
+        opens_or_closes = line.count('"""') % 2 == 1
+        if not opens_or_closes:
+            continue
+        if not re.search(r'=\s*"""', line):
+            opened_on = None
+        elif opened_on is None:
+            opened_on = line_number
+        else:
+            break
+    return opened_on
+
+
+def _likely_cause(line: str, error: tomllib.TOMLDecodeError) -> str:
+    """Say what is wrong with a line. The parser is sure of a repeat, but a slip explains more than its other errors."""
+    message = str(error)
+    if "twice" in message:
+        return "repeats a section. Move its keys under the first one"
+    if "overwrite" in message:
+        return "repeats a key. Keep one of them"
+    for pattern, cause in _SLIPS:
+        if re.search(pattern, line[:_LONGEST_SEARCHED]):
+            return cause
+    if "Unclosed array" in message:
+        return "is in a list that lacks a comma between entries, or its closing ]"
+    return 'cannot be read. Write each line as key = value, with text in "quotes", or as a [section]'
