@@ -111,8 +111,11 @@ def departures(sample: Sample, accounts: list[PhaseAccount]) -> list[str]:
             found.append(f"{where}, {wrong} of {len(each.met)} participants did not stop as the criterion says.")
     try:
         check_heights(sample)
-    except InputError as error:
-        found.append(str(error))
+    except InputError:  # its message names a participant, which a report must not
+        found.append(
+            f"For at least one participant, the tall bars are under half or over twice as high as {design.name} "
+            "says. Give heights in millimetres (mm), not in centimetres or pixels, or correct the design."
+        )
     return found
 
 

@@ -11,7 +11,7 @@ from ..published.printed_results import Published
 from ..report.apa import apa, apa_chi_square, degrees, listed, losses, p_is, people, percent, two, whole
 from ..statistics import ALPHA
 from .analysis import Analysis
-from .condition_labels import Condition, conditions_of
+from .condition_labels import Condition
 from .planned_sentences import planned_details, planned_headline, planned_results, published_shares
 
 Conditions = Mapping[str, Condition]
@@ -22,9 +22,9 @@ _NO_PREFERENCE = {
 }
 
 
-def findings(analysis: Analysis) -> tuple[list[str], list[str]]:
+def findings(analysis: Analysis, conditions: Conditions) -> tuple[list[str], list[str]]:
     """The headline, and the details."""
-    conditions, rows = conditions_of(analysis.data), _conflict(analysis.choice_tests)
+    rows = _conflict(analysis.choice_tests)
     verdicts = [(conditions[row["design"]], row["item"], row["verdict"]) for row in rows]
     headline = [*planned_headline(analysis, conditions), *_effect(verdicts)]
     details = planned_details(analysis, conditions)
@@ -119,14 +119,13 @@ def _who_counts(analysis: Analysis, conditions: Conditions) -> list[str]:
             + f". With everyone included, {listed(changed) or 'the conclusions are the same'}."
         )
     if isinstance(analysis.data, Dataset) and analysis.data.left_out:
-        found.append("Some runs are not analysed. They are listed under Who is counted.")
+        found.append("Some runs are not analysed. The reasons are under Who is counted.")
     return found
 
 
-def pooled_findings(analysis: Analysis) -> tuple[list[str], list[str]]:
+def pooled_findings(analysis: Analysis, conditions: Conditions) -> tuple[list[str], list[str]]:
     """For published counts, where pooled tests are all that there is."""
     assert isinstance(analysis.data, Published)
-    conditions = conditions_of(analysis.data)
     verdicts, found, planned = [], [], published_shares(analysis.data, conditions)
     tests = {(row["design"], row["item"]): row for row in analysis.chi_square.to_dict("records")}
     counts = {(row["design"], row["item"]): row for row in analysis.transfer.to_dict("records")}
@@ -153,8 +152,7 @@ def pooled_findings(analysis: Analysis) -> tuple[list[str], list[str]]:
     ]
 
 
-def results_sentences(analysis: Analysis) -> list[str]:
-    conditions = conditions_of(analysis.data)
+def results_sentences(analysis: Analysis, conditions: Conditions) -> list[str]:
     paragraphs = planned_results(analysis, conditions)
     for design, tests in analysis.choice_tests.groupby("design", sort=False):
         condition = conditions[str(design)]

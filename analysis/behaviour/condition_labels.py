@@ -1,5 +1,6 @@
 """What to call each condition and its responses, in words that its trials bear out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -84,6 +85,9 @@ class Condition:
 
     def _type(self, item: str) -> ItemType:
         return self.structure.types[self.structure.type_names.index(item)]
+
+
+Conditions = Mapping[str, Condition]
 
 
 def measured(side: Side) -> str:

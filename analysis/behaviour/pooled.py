@@ -15,6 +15,8 @@ from ..statistics import ratio, yates
 from .inference import conflict_label, with_conflict
 from .scores import Scores
 
+BETWEEN_ALL = "between all"
+
 
 def transfer_table(groups: Sequence[Scores]) -> pd.DataFrame:
     """Columns: design, item, responses, missing, and each role's share and count: C and n_C, and so on.

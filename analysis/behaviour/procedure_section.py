@@ -40,14 +40,18 @@ def procedure_paragraphs(data: Dataset) -> list[str]:
 
 def answers_sentence(data: Dataset) -> str:
     """Numbers as their mean and spread, and choices as counts. Typed text could name someone, so it is left out."""
-    questions = {}
+    questions, choices = {}, defaultdict(set)
     for run in (record.run for record in data.records if record.run):
         for key, question in run.settings.questions.items():
             questions |= dict.fromkeys(question.names(key, run.outcome_names), question)
+            for name in question.names(key, run.outcome_names):
+                choices[name].update(question.answers)
     told = []
     for name, column in data.answers.reindex(data.participants).items():
         given, question = column.dropna().loc[lambda cells: cells != ""], questions.get(name)
         numbers = pd.Series(pd.to_numeric(given, errors="coerce")).dropna()
+        if question and question.answers:  # it may have been a typed question earlier in the study
+            given = given.loc[given.isin(choices[name])]
         label = str(name).replace("_", " ")
         if len(given) and (name == "colour_vision" or (question and question.answers)):
             told.append(f"{label}, {listed(f'“{answer}” ({count})' for answer, count in given.value_counts().items())}")

@@ -1,0 +1,143 @@
+"""The tables of tests and measures in the report of `analyse`."""
+
+import pandas as pd
+
+from ..report.apa import bayes_plain, degrees, interval_columns, p_value, percent, share, test_columns, two, whole
+from ..report.figures import transfer_roles
+from ..report.page import Section, Table
+from .analysis import Analysis
+from .pooled import BETWEEN_ALL
+
+
+def participant_tests(analysis: Analysis) -> Section:
+    """Make the section of tests that take the participant as the unit."""
+    choice_tests = analysis.choice_tests
+    conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
+    comparisons = Table(
+        "The planned comparisons. The estimate is a share, or the difference of two. Holm’s correction runs "
+        "over all of them.",
+        analysis.comparisons,
+        {"Comparison": "comparison", "Null": ("null", share), **test_columns("Estimate", "estimate")},
+        by="design",
+    )
+    items = Table(
+        "Each item’s share against .5. The share is that of the second side of the comparison. Holm’s "
+        "correction runs over the conflict items of all conditions, and over each condition’s other items.",
+        choice_tests,
+        {
+            "Item": "item",
+            "Comparison": "comparison",
+            "Responses counted": ("responses_counted", percent),
+            **test_columns("Share", "rare_share"),
+        },
+        by="design",
+    )
+    priors = Table(
+        "BF10 on the conflict items under narrower and wider priors.",
+        conflict_tests.dropna(subset="bf10"),
+        {
+            "Item": "item",
+            "Scale .5": ("bf10_narrow", bayes_plain),
+            "Scale .707": ("bf10", bayes_plain),
+            "Scale 1": ("bf10_wide", bayes_plain),
+            "Scale 1.41": ("bf10_ultrawide", bayes_plain),
+        },
+        by="design",
+    )
+    contrasts = Table(
+        "Differences in the share on conflict items, first minus second. Holm’s correction runs within each group.",
+        analysis.contrasts,
+        {"Conditions": "design", "Items": "item", **test_columns("Difference", "difference")},
+        by="family",
+    )
+    omnibus = Table(
+        "Welch’s analysis of variance over all the conditions.",
+        analysis.omnibus,
+        {
+            "Items": "item",
+            "F": ("f", two),
+            "df1": ("df1", degrees),
+            "df2": ("df2", degrees),
+            "p": ("p", p_value),
+            "Note": "note",
+        },
+    )
+    return Section("Tests over participants", [comparisons, items, priors, contrasts, omnibus])
+
+
+def pooled_tests(analysis: Analysis) -> Section:
+    """Make the section on all responses pooled over participants."""
+    role_columns = {role: (role, share) for role in transfer_roles(analysis.transfer)}
+    shares = Table(
+        "Shares of test responses.",
+        analysis.transfer,
+        {"Item": "item", **role_columns, "Responses": ("responses", whole), "No response": ("missing", whole)},
+        by="design",
+    )
+    chi_squares = Table(
+        "Chi-square tests on pooled responses, with Yates’s correction for single items. They count one "
+        "person’s responses as independent, which makes p too small.",
+        _chi_squares_beside_participant_tests(analysis),
+        {
+            "Item": "item",
+            "Comparison": "comparison",
+            "Responses": ("n", whole),
+            "df": ("df", whole),
+            "χ²": ("chi2", two),
+            "p": ("p", p_value),
+            "p over participants": ("participant_p", p_value),
+            "Note": "note",
+        },
+        by="design",
+    )
+    return Section("Pooled responses", [shares, chi_squares])
+
+
+def _chi_squares_beside_participant_tests(analysis: Analysis) -> pd.DataFrame:
+    """Give each chi-square the p of the matching test over participants, as the column participant_p."""
+    if analysis.choice_tests.empty:
+        return analysis.chi_square
+    omnibus = analysis.omnibus.assign(design=BETWEEN_ALL)
+    tests = pd.concat([analysis.choice_tests, analysis.contrasts, omnibus])
+    p_values = tests.loc[:, ["design", "item", "p"]].rename(columns={"p": "participant_p"})
+    return analysis.chi_square.merge(p_values, how="left")
+
+
+def other_measures(analysis: Analysis) -> Section:
+    """Make the section on accuracy at test, response times and confidence."""
+    accuracy = Table(
+        "Accuracy for each side’s predictor alone.",
+        analysis.predictor_accuracy,
+        {
+            "Items": "item",
+            "First": ("common_accuracy", share),
+            "Second": ("rare_accuracy", share),
+            **test_columns("Difference", "difference"),
+        },
+        by="design",
+    )
+    times = Table(
+        "Response times: the mean of participants’ medians. Trials that were paused are left out.",
+        analysis.response_times,
+        {"Item": "item", "N": ("participants", whole), "ms": ("rt_ms", whole), **interval_columns(whole)},
+        by="design",
+    )
+    time_tests = Table(
+        "Time for R minus C choices on conflict items, among those who made both.",
+        analysis.response_time_tests,
+        {"Item": "item", **test_columns("ms", "difference", whole)},
+        by="design",
+    )
+    confidence = Table(
+        "Confidence: the mean of participants’ mean ratings.",
+        analysis.confidence,
+        {"Item": "item", "N": ("participants", whole), "Rating": ("confidence", two), **interval_columns(two)},
+        by="design",
+    )
+    confidence_tests = Table(
+        "Confidence in R minus C choices on conflict items, among those who made both.",
+        analysis.confidence_tests,
+        {"Item": "item", **test_columns("Rating", "difference", two)},
+        by="design",
+    )
+    return Section("Other measures", [accuracy, times, time_tests, confidence, confidence_tests])
