@@ -1,4 +1,4 @@
-"""Finding a design: built in by name, or in a file."""
+"""Finds and reads designs, which are either built in or in a user's file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,21 +10,24 @@ from .schema import Design, distinct
 
 BUILT_IN = Path(__file__).parent / "built_in"
 KALISH = ("kalish2001-exp1", "kalish2001-exp2", "kalish2001-exp3")
+"""The three experiments of Kalish (2001), which are the default designs."""
 Designs = str | Path | Design | Iterable[str | Path | Design]
+"""One design or several. Each is a built-in name, the path of a file, or a `Design`."""
 
 
 def design_names() -> list[str]:
-    """The names of the built-in designs."""
+    """List the names of the built-in designs."""
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
 def design_path(name: str | Path, folder: Path = Path()) -> Path:
-    """The file of a built-in design, or of a path that ends in ``.toml`` and is relative to `folder`."""
-    if str(name).lower().endswith(".toml"):
+    """Find a design's file. A name that ends in ``.toml`` is a path from `folder`, and any other is built in."""
+    lower_case = str(name).lower()
+    if lower_case.endswith(".toml"):
         return folder / name
-    if str(name).lower() not in design_names():
+    if lower_case not in design_names():
         raise unknown("design", str(name), [*design_names(), "or the path of a .toml file"])
-    return BUILT_IN / f"{str(name).lower()}.toml"
+    return BUILT_IN / f"{lower_case}.toml"
 
 
 def load_design(name: str | Path | Design, folder: Path = Path()) -> Design:
@@ -38,15 +41,22 @@ def load_design(name: str | Path | Design, folder: Path = Path()) -> Design:
     Returns
     -------
     The design. Its `changed` gives a variant, and its `to_toml` the text of a file.
+
+    Examples
+    --------
+    >>> load_design("ibre-basic").cues
+    ('I', 'PC', 'PR')
     """
     if isinstance(name, Design):
         return name
     path = design_path(name, folder)
-    return validate(Design, {"name": path.stem} | read_toml(path), path)
+    content = read_toml(path)
+    content.setdefault("name", path.stem)
+    return validate(Design, content, path)
 
 
 def load_designs(names: Designs, folder: Path = Path()) -> list[Design]:
-    """One design, or several, which must have different names."""
+    """Read one design or several, and check that their names differ."""
     designs = [load_design(name, folder) for name in several(names)]
     try:
         distinct("design", (design.name for design in designs))

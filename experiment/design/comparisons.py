@@ -1,4 +1,4 @@
-"""A design's planned comparisons, as its file states them. See docs/designs.md."""
+"""A design's planned comparisons, as its file states them. docs/designs.md gives the meaning of each key."""
 
 from typing import Annotated, Any, Self
 
@@ -8,22 +8,29 @@ from ..files import Strict
 from .phases import Label
 
 CORRECT = "correct"
-"""As a choice: whichever outcome the item has been taught with."""
+"""As a choice, this stands for whichever outcome the item has been taught with."""
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
+    """Let a file give a single name in place of a list of names."""
     if isinstance(value, dict):
-        return {key: _listed(each) for key, each in value.items()}
-    return [value] if isinstance(value, str) else value
+        return {key: _as_list(entry) for key, entry in value.items()}
+    if isinstance(value, str):
+        return [value]
+    return value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Choices = Annotated[tuple[str, ...] | dict[str, tuple[str, ...]], BeforeValidator(_listed)]
-"""Outcomes or roles: the same for every item, or each item's own."""
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Choices = Annotated[tuple[str, ...] | dict[str, tuple[str, ...]], BeforeValidator(_as_list)]
+"""Outcomes or roles: either one list for every item, or a list for each item."""
 
 
 class Side(Strict):
-    """One score a person: the share of `choice` among `choice` and `against`, over some items' trials."""
+    """One side of a comparison, which gives each participant one score.
+
+    The score is the share of `choice` responses among `choice` and `against` responses, on the trials of `item`.
+    `phase`, `blocks` and `condition` narrow down which trials count.
+    """
 
     item: Names = ()
     choice: Choices = ()
@@ -33,15 +40,18 @@ class Side(Strict):
     condition: str = ""
 
     def __hash__(self) -> int:
-        return hash(self.model_dump_json())
+        return hash(self.model_dump_json())  # `choice` may be a dict, which cannot be hashed
 
     @property
     def items(self) -> tuple[str, ...]:
-        return self.item or (tuple(self.choice) if isinstance(self.choice, dict) else ())
+        """The items that it is about. A `choice` that is given item by item names them too."""
+        if not self.item and isinstance(self.choice, dict):
+            return tuple(self.choice)
+        return self.item
 
 
 class PlannedComparison(Side):
-    """Predicts that its own share is above chance, or above that of `versus`."""
+    """The prediction that a score is above chance, or above the score of `versus`."""
 
     name: Label
     chance: float | None = Field(default=None, gt=0, lt=1)
@@ -51,18 +61,20 @@ class PlannedComparison(Side):
 
     @property
     def first(self) -> Side:
+        """The side that is predicted to be higher."""
         return Side(**self.model_dump(include=set(Side.model_fields)))
 
     @property
     def second(self) -> Side | None:
-        """`versus`, with the first side's keys where it has none."""
+        """The side that is predicted to be lower. It takes any key that `versus` leaves out from the first side."""
         if self.versus is None:
             return None
-        own = self.versus.model_dump(exclude_defaults=True) | {"item": self.versus.items or self.items}
-        return Side.model_validate(self.first.model_dump() | own)
+        keys = self.first.model_dump() | self.versus.model_dump(exclude_defaults=True)
+        keys["item"] = self.versus.items or self.items
+        return Side.model_validate(keys)
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _check(self) -> Self:
         if not self.items or not self.choice:
             raise ValueError(f"the comparison {self.name} needs an item and a choice")
         if self.versus and self.chance:

@@ -1,83 +1,92 @@
-"""How a design shows its cues: as words, or as bars with height distributions."""
+"""How a design shows its cues: as words that are present or absent, or as bars that are tall or short."""
 
+import re
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..files import Strict, any_case
+from ..files import Strict
+from .heights import Distribution
 from .seeds import stream
 
 
-class Fixed(Strict):
-    distribution: Literal["fixed"]
-    mm: float = Field(ge=0)
+class Display(Strict):
+    """What every kind of display can answer, so that other code need not ask which kind it has.
+
+    A cue has a *value* on each trial. A word's value is 1 if it is present and 0 if not, and a bar's is its height
+    in mm. Wherever a method takes `present`, it is a boolean array that says which cues an item names, with the
+    cues on its last axis.
+    """
+
+    has_heights: ClassVar[bool]
+    """Whether the trial table holds a height for each cue."""
 
     @property
-    def centre(self) -> float:
-        return self.mm
-
-    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        return np.full(size, self.mm)
-
-    def __str__(self) -> str:
-        return f"fixed at {self.mm:g} mm"
-
-
-class Uniform(Strict):
-    distribution: Literal["uniform"]
-    low: float = Field(ge=0)
-    high: float
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.high <= self.low:
-            raise ValueError("high must be above low")
-        return self
+    @abstractmethod
+    def tallest_mm(self) -> float:
+        """The greatest height that this display gives a bar, or 0 if it has no bars."""
 
     @property
-    def centre(self) -> float:
-        return (self.low + self.high) / 2
-
-    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        return rng.uniform(self.low, self.high, size)
-
-    def __str__(self) -> str:
-        return f"uniform from {self.low:g} to {self.high:g} mm"
-
-
-class Normal(Strict):
-    distribution: Literal["normal"]
-    mean: float
-    sd: float = Field(gt=0)
-    clip: tuple[float, float]
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if not 0 <= self.clip[0] < self.mean < self.clip[1]:
-            raise ValueError("clip must be [lowest, highest], not below 0, with the mean between them")
-        return self
+    @abstractmethod
+    def height_distributions(self) -> tuple[Distribution, ...]:
+        """The distributions of training heights: first for the cues that an item names, and then for the others."""
 
     @property
-    def centre(self) -> float:
-        return self.mean
+    @abstractmethod
+    def intermediate_heights(self) -> tuple[int, ...]:
+        """Heights between tall and short, in whole mm, that are worth trying in a new test item."""
 
-    def draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        return rng.normal(self.mean, self.sd, size).clip(*self.clip)
+    @abstractmethod
+    def height_columns(self, cues: Sequence[str]) -> list[str]:
+        """Name the columns of the trial table that hold the cues' heights."""
 
-    def __str__(self) -> str:
-        return f"normal (M = {self.mean:g} mm, SD = {self.sd:g}, clipped to {self.clip[0]:g}–{self.clip[1]:g})"
+    @abstractmethod
+    def read_height(self, text: str) -> float | None:
+        """Read the height that an item gives a cue, such as the 55 of ``PC@55``. Return None if it is not one."""
+
+    @abstractmethod
+    def on_screen(self, present: np.ndarray) -> np.ndarray:
+        """Return which cues the participant can see."""
+
+    @abstractmethod
+    def fixed_values(self, present: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """Return the values of items x cues, with NaN where one is drawn anew on each trial.
+
+        `test` says which of the items are in a test.
+        """
+
+    @abstractmethod
+    def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Return the `fixed` values, with the centre of its distribution in place of each one that is drawn."""
+
+    @abstractmethod
+    def relative_values(self, values: np.ndarray) -> np.ndarray:
+        """Put values on a scale where a cue that is present at test is 1."""
+
+    @abstractmethod
+    def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
+        """Return the heights that a model compares a bar with: the given `positions`, or else this display's own."""
+
+    @abstractmethod
+    def draw(self, fixed: np.ndarray, present: np.ndarray, slots: np.ndarray, seed: int) -> np.ndarray | None:
+        """Return the heights of participants x trials x cues, or None if this display has no heights.
+
+        `slots` gives each trial's row of `fixed` and of `present`. Heights that are not fixed are drawn.
+        """
 
 
-Distribution = Annotated[Fixed | Uniform | Normal, Field(discriminator="distribution"), any_case("distribution")]
-
-
-class Words(Strict):
-    """A cue is present or absent."""
+class Words(Display):
+    """A cue is a word or a picture, which is on the screen only if the item names it."""
 
     kind: Literal["words"]
     has_heights: ClassVar[bool] = False
+
+    @property
+    def tallest_mm(self) -> float:
+        return 0.0
 
     @property
     def height_distributions(self) -> tuple[Distribution, ...]:
@@ -87,8 +96,17 @@ class Words(Strict):
     def intermediate_heights(self) -> tuple[int, ...]:
         return ()
 
+    def height_columns(self, cues: Sequence[str]) -> list[str]:
+        return []
+
+    def read_height(self, text: str) -> None:
+        return None
+
     def on_screen(self, present: np.ndarray) -> np.ndarray:
         return present
+
+    def fixed_values(self, present: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return present.astype(float)
 
     def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
         return fixed
@@ -99,22 +117,15 @@ class Words(Strict):
     def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
         return np.empty(0)
 
-    @property
-    def tallest_mm(self) -> float:
-        return 0.0
-
-    def height_columns(self, cues: Sequence[str]) -> list[str]:
-        return []
-
-    def fixed_values(self, present: np.ndarray, test: np.ndarray) -> np.ndarray:
-        return present.astype(float)
-
     def draw(self, fixed: np.ndarray, present: np.ndarray, slots: np.ndarray, seed: int) -> None:
         return None
 
 
-class Bars(Strict):
-    """Training heights come from `tall` and `short`; tests have fixed heights."""
+class Bars(Display):
+    """Every cue is a bar on every trial. It is tall if the item names the cue, and short if not.
+
+    In training, heights are drawn from the distributions `tall` and `short`. In a test they are fixed.
+    """
 
     kind: Literal["bars"]
     tall: Distribution
@@ -124,63 +135,59 @@ class Bars(Strict):
     has_heights: ClassVar[bool] = True
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
+    def _check_order(self) -> Self:
         if self.tall.centre <= self.short.centre or self.test_tall_mm <= self.test_short_mm:
             raise ValueError("tall bars must be taller than short bars")
         return self
 
     @property
     def tallest_mm(self) -> float:
-        tops = [
-            each.mm if isinstance(each, Fixed) else each.high if isinstance(each, Uniform) else each.clip[1]
-            for each in (self.tall, self.short)
-        ]
-        return max(*tops, self.test_tall_mm)
+        return max(self.tall.highest, self.short.highest, self.test_tall_mm)
 
     @property
     def height_distributions(self) -> tuple[Distribution, ...]:
-        """The training heights of an item's own bars, and of the others."""
         return self.tall, self.short
 
     @property
     def intermediate_heights(self) -> tuple[int, ...]:
-        """Two thirds and one third of the way from short to tall at test, in whole mm."""
+        """The heights two thirds and one third of the way from short to tall at test."""
         span = self.test_tall_mm - self.test_short_mm
         return tuple(round(self.test_short_mm + span * thirds / 3) for thirds in (2, 1))
-
-    def on_screen(self, present: np.ndarray) -> np.ndarray:
-        """Which cues can be seen. Every bar is drawn, whether it is tall or short."""
-        return np.ones_like(present)
-
-    def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """The `fixed` heights, with each drawn height at the centre of its distribution."""
-        centres = np.where(present, self.tall.centre, self.short.centre)
-        return np.where(np.isnan(fixed), centres, fixed)
-
-    def relative_values(self, values: np.ndarray) -> np.ndarray:
-        """Heights on a scale where a tall bar at test is 1."""
-        return values / self.test_tall_mm
-
-    def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
-        """The heights that a bar is compared with: the given `positions`, or else midway from short to tall at test."""
-        if positions is None:
-            positions = [(self.test_tall_mm + self.test_short_mm) / 2]
-        return np.array(positions, float)
 
     def height_columns(self, cues: Sequence[str]) -> list[str]:
         return [f"height_{cue}" for cue in cues]
 
+    def read_height(self, text: str) -> float | None:
+        """A height has up to four digits and one decimal, which is as exactly as heights are logged."""
+        if re.fullmatch(r"\d{1,4}(\.\d)?", text):
+            return float(text)
+        return None
+
+    def on_screen(self, present: np.ndarray) -> np.ndarray:
+        return np.ones_like(present)
+
     def fixed_values(self, present: np.ndarray, test: np.ndarray) -> np.ndarray:
-        """Items x cues in mm, and NaN where the height is drawn. `test` says which items are in a test."""
-        tall, short = (each.mm if isinstance(each, Fixed) else np.nan for each in (self.tall, self.short))
         at_test = np.where(present, self.test_tall_mm, self.test_short_mm)
-        return np.where(test[:, None], at_test, np.where(present, tall, short))
+        in_training = np.where(present, self.tall.constant, self.short.constant)
+        return np.where(test[:, None], at_test, in_training)
+
+    def typical_values(self, fixed: np.ndarray, present: np.ndarray) -> np.ndarray:
+        centres = np.where(present, self.tall.centre, self.short.centre)
+        return np.where(np.isnan(fixed), centres, fixed)
+
+    def relative_values(self, values: np.ndarray) -> np.ndarray:
+        return values / self.test_tall_mm
+
+    def thresholds(self, positions: Sequence[float] | None) -> np.ndarray:
+        """This display's own threshold is midway from short to tall at test."""
+        if positions is None:
+            positions = [(self.test_tall_mm + self.test_short_mm) / 2]
+        return np.array(positions, float)
 
     def draw(self, fixed: np.ndarray, present: np.ndarray, slots: np.ndarray, seed: int) -> np.ndarray:
-        """People x trials x cues: the `fixed` heights of each trial's slot, with the others drawn."""
         heights = fixed[slots]
-        for name, distribution, named in (("tall", self.tall, present), ("short", self.short, ~present)):
-            drawn = np.flatnonzero((np.isnan(fixed) & named)[slots])
-            values = distribution.draw(stream(seed, "heights", name), len(drawn))
-            heights.put(drawn, values.round(1))  # what is logged is exactly what is shown and replayed
+        for name, distribution, bars in (("tall", self.tall, present), ("short", self.short, ~present)):
+            to_draw = np.flatnonzero((np.isnan(fixed) & bars)[slots])
+            drawn = distribution.draw(stream(seed, "heights", name), len(to_draw))
+            heights.put(to_draw, drawn.round(1))  # rounded now, so that the log holds exactly what was shown
         return heights

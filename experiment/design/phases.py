@@ -1,4 +1,4 @@
-"""A design's phases: their items, and how many trials of them there are."""
+"""A design's phases: their items, how many trials of them there are, and the criterion that can end one early."""
 
 from typing import Annotated, Self
 
@@ -10,15 +10,22 @@ from pydantic import Field, model_validator
 from ..files import Strict
 
 TEST = "test"
-Label = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
-
+"""A phase with this name is a test, unless it says otherwise."""
 
 ROUNDING = 1e-9
-"""An accuracy that misses a criterion only by rounding has reached it."""
+"""A share that misses its limit by less than this has missed it only by rounding."""
+
+Label = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
+"""A name on one line, with no space at either end."""
 
 
 class Item(Strict):
-    """One kind of trial. It gives feedback if it has an `outcome`; in training, "" says that it has none."""
+    """One kind of trial, which comes `count` times in a block.
+
+    It gives feedback if it has an `outcome`. In training, an outcome of "" says that it has none on purpose. Test
+    items of one `type` are analysed together. `common` and `rare` name the outcomes that a test item sets against
+    each other, where its cues do not settle that.
+    """
 
     cues: str
     outcome: str | None = None
@@ -29,15 +36,20 @@ class Item(Strict):
 
 
 class Criterion(Strict):
-    """A phase ends once this accuracy has been reached in this many blocks running."""
+    """A phase ends once this accuracy has been reached in this many consecutive blocks."""
 
     accuracy: float = Field(gt=0, le=1)
     blocks: int = Field(default=1, ge=1)
 
     def met_after(self, accuracies: ArrayLike) -> np.ndarray:
-        """The number of blocks after which the criterion was first met, or 0 if it never was.
+        """Return the number of blocks after which the criterion was first met, or 0 if it never was.
 
-        `accuracies` come from `block_accuracy`, with blocks on the last axis. They may be many people's.
+        `accuracies` come from `block_accuracy`, with blocks on the last axis. They may be many participants'.
+
+        Examples
+        --------
+        >>> int(Criterion(accuracy=0.9, blocks=2).met_after([1.0, 0.5, 0.9, 1.0, 1.0]))
+        4
         """
         reached = np.asarray(accuracies) >= self.accuracy - ROUNDING
         if reached.shape[-1] < self.blocks:
@@ -47,7 +59,7 @@ class Criterion(Strict):
 
 
 def block_accuracy(right: ArrayLike, has_feedback: ArrayLike) -> np.ndarray:
-    """The share of right answers among a block's trials with feedback, which are on the last axis.
+    """Return the share of right answers among a block's trials with feedback. The trials are on the last axis.
 
     A trial with no response counts as wrong.
     """
@@ -55,8 +67,8 @@ def block_accuracy(right: ArrayLike, has_feedback: ArrayLike) -> np.ndarray:
     return (right & has_feedback).sum(axis=-1) / has_feedback.sum(axis=-1).clip(min=1)
 
 
-class Draw(Strict):
-    """A block of independent draws, with the items' counts as weights.
+class SampledBlock(Strict):
+    """A block whose trials are drawn independently, with the items' counts as weights.
 
     With `within`, a block is drawn again until each outcome's rate, and each cue's rate given each outcome, is
     that near to what the weights imply.
@@ -67,10 +79,12 @@ class Draw(Strict):
 
 
 class Phase(Strict):
+    """A stretch of blocks that all hold the same items. docs/designs.md gives the meaning of each key."""
+
     name: Label
     blocks: int = Field(default=1, ge=1)
     until: Criterion | None = None
-    draw: Draw | None = None
+    draw: SampledBlock | None = None
     outcomes: tuple[Label, ...] | None = Field(default=None, min_length=1)
     watch: bool = False
     announce: bool = False
@@ -79,34 +93,54 @@ class Phase(Strict):
 
     @property
     def is_test(self) -> bool:
+        """Whether the phase is a test. Without a `test` key, this follows from its name and its items."""
         if self.test is not None:
             return self.test
-        name, untaught = self.name.casefold(), [item.outcome is None for item in self.items]
-        return name == TEST or (not self.watch and (all(untaught) or (TEST in name and any(untaught))))
+        name = self.name.casefold()
+        if name == TEST:
+            return True
+        if self.watch:
+            return False
+        lacks_outcome = [item.outcome is None for item in self.items]
+        if TEST in name:
+            return any(lacks_outcome)
+        return all(lacks_outcome)
+
+    @property
+    def total_count(self) -> int:
+        """The sum of its items' counts."""
+        return sum(item.count for item in self.items)
 
     @property
     def block_size(self) -> int:
-        return self.draw.trials if self.draw else sum(item.count for item in self.items)
+        """The number of trials in one block."""
+        return self.draw.trials if self.draw else self.total_count
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        taught = [item for item in self.items if item.outcome]
+    def _check(self) -> Self:
+        has_feedback = any(item.outcome for item in self.items)
         if self.watch and self.is_test:
             raise ValueError(f"{self.name} is a test, so it cannot be watched")
-        if self.until and (self.watch or not taught):
+        if self.until and (self.watch or not has_feedback):
             raise ValueError(f"{self.name} needs choices and feedback to have a criterion")
         if self.until and self.until.blocks > self.blocks:
             raise ValueError(f"{self.name} has too few blocks for its criterion. Set blocks to the most allowed")
         if self.outcomes and len(self.outcomes) < 2 and not self.watch:
             raise ValueError(f"{self.name} must offer at least two outcomes")
+        needs_outcomes = has_feedback and not self.is_test
         for item in self.items:
-            if item.outcome is None and taught and not self.is_test:
-                raise ValueError(
-                    f'{self.name} item {item.cues} needs an outcome. Write outcome = "" to show it with none, or '
-                    "give the phase test = true"
-                )
-            if item.outcome and self.outcomes and item.outcome not in self.outcomes:
-                raise ValueError(f"{self.name} teaches {item.outcome}, which is not among the outcomes that it offers")
-            if (item.common is None) != (item.rare is None) or (item.rare and item.rare == item.common):
-                raise ValueError(f"item {item.cues} needs both common and rare, and they must differ")
+            self._check_item(item, needs_outcomes)
         return self
+
+    def _check_item(self, item: Item, needs_outcome: bool) -> None:
+        if needs_outcome and item.outcome is None:
+            raise ValueError(
+                f'{self.name} item {item.cues} needs an outcome. Write outcome = "" to show it with none, or '
+                "give the phase test = true"
+            )
+        if item.outcome and self.outcomes and item.outcome not in self.outcomes:
+            raise ValueError(f"{self.name} teaches {item.outcome}, which is not among the outcomes that it offers")
+        names_only_one = (item.common is None) != (item.rare is None)
+        names_one_twice = item.rare and item.rare == item.common
+        if names_only_one or names_one_twice:
+            raise ValueError(f"item {item.cues} needs both common and rare, and they must differ")

@@ -1,22 +1,33 @@
-"""What each response to a test item means in a design with pairs of common and rare outcomes."""
+"""What each response to a test item means, in a design that has pairs of common and rare outcomes.
+
+Suppose that I1+PC1 is often followed by C1, that I1+PR1 is rarely followed by R1, and that a second set of cues
+does the same for C2 and R2. On the test item PC1+PR1, the response C1 has the role C (its own set's common
+outcome) and R1 has the role R. C2 and R2 have the roles Co and Ro, where "o" stands for the other set. On PC2+PR2
+the sets change places, so the two items can be analysed together.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .phases import Item
+from .phases import Item, Phase
 from .schema import Design, Pair
 
 ROLES = ("C", "R", "Co", "Ro", "other")
 """An item's own common and rare outcome, those of the other set, and anything else."""
+
+CueOutcomes = dict[str, set[str]]
+"""For each cue that has been taught, the outcomes that followed it."""
 
 
 @dataclass(frozen=True)
 class ItemType:
     """Test items that are analysed together.
 
-    `first` and `second` are the roles that its tests set against each other, or none in a design without pairs.
-    The rare share is the share of `second`. `kind` is ``conflict``, ``common predictor``, ``rare predictor`` or
-    ``other``.
+    Attributes
+    ----------
+    first, second : the roles that its statistical tests set against each other. The rare share is the share of
+        `second`. Both are empty in a design without pairs.
+    kind : ``conflict``, ``common predictor``, ``rare predictor`` or ``other``
     """
 
     name: str
@@ -26,69 +37,122 @@ class ItemType:
 
     @property
     def comparison(self) -> str:
+        """The two sides in words, such as ``C vs R``."""
         return f"{'+'.join(self.first)} vs {'+'.join(self.second)}"
 
 
-def predictions(design: Design, before: int) -> dict[str, set[str]]:
-    """The outcomes that follow each cue, in the last training phase that teaches it before phase `before`.
+def taught_before(design: Design, phase_index: int) -> CueOutcomes:
+    """Find the outcomes that followed each cue, in the last training phase to teach it before a given phase.
 
-    A test that comes before all training is scored by what is taught later.
+    A test that comes before all training is scored by the first training that follows it.
     """
-    predicts: dict[str, set[str]] = {}
-    for phase in (each for each in design.phases[:before] if not each.is_test):
-        here: dict[str, set[str]] = {}
-        for item in phase.items:
-            for cue in design.parse(item.cues) if item.outcome else ():
-                here.setdefault(cue, set()).add(str(item.outcome))
-        predicts |= here
-    return predicts or predictions(design, before + 1)
+    taught: CueOutcomes = {}
+    for index, phase in enumerate(design.phases):
+        if index >= phase_index and taught:
+            break
+        if not phase.is_test:
+            taught |= _taught_in(design, phase)
+    return taught
 
 
-def score(design: Design, item: Item, name: str, predicts: dict[str, set[str]]) -> tuple[ItemType, dict[str, str]]:
-    """A test item's type, and each outcome's role."""
+def _taught_in(design: Design, phase: Phase) -> CueOutcomes:
+    taught: CueOutcomes = {}
+    for item in phase.items:
+        if item.outcome:
+            for cue in design.parse(item.cues):
+                taught.setdefault(cue, set()).add(item.outcome)
+    return taught
+
+
+def outcome_roles(design: Design, item: Item, taught: CueOutcomes) -> dict[str, str]:
+    """Give each outcome its role as a response to a test item. Without pairs, an outcome is its own role.
+
+    An item's own pairs are those of its first trained cue, unless it names its own common and rare outcomes. If it
+    has no trained cue, all pairs are its own.
+    """
     if not design.pairs:
-        return ItemType(name), {outcome: outcome for outcome in design.outcomes}
-    cues = design.parse(item.cues)
-    predicted = [predicts[cue] for cue in cues if cue in predicts]
-    roles = _roles(design, item, predicted)
-    signals = [{roles[outcome] for outcome in outcomes} for outcomes in predicted]
-    plain = signals and len(signals) == len(cues) and all(height is None for height in cues.values())
-    return ItemType(name, *_sides(signals), _kind(signals) if plain else "other"), roles
+        return {outcome: outcome for outcome in design.outcomes}
+    pairs_by_cue = []
+    for cue in design.parse(item.cues):
+        pairs = [pair for pair in design.pairs if _outcomes_of(pair) & taught.get(cue, set())]
+        if pairs:
+            pairs_by_cue.append(pairs)
 
-
-def _roles(design: Design, item: Item, predicted: list[set[str]]) -> dict[str, str]:
-    """An item's own pairs are those of its first cue, unless it names one. With no trained cue, all are its own."""
-    by_cue = [[pair for pair in design.pairs if outcomes & {pair.common, pair.rare}] for outcomes in predicted]
-    own: Sequence[Pair] = next(filter(None, by_cue), design.pairs)
+    own_pairs: Sequence[Pair] = design.pairs
     if item.common and item.rare:
-        own = [Pair(common=item.common, rare=item.rare)]
-    taken = [{pair.common, pair.rare} for pair in own]
-    others = [pair for pairs in by_cue for pair in pairs if {pair.common, pair.rare} not in taken]
+        own_pairs = [Pair(common=item.common, rare=item.rare)]
+    elif pairs_by_cue:
+        own_pairs = pairs_by_cue[0]
+
     roles = dict.fromkeys(design.outcomes, "other")
-    for pair in others[:1] or design.pairs:
+    for pair in _other_pairs(design, pairs_by_cue, own_pairs):
         roles |= {pair.common: "Co", pair.rare: "Ro"}
-    for pair in own:
+    for pair in own_pairs:
         roles |= {pair.common: "C", pair.rare: "R"}
     return roles
 
 
-def _sides(signals: list[set[str]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Within one set, C against R. Across sets, what one set's cues point to against what the other's do."""
-    sides = []
-    for pair in (("C", "R"), ("Co", "Ro")):
-        pointing = [signal & set(pair) for signal in signals if signal & set(pair)]
-        if not pointing:
-            return ("C",), ("R",)
-        sides.append(tuple(role for role in pair if role in (set.intersection(*pointing) or pair)))
-    own, other = sides
-    rare_own = own == ("R",) and other != ("Ro",)
-    return (other, own) if rare_own else (own, other)
+def _outcomes_of(pair: Pair) -> set[str]:
+    return {pair.common, pair.rare}
 
 
-def _kind(signals: list[set[str]]) -> str:
-    if all(signal == {"C"} for signal in signals):
+def _other_pairs(design: Design, pairs_by_cue: list[list[Pair]], own_pairs: Sequence[Pair]) -> Sequence[Pair]:
+    """Find the first pair of an item's cues that is not its own. If there is none, every pair can be the other."""
+    own_outcomes = [_outcomes_of(pair) for pair in own_pairs]
+    for pairs in pairs_by_cue:
+        for pair in pairs:
+            if _outcomes_of(pair) not in own_outcomes:
+                return [pair]
+    return design.pairs
+
+
+def item_type(design: Design, item: Item, name: str, taught: CueOutcomes) -> ItemType:
+    """Work out which roles a test item sets against each other, and what kind of item it is."""
+    if not design.pairs:
+        return ItemType(name)
+    heights = design.parse(item.cues)
+    roles = outcome_roles(design, item, taught)
+    roles_by_cue = []
+    for cue in heights:
+        if cue in taught:
+            roles_by_cue.append({roles[outcome] for outcome in taught[cue]})
+    first, second = _opposed_roles(roles_by_cue)
+
+    all_cues_trained = 0 < len(roles_by_cue) == len(heights)
+    usual_heights = all(height is None for height in heights.values())
+    if all_cues_trained and usual_heights:
+        return ItemType(name, first, second, _kind(roles_by_cue))
+    return ItemType(name, first, second)
+
+
+def _opposed_roles(roles_by_cue: list[set[str]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Within one set, C is set against R. Across two sets, what one's cues predict is set against the other's."""
+    own = _predicted_roles(roles_by_cue, ("C", "R"))
+    other = _predicted_roles(roles_by_cue, ("Co", "Ro"))
+    if not own or not other:
+        return ("C",), ("R",)
+    if own == ("R",) and other != ("Ro",):  # the rare side comes second
+        return other, own
+    return own, other
+
+
+def _predicted_roles(roles_by_cue: list[set[str]], set_roles: tuple[str, str]) -> tuple[str, ...]:
+    """Find the roles of one set on which its cues agree: both if they disagree, and none if it has no cue."""
+    in_set = [roles.intersection(set_roles) for roles in roles_by_cue if not roles.isdisjoint(set_roles)]
+    if not in_set:
+        return ()
+    agreed = set.intersection(*in_set)
+    return tuple(role for role in set_roles if role in agreed) or set_roles
+
+
+def _kind(roles_by_cue: list[set[str]]) -> str:
+    """A conflict is two cues, of which one predicts only a common outcome and the other only a rare one."""
+    if all(roles == {"C"} for roles in roles_by_cue):
         return "common predictor"
-    if all(signal == {"R"} for signal in signals):
+    if all(roles == {"R"} for roles in roles_by_cue):
         return "rare predictor"
-    opposed = sorted("".join(signal).removesuffix("o") if len(signal) == 1 else "" for signal in signals)
-    return "conflict" if opposed == ["C", "R"] else "other"
+    predicts_common = any(roles in ({"C"}, {"Co"}) for roles in roles_by_cue)
+    predicts_rare = any(roles in ({"R"}, {"Ro"}) for roles in roles_by_cue)
+    if len(roles_by_cue) == 2 and predicts_common and predicts_rare:
+        return "conflict"
+    return "other"

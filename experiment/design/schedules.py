@@ -1,49 +1,76 @@
-"""Seeded schedules: which item comes when, and how tall its bars are."""
+"""Draws schedules from a seed: which item comes on each trial, and how tall its bars are."""
 
 import numpy as np
 
 from ..errors import InputError
-from .phases import Draw
+from .phases import ROUNDING, SampledBlock
 from .seeds import stream
-from .structure import Structure
+from .slots import Slots
 
-MOST_DRAWS = 20_000
-"""Tries at one drawn block, on average, before its limits count as too tight."""
-
-
-def draw_trials(structure: Structure, people: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Each trial's slot (people x trials) and its bars' heights, if any. Each block is shuffled on its own."""
-    parts = []
-    for index, phase in enumerate(structure.design.phases):
-        inside, rng = np.flatnonzero(structure.phase == index), stream(seed, "order", index)
-        if phase.draw:
-            counts = _draw_counts(structure, inside, phase.draw, people * phase.blocks, rng)
-            ordered = np.repeat(np.tile(inside, len(counts)), counts.ravel()).reshape(people, phase.blocks, -1)
-        else:
-            ordered = np.tile(np.repeat(inside, structure.count[inside]), (people, phase.blocks, 1))
-        parts.append(rng.permuted(ordered, axis=2).reshape(people, -1))
-    slots = np.hstack(parts)
-    return slots, structure.design.display.draw(structure.fixed_heights, structure.present, slots, seed)
+MOST_TRIES = 20_000
+"""If a sampled block takes more tries than this on average, its `within` is too tight."""
+SPARE_BLOCKS = 10
+"""The tries of this many more blocks are allowed, so that bad luck at the start is not taken for a tight limit."""
+TRIES_AT_ONCE = 2048
 
 
-def _draw_counts(
-    structure: Structure, inside: np.ndarray, draw: Draw, blocks: int, rng: np.random.Generator
+def draw_trials(slots: Slots, people: int, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Draw a whole session for each of some participants. Each block is shuffled on its own.
+
+    Returns
+    -------
+    Each trial's slot (participants x trials), and the heights of its bars (participants x trials x cues) if the
+    design has bars.
+    """
+    phases = [_draw_phase(slots, index, people, seed) for index in range(len(slots.design.phases))]
+    trials = np.hstack(phases)
+    heights = slots.design.display.draw(slots.fixed_heights, slots.present, trials, seed)
+    return trials, heights
+
+
+def _draw_phase(slots: Slots, index: int, people: int, seed: int) -> np.ndarray:
+    phase = slots.design.phases[index]
+    members = slots.in_phase(index)
+    rng = stream(seed, "order", index)
+    if phase.draw:
+        counts = _sample_counts(slots, members, phase.draw, people * phase.blocks, rng)
+        in_order = np.repeat(np.tile(members, len(counts)), counts.ravel())
+        blocks = in_order.reshape(people, phase.blocks, -1)
+    else:
+        one_block = np.repeat(members, slots.count[members])
+        blocks = np.tile(one_block, (people, phase.blocks, 1))
+    return rng.permuted(blocks, axis=2).reshape(people, -1)
+
+
+def _sample_counts(
+    slots: Slots, members: np.ndarray, block: SampledBlock, blocks: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Blocks x slots: how often each slot comes."""
-    weights = structure.count[inside] / structure.count[inside].sum()
-    outcome = (structure.feedback[inside, None] == np.unique(structure.feedback[inside])).astype(float)
-    with_cue = (outcome[:, :, None] * structure.present[inside, None, :]).reshape(len(inside), -1)
-
-    def rates(counts: np.ndarray) -> np.ndarray:
-        totals = counts @ outcome
-        given = (counts @ with_cue) / totals.repeat(len(structure.design.cues), axis=1).clip(min=1e-9)
-        return np.hstack([totals / totals.sum(axis=1, keepdims=True), given])
-
-    kept, found, tried, batch = [], 0, 0, 2048
+    """Draw how often each of a phase's slots comes in each block, by rejection sampling. Returns blocks x slots."""
+    weights = slots.count[members] / slots.count[members].sum()
+    intended = _rates(slots, members, weights[None])
+    tolerance = (block.within or 1) + ROUNDING
+    accepted = []
+    found = 0
+    tried = 0
     while found < blocks:
-        if tried > MOST_DRAWS * (found + 10):
-            raise InputError(f"Design {structure.design.name}: almost no draw is within {draw.within}. Allow more.")
-        counts = rng.multinomial(draw.trials, weights, batch)
-        kept.append(counts[abs(rates(counts) - rates(weights[None])).max(axis=1) <= (draw.within or 1) + 1e-9])
-        found, tried = found + len(kept[-1]), tried + batch
-    return np.concatenate(kept)[:blocks]
+        if tried > MOST_TRIES * (found + SPARE_BLOCKS):
+            raise InputError(f"Design {slots.design.name}: almost no draw is within {block.within}. Allow more.")
+        counts = rng.multinomial(block.trials, weights, TRIES_AT_ONCE)
+        largest_error = abs(_rates(slots, members, counts) - intended).max(axis=1)
+        near_enough = counts[largest_error <= tolerance]
+        accepted.append(near_enough)
+        found += len(near_enough)
+        tried += TRIES_AT_ONCE
+    return np.concatenate(accepted)[:blocks]
+
+
+def _rates(slots: Slots, members: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each row of `counts`, return each outcome's rate, and then each cue's rate given each outcome."""
+    feedback = slots.feedback[members]
+    has_outcome = (feedback[:, None] == np.unique(feedback)).astype(float)
+    has_outcome_and_cue = has_outcome[:, :, None] * slots.present[members, None, :]
+    outcome_counts = counts @ has_outcome
+    joint_counts = counts @ has_outcome_and_cue.reshape(len(members), -1)
+    outcome_rates = outcome_counts / outcome_counts.sum(axis=1, keepdims=True)
+    divisors = outcome_counts.repeat(len(slots.design.cues), axis=1).clip(min=ROUNDING)  # an outcome may never come
+    return np.hstack([outcome_rates, joint_counts / divisors])

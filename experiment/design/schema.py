@@ -1,7 +1,5 @@
 """A design: its cues, outcomes, phases and comparisons, as its TOML file states them."""
 
-import math
-import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
@@ -10,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from ..files import FORMAT, Strict, any_case, validate
 from .comparisons import PlannedComparison
 from .display import Bars, Words
-from .phases import TEST, Label, Phase
+from .phases import TEST, Item, Label, Phase
 
 MAX_TRIALS = 5000
 NO_CUE = "none"
@@ -28,9 +26,13 @@ BASE_RATE_ROLES = Pair(common="common", rare="rare")
 
 
 class Design(Strict):
-    """How to make an experiment's trials, and what to compare. docs/designs.md gives the meaning of each key."""
+    """How to make an experiment's trials, and what to compare. docs/designs.md gives the meaning of each key.
 
-    format: Annotated[int, AfterValidator(lambda _: FORMAT)] = FORMAT  # every earlier format is a part of this one
+    Records store a design by these fields, so a field cannot be renamed without a new format.
+    """
+
+    # A design of any earlier format is also valid in this one, so it is simply given the present number.
+    format: Annotated[int, AfterValidator(lambda _: FORMAT)] = FORMAT
     name: Label
     title: str = ""
     procedure: str = ""
@@ -48,73 +50,90 @@ class Design(Strict):
 
     @property
     def has_criterion(self) -> bool:
-        """Whether a person's responses can end some phase early."""
+        """Whether a participant's responses can end some phase early."""
         return any(phase.until for phase in self.phases)
 
     @property
     def length(self) -> int:
-        """Trials in one session. With a criterion, the most that there can be."""
+        """The number of trials in one session. With a criterion, it is the most that there can be."""
         return sum(phase.blocks * phase.block_size for phase in self.phases)
 
     @property
+    def all_items(self) -> list[Item]:
+        """The items of every phase, in order."""
+        return [item for phase in self.phases for item in phase.items]
+
+    @property
     def tallest_mm(self) -> float:
-        """The highest that a bar can reach; 0 for words."""
-        own = (self.parse(item.cues).values() for phase in self.phases for item in phase.items)
-        return max([self.display.tallest_mm, *(height or -math.inf for heights in own for height in heights)])
+        """The greatest height that a bar can have, counting heights that items give. It is 0 for words."""
+        tallest = self.display.tallest_mm
+        for item in self.all_items:
+            for height in self.parse(item.cues).values():
+                if height is not None:
+                    tallest = max(tallest, height)
+        return tallest
 
     def offered(self, phase: Phase) -> tuple[str, ...]:
-        """The outcomes that can be chosen in a phase, in the design's order."""
-        return tuple(name for name in self.outcomes if name in (phase.outcomes or self.outcomes))
+        """List the outcomes that can be chosen in a phase, in the design's order."""
+        on_offer = phase.outcomes or self.outcomes
+        return tuple(name for name in self.outcomes if name in on_offer)
 
     def parse(self, item: str) -> dict[str, float | None]:
-        """The cues of an item such as ``PR1+PC1@55``, as written, each with its own height if it has one."""
-        names = {cue.casefold(): cue for cue in self.cues}
-        found: dict[str, float | None] = {}
-        if item.strip().casefold() in {"", NO_CUE} - set(names):
-            return found
+        """Read an item's cues, in the order written. Each maps to the height that the item gives it, or to None.
+
+        For example, ``PR1+PC1@55`` gives ``{"PR1": None, "PC1": 55.0}``. Letter case does not matter.
+        """
+        cue_named = {cue.casefold(): cue for cue in self.cues}
+        whole = item.strip().casefold()
+        if whole in ("", NO_CUE) and whole not in cue_named:
+            return {}
+        heights: dict[str, float | None] = {}
         for part in item.split("+"):
-            name, at, height = (piece.strip() for piece in part.partition("@"))
-            cue = names.get(name.casefold())
-            if cue is None or cue in found:
+            name, at_sign, height = part.partition("@")
+            cue = cue_named.get(name.strip().casefold())
+            if cue is None or cue in heights:
                 raise ValueError(f"item {item!r} must join different cues from {', '.join(self.cues)} with +")
-            if at and not (self.display.has_heights and re.fullmatch(r"\d{1,4}(\.\d)?", height)):
+            heights[cue] = self.display.read_height(height.strip()) if at_sign else None
+            if at_sign and heights[cue] is None:
                 raise ValueError(f"item {item!r}: @ needs bars, and a height in mm with at most one decimal")
-            found[cue] = float(height) if at else None
-        return found
+        return heights
 
     def spell(self, item: str) -> str:
-        """The standard spelling of an item: its cues in the design's order."""
-        found = self.parse(item)
-        parts = (cue if found[cue] is None else f"{cue}@{found[cue]:g}" for cue in self.cues if cue in found)
+        """Give an item its standard spelling, in which its cues come in the design's order."""
+        heights = self.parse(item)
+        parts = []
+        for cue in self.cues:
+            if cue in heights:
+                parts.append(cue if heights[cue] is None else f"{cue}@{heights[cue]:g}")
         return "+".join(parts) or NO_CUE
 
     def same_experiment(self, other: "Design") -> bool:
-        """Whether both make the same trials, whatever their names, labels and comparisons."""
-        return self._experiment() == other._experiment()
+        """Say whether both designs make the same trials, whatever their names, item types and comparisons."""
+        return self._what_makes_trials() == other._what_makes_trials()
 
-    def _experiment(self) -> tuple:
-        phases = [
-            (
-                phase.model_dump(exclude={"items", "outcomes", "test"}),
-                phase.is_test,
-                set(self.offered(phase)),
-                {(frozenset(self.parse(item.cues).items()), item.outcome or "", item.count) for item in phase.items},
-            )
-            for phase in self.phases
-        ]
+    def _what_makes_trials(self) -> tuple:
+        phases = []
+        for phase in self.phases:
+            keys = phase.model_dump(exclude={"items", "outcomes", "test"})
+            items = set()
+            for item in phase.items:
+                cues = frozenset(self.parse(item.cues).items())
+                items.add((cues, item.outcome or "", item.count))
+            phases.append((keys, phase.is_test, set(self.offered(phase)), items))
         return set(self.cues), self.display, phases
 
     def with_blocks(self, blocks: int) -> "Design":
-        """The same design with another number of blocks in its first training phase."""
-        phases = list(self.model_dump()["phases"])
-        first = phases[[phase.is_test for phase in self.phases].index(False)]
-        first["blocks"] = blocks
-        if first["until"] and first["until"]["blocks"] > blocks:  # it could never end early
-            first["until"] = None
+        """Make the same design with another number of blocks in its first training phase."""
+        phases = [phase.model_dump() for phase in self.phases]
+        index = next(index for index, phase in enumerate(self.phases) if not phase.is_test)
+        training = phases[index]
+        training["blocks"] = blocks
+        if training["until"] and training["until"]["blocks"] > blocks:  # the criterion could never be met
+            training["until"] = None
         return self.changed(phases=phases)
 
     def changed(self, **keys: Any) -> "Design":
-        """A checked copy, with these keys of the design file replaced."""
+        """Make a checked copy, with these keys of the design file replaced."""
         return validate(Design, self.model_dump() | keys, f"Design {self.name}")
 
     def to_toml(self) -> str:
@@ -124,45 +143,74 @@ class Design(Strict):
         return design_toml({"format": self.format} | self.model_dump(mode="json", exclude_defaults=True))
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        """A notebook shows its file."""
+        """Let a notebook show the design as its file."""
         printer.text(self.to_toml())
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if any(set(cue) & set("+@") for cue in self.cues):
-            raise ValueError("a cue's name may not hold + or @")
-        paired = [outcome for pair in self.pairs for outcome in (pair.common, pair.rare)]
-        distinct("cue", self.cues)
-        distinct("outcome", self.outcomes)
-        distinct("phase", (phase.name for phase in self.phases))
-        distinct("paired outcome", paired)
-        distinct("role", (self.roles.common, self.roles.rare))
-        distinct("comparison", (each.name for each in self.comparisons))
+    def _check(self) -> Self:
+        self._check_names()
         if not any(phase.is_test for phase in self.phases):
             raise ValueError(f"there must be a test: a phase named {TEST!r}, or one whose items have no outcome")
         if self.length > MAX_TRIALS:
             raise ValueError(f"{self.length} trials is past the limit of {MAX_TRIALS} a session")
-        items = [item for phase in self.phases for item in phase.items]
-        listed = [name for phase in self.phases for name in phase.outcomes or ()]
-        for name in [*paired, *listed, *(name for item in items for name in (item.outcome, item.common, item.rare))]:
+        self._check_outcomes_exist()
+        self._check_items()
+        self._check_outcomes_are_trained()
+        return self
+
+    def _paired_outcomes(self) -> list[str]:
+        return [outcome for pair in self.pairs for outcome in (pair.common, pair.rare)]
+
+    def _outcomes_listed_in_phases(self) -> list[str]:
+        return [outcome for phase in self.phases for outcome in phase.outcomes or ()]
+
+    def _check_names(self) -> None:
+        if any("+" in cue or "@" in cue for cue in self.cues):
+            raise ValueError("a cue's name may not hold + or @")
+        distinct("cue", self.cues)
+        distinct("outcome", self.outcomes)
+        distinct("phase", (phase.name for phase in self.phases))
+        distinct("paired outcome", self._paired_outcomes())
+        distinct("role", (self.roles.common, self.roles.rare))
+        distinct("comparison", (comparison.name for comparison in self.comparisons))
+
+    def _check_outcomes_exist(self) -> None:
+        names: list[str | None] = [*self._paired_outcomes(), *self._outcomes_listed_in_phases()]
+        for item in self.all_items:
+            names += [item.outcome, item.common, item.rare]
+        for name in names:
             if name and name not in self.outcomes:
                 raise ValueError(f"{name!r} is not one of the outcomes {', '.join(self.outcomes)}")
+
+    def _check_items(self) -> None:
+        items = self.all_items
         if not self.pairs and any(item.common for item in items):
             raise ValueError("an item can name its common and rare outcomes only in a design with pairs")
-        if NO_CUE in map(str.casefold, self.cues) and not all(item.cues.strip() for item in items):
+        has_cue_named_none = any(cue.casefold() == NO_CUE for cue in self.cues)
+        if has_cue_named_none and any(not item.cues.strip() for item in items):
             raise ValueError(f"{NO_CUE!r} stands for a trial with no cue, so give that cue another name")
         for phase in self.phases:
-            spelt = (self.spell(item.cues) + (f" → {item.outcome}" if item.outcome else "") for item in phase.items)
-            distinct(f"{phase.name} item", spelt)
-        trained = {item.outcome for phase in self.phases if not phase.is_test for item in phase.items}
-        if not any(trained):
+            distinct(f"{phase.name} item", (self._with_outcome(item) for item in phase.items))
+
+    def _with_outcome(self, item: Item) -> str:
+        cues = self.spell(item.cues)
+        return f"{cues} → {item.outcome}" if item.outcome else cues
+
+    def _check_outcomes_are_trained(self) -> None:
+        trained = set()
+        for phase in self.phases:
+            if not phase.is_test:
+                trained.update(item.outcome for item in phase.items if item.outcome)
+        if not trained:
             raise ValueError("there must be a training phase, whose items have outcomes")
-        if untrained := [outcome for outcome in self.outcomes if outcome not in (*trained, *listed)]:
-            raise ValueError(f"outcome {untrained[0]} is never trained. If you mean that, list it in a phase")
-        return self
+        listed = self._outcomes_listed_in_phases()
+        for outcome in self.outcomes:
+            if outcome not in trained and outcome not in listed:
+                raise ValueError(f"outcome {outcome} is never trained. If you mean that, list it in a phase")
 
 
 def distinct(kind: str, names: Iterable[str]) -> None:
+    """Raise a `ValueError` if a name comes twice, in any letter case. `kind` says what they are the names of."""
     seen: set[str] = set()
     for name in names:
         if name.casefold() in seen:
