@@ -36,15 +36,15 @@ class Recording(Scripted):
         self.seen, self.presses = [], list(presses)
 
     def of(self, kind):
-        return [shown for each, shown in self.seen if each == kind]
+        return [shown for seen_kind, shown in self.seen if seen_kind == kind]
 
     def read(self, page):
         self.seen.append(("page", page))
         return self.presses.pop(0) if self.presses else super().read(page)
 
-    def enter(self, ask):
-        self.seen.append(("entry", ask))
-        return super().enter(ask)
+    def enter(self, asked):
+        self.seen.append(("entry", asked))
+        return super().enter(asked)
 
     def choose(self, trial):
         self.seen.append(("trial", trial))

@@ -62,7 +62,8 @@ def test_kalish2001_heights(name, length, tall, short):
     assert (heights[fixed] == np.where(named[fixed], 100, 10)).all()
     for drawn, distribution in ((named, tall), (~named, short)) if tall else ():
         values, grid = heights[training][drawn[training]], np.arange(2.05, 130, 1)
-        assert values.min() >= 2 and values.max() <= 130
+        assert values.min() >= 2
+        assert values.max() <= 130
         gap = np.abs([(values < edge).mean() for edge in grid] - distribution.cdf(grid)).max()
         assert gap * np.sqrt(len(values)) < stats.kstwobign.isf(CHANCE)
 
@@ -74,9 +75,8 @@ def test_colours_names_and_positions_are_even_over_1000_people(name):
     runs = [plan_run(settings, design, f"p{number}") for number in range(1000)]
     for key, labels in (("cue_looks", design.cues), ("outcome_names", design.outcomes)):
         pairs = Counter(pair for run in runs for pair in getattr(run, key).items())
-        assert len(pairs) == len(labels) ** 2 and all(
-            len(set(getattr(run, key).values())) == len(labels) for run in runs
-        )
+        assert len(pairs) == len(labels) ** 2
+        assert all(len(set(getattr(run, key).values())) == len(labels) for run in runs)
         assert stats.chi2_contingency(pd.Series(pairs).unstack()).pvalue > CHANCE
     plans = pd.read_csv(
         io.StringIO("\n".join([runs[0].schedule[0], *(line for run in runs for line in run.schedule[1:])]))
@@ -93,7 +93,7 @@ def test_order_does_not_depend_on_how_heights_are_drawn():
 def test_roles_follow_the_items_own_set():
     structure = structure_of(load_design(KALISH[0]))
     assert [ROLES[role] for role in structure.role[structure.items.index("PR1+PC2"), :-1]] == ["Co", "Ro", "C", "R"]
-    assert [structure.type_names[each] for each in structure.of_kind("conflict")] == ["PC+PR", "PC+PRo"]
+    assert [structure.type_names[index] for index in structure.of_kind("conflict")] == ["PC+PR", "PC+PRo"]
 
 
 @pytest.mark.parametrize(

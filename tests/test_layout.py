@@ -12,13 +12,13 @@ from ibre.experiment.study.settings.sections import Question
 from ibre.experiment.study.settings.study_file import default_settings
 from ibre.experiment.task.desktop.calibration import match_scene, target_scene
 from ibre.experiment.task.desktop.keyboard import _MAC, _X11, us_letter
-from ibre.experiment.task.desktop.launch import open_study
 from ibre.experiment.task.desktop.layout import Layout
 from ibre.experiment.task.desktop.lettering import LEADING, paginate, render
-from ibre.experiment.task.desktop.preflight import fitted, sample_script, tour
+from ibre.experiment.task.desktop.preflight import fitting_scale, sample_scenes, sample_script
 from ibre.experiment.task.desktop.scene import Rect, Scene, check_drawn, paint
-from ibre.experiment.task.desktop.screens import accepted
-from ibre.experiment.task.script import Page, Trial
+from ibre.experiment.task.screens import Page, TrialScreen
+from ibre.experiment.task.study_checks import open_study
+from ibre.experiment.task.typed_answers import accepted
 from PIL import Image
 from studies import picture_study
 
@@ -46,20 +46,22 @@ def test_screens_fit(tmp_path, size):
     keyed = EVERYTHING | {"answering": {"by": "keys", "confidence": "test"}}
     studies = picture_study(tmp_path / "a", **EVERYTHING), make_study(tmp_path / "b", ["kalish2001-exp3"], **keyed)
     layout = Layout(size, 1, default_settings())
-    crowded = Trial(1, layout.settings.words.cue_names, None, "symptoms", layout.settings.words.outcome_names)
-    scenes = [match_scene(layout, 4 * layout.unit), target_scene(layout, 2), layout.trial(crowded, 0)]
+    crowded = TrialScreen(1, layout.settings.words.cue_names, None, "symptoms", layout.settings.words.outcome_names)
+    scenes = [match_scene(layout, 4 * layout.zoom), target_scene(layout, 2), layout.trial(crowded, 0)]
     for study in studies:
         settings, designs = open_study(study)
         (condition,) = settings.conditions(designs)
-        layout = Layout(size, fitted(size, 99, [condition])[0], condition.settings, study)
-        scenes += dict(tour(sample_script(condition), layout)).values()
+        layout = Layout(size, fitting_scale(size, 99, [condition])[0], condition.settings, study)
+        scenes += dict(sample_scenes(sample_script(condition), layout)).values()
     for scene in scenes:
         images, fills = [rect for rect, _ in scene.images], [rect for rect, _ in scene.fills]
         for rect in images + fills:
-            assert 0 <= rect.left <= size[0] - rect.width and 0 <= rect.top <= size[1] - rect.height
+            assert 0 <= rect.left <= size[0] - rect.width
+            assert 0 <= rect.top <= size[1] - rect.height
         assert not any(overlap(a, b) for a, b in combinations(images, 2))
         for image, fill in ((image, fill) for image in images for fill in fills if overlap(image, fill)):
-            assert fill.holds(image.left, image.top) and fill.holds(image.left + image.width - 1, image.bottom - 1)
+            assert fill.holds(image.left, image.top)
+            assert fill.holds(image.left + image.width - 1, image.bottom - 1)
         if scene.home:
             margin = Rect(*scene.home, 0, 0).inset(-layout.px(30))
             assert not any(overlap(margin, button) for button in scene.buttons)
@@ -69,7 +71,8 @@ def test_long_text_takes_more_pages_at_full_size_and_loses_no_word():
     words = [f"word{number % 47}" for number in range(700)]
     text = " ".join(words[:400]) + "\n\n" + " ".join(words[400:690]) + "\n---\n" + " ".join(words[690:])
     parts = paginate(text, "DejaVu Sans", 24, 960, 578)
-    assert " ".join(parts).split() == words and parts[-1].split() == words[690:]
+    assert " ".join(parts).split() == words
+    assert parts[-1].split() == words[690:]
     scenes = Layout((1366, 768), 1, default_settings()).pages(Page(text, ("Yes", "No")))
     assert [len(scene.buttons) for scene in scenes] == [1] * (len(parts) - 1) + [2]
     assert [bool(scene.back) for scene in scenes] == [False] + [True] * (len(parts) - 1)
@@ -123,7 +126,7 @@ def test_right_to_left_text_is_reordered_and_joined():
     def ink(text):
         return render(text, "DejaVu Sans", 40, 600, 100)
 
-    first_half = [each[:, : each.shape[1] // 2].sum() for each in (ink("שׁ     י"), ink("י     שׁ"))]
+    first_half = [text[:, : text.shape[1] // 2].sum() for text in (ink("שׁ     י"), ink("י     שׁ"))]
     assert first_half[0] < first_half[1]  # the large letter, written first, is on the right
     assert ink("ببب").shape[1] < 2 * ink("ب").shape[1]  # joined letters are narrower than lone ones
 

@@ -1,5 +1,6 @@
 """Published procedures in the real window, with real keys and clicks."""
 
+import signal
 import subprocess
 import time
 
@@ -23,7 +24,8 @@ def finish(lab, ibre, study):
     lab.press(1)
     lab.press(1)
     output, code = lab.finish(lab.task)
-    assert code == 0 and "finished" in output
+    assert code == 0
+    assert "finished" in output
     ibre("analyse", study, "--out", study / "out")
     return saved(study, "p1"), record(study, "p1")["run"], (study / "out" / "report.html").read_text("utf-8")
 
@@ -102,28 +104,86 @@ def test_watched_pictures_a_stage_a_rating_and_long_pages(desktop, tmp_path, ibr
         lab.press(2, box)
         lab.answer(study, "p1", rating, 7)
     trials, _, report = finish(lab, ibre, study)
-    assert list(trials["confidence"][-3:]) == [7, 1, 4] and (trials["confidence_rt_ms"][-3:] > 0).all()
+    assert list(trials["confidence"][-3:]) == [7, 1, 4]
+    assert (trials["confidence_rt_ms"][-3:] > 0).all()
     assert list(trials["response_name"][-3:]) == ["shape:sun", "Zeta", "Zeta"]
     watched = trials["onset_s"].diff()[1:-3] * 1000 - trials["gap_ms"][1:-3]
-    assert (watched >= 399).all() and "A watched trial showed" in report
+    assert (watched >= 399).all()
+    assert "A watched trial showed" in report
 
 
 def test_autopilot_takes_keys_criteria_stages_ratings_and_watched_pictures(desktop, tmp_path, ibre):
     medin = shortened("medin1988", first={"until": {"accuracy": 0.5, "blocks": 1}}, last={"items": [{"cues": "I1"}]})
     designs = [fourth_experiment(8), medin, shortened("chen2023-transfer", every={"blocks": 1})]
     timing = {"timing": {"gap_ms": 0, "acknowledge_ms": 0, "watch_ms": 100}}
-    studies = [make_study(tmp_path / each.name, [each], **timing) for each in designs]
+    studies = [make_study(tmp_path / design.name, [design], **timing) for design in designs]
     dark = {"background": "#202020", "ink": "#F0F0F0", "box": "#404040", "chosen_box": "#606060"}
     pages = {"example": True, "rest_every": 2, "progress_bar": True}
     studies.append(picture_study(tmp_path / "watched", 1, **timing, pages=pages, appearance=dark))
     for study in studies:
         output, code = desktop.calibrate().ibre("run", study, "--participant", "robot", "--autopilot", "exit")
-        assert code == 0 and "robot finished" in output and "true size and place" in output, output
+        assert code == 0, output
+        assert "robot finished" in output, output
+        assert "true size and place" in output, output
     keyed, stopped, rated, watched = (saved(study, "robot") for study in studies)
-    assert keyed["response_key"].isin(["F", "J"]).all() and len(record(studies[0], "robot")["run"]["answers"]) == 2
+    assert keyed["response_key"].isin(["F", "J"]).all()
+    assert len(record(studies[0], "robot")["run"]["answers"]) == 2
     accuracy = stopped.query("phase == 'training'").groupby("block")["accuracy"].mean()
-    assert accuracy.iloc[-1] >= 0.5 and (accuracy.iloc[:-1] < 0.5).all()
+    assert accuracy.iloc[-1] >= 0.5
+    assert (accuracy.iloc[:-1] < 0.5).all()
     assert list(rated["confidence"].notna()) == [False] * 20 + [True] * 8
     assert list(pd.notna(watched["response"])) == list(watched["watched"] == 0)
     assert "--include autopilot" in ibre("analyse", studies[2], "--out", tmp_path / "out", fails=True)
     assert "simulated from exit" in ibre("analyse", studies[2], "--include", "autopilot", "--out", tmp_path / "out")
+
+
+MODEL_FILE = """
+from ibre.models import Exit
+
+
+class Mine(Exit):
+    name = "mine"
+
+    def probabilities(self, sample, values):
+        learned = super().probabilities(sample, values)
+        return {returned}
+"""
+GUESSING = "0 * learned + 1 / learned.shape[1]"
+
+
+def interrupted_autopilot(lab, folder):
+    """Kill the run of a model that only guesses, after more trials than one that learns would take in all."""
+    criterion = {"blocks": 6, "until": {"accuracy": 0.75}}
+    design = shortened("medin1988", first=criterion, last={"items": [{"cues": "I1"}]})
+    study = make_study(folder / "study", [design], gap_ms=0, feedback_ms=0, acknowledge_ms=0)
+    model = folder / "mine.py"
+    model.write_text(MODEL_FILE.format(returned=GUESSING))
+    run = lab.start("run", study, "--participant", "robot", "--autopilot", model)
+    until(lambda: lines_saved(study, "robot") >= 50 or run.poll() is not None)
+    run.kill()
+    assert run.wait() == -signal.SIGKILL, run.stdout.read()
+    return study, model
+
+
+def test_an_autopilot_is_resumed_only_by_its_own_model(desktop, tmp_path):
+    study, _ = interrupted_autopilot(desktop.calibrate(), tmp_path)
+    before = record(study, "robot")
+    output, code = desktop.ibre("run", study, "--participant", "robot", "--autopilot", "exit", "--resume")
+    assert "Traceback" not in output
+    assert code
+    assert "'robot' began with the model mine, so exit cannot go on with it." in output
+    assert record(study, "robot") == before
+
+    del desktop.env["DISPLAY"]  # the refusal comes before a window is needed
+    assert desktop.ibre("run", study, "--participant", "robot", "--autopilot", "exit", "--resume")[0] == output
+
+
+def test_an_autopilot_whose_model_was_edited_still_finishes(desktop, tmp_path):
+    study, model = interrupted_autopilot(desktop.calibrate(), tmp_path)
+    model.write_text(MODEL_FILE.format(returned="learned"))
+    output, code = desktop.ibre("run", study, "--participant", "robot", "--autopilot", model, "--resume")
+    assert code == 0, output
+    assert "robot finished" in output
+    trials = saved(study, "robot")
+    assert list(trials["trial"]) == list(range(1, len(trials) + 1))
+    assert trials["phase"].iloc[-1] == "test"

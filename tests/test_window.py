@@ -62,11 +62,14 @@ def test_clicks_reach_the_file_and_bars_have_their_logged_height(lab, tmp_path):
     lab.do("key", "Escape")
     lab.press(2)
     output, code = lab.finish(run)
-    assert code == 0 and "stopped" in output
+    assert code == 0
+    assert "stopped" in output
     trials, run = saved(study, "007"), record(study, "007")["run"]
     assert list(trials["response"].map(run["outcome_names"])) == [NAMES[box] for box in clicks]
-    assert set(trials["participant"]) == {"007"} and run["status"] == "stopped"
-    assert run["sittings"][0]["screen"]["size"] == [1366, 768] and "psychopy-lib" in run["sittings"][0]["software"]
+    assert set(trials["participant"]) == {"007"}
+    assert run["status"] == "stopped"
+    assert run["sittings"][0]["screen"]["size"] == [1366, 768]
+    assert "psychopy-lib" in run["sittings"][0]["software"]
     for screen, row in zip(screens, trials.to_dict("records"), strict=True):
         check_bars(screen, row, run["cue_looks"])
 
@@ -89,7 +92,9 @@ def test_a_whole_run_of_instant_clicks_goes_on_into_analyse(lab, tmp_path, ibre)
     trials, run = saved(study, "p1"), record(study, "p1")["run"]
     assert list(trials["response"].map(run["outcome_names"])) == [NAMES[box] for box in clicks]
     assert (run["status"], run["colour_vision"]) == ("complete", "Not sure")
-    assert trials["onset_s"].is_monotonic_increasing and (trials["gap_ms"] >= 60).all() and (trials["rt_ms"] > 0).all()
+    assert trials["onset_s"].is_monotonic_increasing
+    assert (trials["gap_ms"] >= 60).all()
+    assert (trials["rt_ms"] > 0).all()
     for index, screen in screens.items():
         check_bars(screen, trials.iloc[index], run["cue_looks"])
 
@@ -139,7 +144,8 @@ def test_habit_clicks_answer_nothing_and_turn_no_page(lab, tmp_path, computer):
     lab.do("mousemove", 5, 5)
     lab.press(1)  # the debrief
     lab.do("click", "--repeat", 5, "--delay", 100, 1)
-    assert run.poll() is None and lab.boxes(1)
+    assert run.poll() is None
+    assert lab.boxes(1)
 
 
 def test_the_pointer_starts_in_one_place_and_quick_repeats_are_caught(lab, tmp_path):
@@ -152,7 +158,8 @@ def test_the_pointer_starts_in_one_place_and_quick_repeats_are_caught(lab, tmp_p
         starts.add(lab.pointer())
         lab.answer(study, "p1", box)
     ((x, y),) = starts
-    assert x == 1366 // 2 and y < boxes[0][1]
+    assert x == 1366 // 2
+    assert y < boxes[0][1]
     assert list(saved(study, "p1")["response_name"]) == [NAMES[box] for box in clicks]
     lab.press(1)
     lab.answer(study, "p1", 2)
@@ -174,7 +181,8 @@ def test_the_window_repaints_after_a_pop_up_or_minimising_and_marks_the_trial(la
 
     _, before = lab.boxes(4)
     lab.do("windowunmap", "--sync", window, "sleep", 4.2)
-    assert (lab.screen() != before).any() and lines_saved(study, "p1") == 3  # the time limit waits
+    assert (lab.screen() != before).any()
+    assert lines_saved(study, "p1") == 3  # the time limit waits
     lab.do("windowmap", "--sync", window)
     until(lambda: (lab.screen() == before).all(), 3)
     lab.answer(study, "p1", 0)
@@ -195,7 +203,9 @@ def test_calibration_and_autopilot_refuse_a_window_that_draws_wrongly(lab, tmp_p
     study = make_study(tmp_path / "study", [tiny()], **FAST)
     for command in (("calibrate", "--px-per-mm", 4), ("run", study, "--participant", "a", "--autopilot", "corner")):
         output, code = lab.ibre(*command, first=ALWAYS_DOUBLED)
-        assert code and "does not draw the task truly" in output and "finished" not in output
+        assert code
+        assert "does not draw the task truly" in output
+        assert "finished" not in output
 
 
 def test_a_click_ends_feedback_and_escape_asks_first(lab, tmp_path):
@@ -251,7 +261,8 @@ def test_declining_consent_stores_no_responses_and_can_be_taken_back(desktop, tm
     desktop.press(1)
     assert "declined" in desktop.finish(run)[0]
     stored = record(study, "p1")
-    assert saved(study, "p1").empty and (stored["kind"], stored["run"]["status"]) == ("pilot", "declined")
+    assert saved(study, "p1").empty
+    assert (stored["kind"], stored["run"]["status"]) == ("pilot", "declined")
 
 
 def test_calibration_stores_the_matched_card_once_the_targets_are_hit(desktop, tmp_path):
@@ -269,17 +280,19 @@ def test_calibration_stores_the_matched_card_once_the_targets_are_hit(desktop, t
         until(lambda: patches(desktop.screen(), "#D55E00"))
         time.sleep(0.3)
         desktop.click((x, 300, x, 300))
-    assert "did not land" in desktop.finish(run)[0] and not list((tmp_path / "home").rglob("*screen0.json"))
+    assert "did not land" in desktop.finish(run)[0]
+    assert not list((tmp_path / "home").rglob("*screen0.json"))
 
     run, width = match()
     hit = []
     while len(hit) < 4:
-        hit.extend(until(lambda: [each for each in patches(desktop.screen(), "#D55E00") if each not in hit]))
+        hit.extend(until(lambda: [rect for rect in patches(desktop.screen(), "#D55E00") if rect not in hit]))
         time.sleep(0.1)
         desktop.click(hit[-1])
     assert desktop.finish(run)[1] == 0
     stored = json.loads(next((tmp_path / "home").rglob("*screen0.json")).read_text())
-    assert stored["px_per_mm"] == pytest.approx(width / 85.6, abs=1e-3) and stored["resolution"] == [1366, 768]
+    assert stored["px_per_mm"] == pytest.approx(width / 85.6, abs=1e-3)
+    assert stored["resolution"] == [1366, 768]
 
 
 def test_a_screen_that_would_give_wrong_heights_is_refused(desktop, tmp_path):
@@ -287,12 +300,15 @@ def test_a_screen_that_would_give_wrong_heights_is_refused(desktop, tmp_path):
 
     def refusal(where):
         output, code = where.ibre("run", study, "--participant", "p1")
-        assert code and "Traceback" not in output
+        assert code
+        assert "Traceback" not in output
         return output
 
     assert "not calibrated" in refusal(desktop)
     output, code = desktop.ibre("calibrate", "--px-per-mm", 1)
-    assert code and "137 cm wide" in output and "not calibrated" in refusal(desktop)
+    assert code
+    assert "137 cm wide" in output
+    assert "not calibrated" in refusal(desktop)
     assert "137 cm wide" in refusal(desktop.calibrate(1))  # as the first release would store it
     desktop.calibrate(5.5)
     assert "too small for kalish2001-exp3" in refusal(desktop)

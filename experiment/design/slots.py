@@ -101,7 +101,7 @@ class Slots:
         for slot in slots:
             if self.feedback[slot] != NO_OUTCOME:
                 counts = counts_by_item.setdefault(self.items[slot], Counter())
-                counts[self.feedback[slot]] = self.count[slot]
+                counts[int(self.feedback[slot])] = int(self.count[slot])
         commonest = {}
         for item, counts in counts_by_item.items():
             most = max(counts.values())

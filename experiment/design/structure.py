@@ -67,7 +67,7 @@ class Structure(Slots):
             )
 
     def _is_in_several_tests(self, label: str) -> bool:
-        phases = {self.phase[slot] for slot in np.flatnonzero(self.is_test) if self.labels[slot] == label}
+        phases = {int(self.phase[slot]) for slot in np.flatnonzero(self.is_test) if self.labels[slot] == label}
         return len(phases) > 1
 
 

@@ -1,1 +1,5 @@
-"""The task. The trial loop (`session`) knows nothing of drawing, and only `window` imports PsychoPy."""
+"""The task that a participant takes.
+
+`script` says what each of their `screens` holds, and `session` goes through those in order and saves the answers.
+Nothing here needs a window: `desktop` draws the screens, and takes clicks and keys.
+"""

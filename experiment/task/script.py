@@ -1,204 +1,221 @@
-"""What one person is shown and asked, as plain data that owes nothing to a window."""
+"""Makes the screens of one participant's run from the run's settings and plan."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ..design.phases import Phase
 from ..design.schema import Design
-from ..design.seeds import stream
 from ..study.runs.run import Run
 from ..study.settings.sections import Question, is_picture
+from .screens import NO_BOX, FeedbackScreen, Page, QuestionScreen, TrialScreen
+from .stimuli import PlannedTrial, stimuli_for
 
-Row = Mapping[str, str]
 HINT_AFTER_MS = 3000
+"""Feedback that lasts longer than this says how to go on sooner."""
 COLOUR_VISION = "colour_vision"
-_EXAMPLE_BARS = ("#8A8A8A", "#5C5C5C", "#B0B0B0")
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A display: each cue's colour, word or picture in order, bar heights in mm, and the boxes with their keys."""
-
-    number: int
-    looks: tuple[str, ...]
-    heights: tuple[float, ...] | None
-    caption: str
-    boxes: tuple[str, ...]
-    keys: tuple[str, ...] = ()
-    chosen: int = -1
-    correct: int = -1
-    message: str = ""
-    hint: str = ""
-    progress: float | None = None
-
-
-@dataclass(frozen=True)
-class Page:
-    """Text of any length, over its buttons. `back` adds a way back to the page before."""
-
-    text: str
-    buttons: tuple[str, ...]
-    back: bool = False
-    picture: str = ""
-    example: Trial | None = None
-    expected: int = 0
-    """The button that someone who agrees and understands would press."""
-
-
-@dataclass(frozen=True)
-class Ask:
-    """One question as it is put: `picture` is the outcome that it is about, if that is a picture."""
-
-    name: str
-    question: Question
-    picture: str = ""
 
 
 class Script:
-    """The displays, pages and questions of one run."""
+    """The pages, questions and trial screens of one run.
+
+    A participant never sees the design's own outcomes, such as ``C1``. They see boxes, whose names were given to the
+    outcomes at random. Wherever a method takes `correct`, it is the name on the right box, or None on a trial
+    without feedback.
+
+    Attributes
+    ----------
+    box_names : the names of all the boxes, from left to right
+    outcome_of, key_of : each box's outcome and key, by its name. There are no keys if boxes are clicked.
+    phases : the design's phases, by name
+    """
 
     def __init__(self, run: Run, design: Design) -> None:
-        self.run, self.design, self.settings = run, design, run.settings
-        self.text, self.story = run.settings.text, run.settings.story(design)
-        self.names = run.settings.box_names(design)
+        self.run = run
+        self.design = design
+        self.settings = run.settings
+        self.text = run.settings.text
+        self.story = run.settings.story(design)
+        self.stimuli = stimuli_for(run.settings, design)
+        self.box_names = run.settings.box_names(design)
         self.outcome_of = {name: outcome for outcome, name in run.outcome_names.items()}
-        keys = run.settings.answer_keys(design) if run.settings.by_keys else ()
-        self.key_of = dict(zip(self.names, keys, strict=False))
+        self.key_of: dict[str, str] = {}
+        if run.settings.by_keys:
+            self.key_of = dict(zip(self.box_names, run.settings.answer_keys(design), strict=False))
         self.phases = {phase.name: phase for phase in design.phases}
-        self.most_cues = max(len(design.parse(item.cues)) for phase in design.phases for item in phase.items)
+
+    # Pages
 
     def page(self, text: str, *buttons: str) -> Page:
-        device, seconds = self.settings.device, self.settings.timing.limit_ms / 1000
-        limit = " " + self.text.limit.replace("{seconds}", f"{seconds:g}") if seconds else ""
-        text = text.replace("{answer}", device.answer).replace("{go_on}", device.go_on + limit)
+        """Make a page, and fill in what its text says about how to answer. By default its one button is Next."""
+        device = self.settings.device
+        go_on = device.go_on
+        if self.settings.timing.limit_ms:
+            seconds = self.settings.timing.limit_ms / 1000
+            go_on += " " + self.text.limit.replace("{seconds}", f"{seconds:g}")
+        text = text.replace("{answer}", device.answer).replace("{go_on}", go_on)
         return Page(text, buttons or (self.text.next,))
 
-    def opening(self, name: str) -> Page:
-        """The page before a phase. Its text is empty if there is none."""
-        phases, phase = self.design.phases, self.phases[name]
-        for key, own in self.settings.phases.items():
-            if key.casefold() == name.casefold():
-                return self.page(own.instructions)
-        if phase is phases[0]:
-            return self.page("")
-        before, now = (
-            (each.is_test, each.watch, self.design.offered(each)) for each in (phases[phases.index(phase) - 1], phase)
-        )
-        last_test = phase.is_test and all(each.is_test for each in phases[phases.index(phase) :])
-        if not (phase.announce or (before != now and (last_test or self.settings.pages.announce_changes))):
+    def consent(self) -> Page:
+        """Make the consent page, whose first button agrees."""
+        return self.page(self.text.consent, self.text.agree, self.text.decline)
+
+    def declined(self) -> Page:
+        """Make the page for someone who has declined. It has a way back, in case the mouse slipped."""
+        return replace(self.page(self.text.declined, self.text.finish), back=True)
+
+    def closing(self) -> Page:
+        """Make the last page of the session."""
+        return self.page(self.text.closing, self.text.finish)
+
+    def example(self) -> Page:
+        """Make the page that shows what a trial will look like."""
+        first_phase = self.design.phases[0]
+        looks, heights = self.stimuli.example()
+        boxes = () if first_phase.watch else self.boxes(first_phase.name)
+        trial = TrialScreen(0, looks, heights, self.story.caption, boxes, self._keys(boxes))
+        return replace(self.page(self.text.example), example=trial, back=True)
+
+    def checks(self) -> list[Page]:
+        """Make the pages that check whether the instructions were understood."""
+        pages = []
+        for check in self.settings.checks.values():
+            page = self.page(check.text, *check.answers)
+            pages.append(replace(page, expected=check.answers.index(check.correct)))
+        return pages
+
+    def opening(self, phase_name: str) -> Page:
+        """Make the page that comes before a phase. It has no text if the phase begins unannounced."""
+        for name, own_page in self.settings.phases.items():
+            if name.casefold() == phase_name.casefold():
+                return self.page(own_page.instructions)
+        phase = self.phases[phase_name]
+        if not self._is_announced(phase):
             return self.page("")
         if phase.watch:
             return self.page(self.story.watch_instructions)
-        return self.page(self.story.test_instructions if phase.is_test else self.story.stage_instructions)
+        if phase.is_test:
+            return self.page(self.story.test_instructions)
+        return self.page(self.story.stage_instructions)
 
-    def boxes(self, phase: str) -> tuple[str, ...]:
-        offered = self.design.offered(self.phases[phase])
-        return tuple(name for name in self.names if self.outcome_of[name] in offered)
+    def _is_announced(self, phase: Phase) -> bool:
+        phases = self.design.phases
+        index = phases.index(phase)
+        if index == 0:  # the instructions have just been read
+            return False
+        if phase.announce:
+            return True
+        if self._what_is_asked(phase) == self._what_is_asked(phases[index - 1]):
+            return False
+        only_tests_remain = all(later.is_test for later in phases[index:])
+        return only_tests_remain or self.settings.pages.announce_changes
 
-    def trial(self, row: Row, number: int) -> Trial:
-        """The display of a line of the plan, which is the person's trial `number`."""
-        order = [cue for cue in row["cue_order"].split("+") if cue]
-        looks = [self.run.cue_looks[cue] for cue in order]
-        heights = tuple(float(row[f"height_{cue}"]) for cue in order) if self.design.display.has_heights else None
-        words, places = self.settings.words, stream(self.run.seed, "missing cues", row["trial"])
-        while not heights and words.missing_cue and len(looks) < self.most_cues:
-            looks.insert(int(places.integers(len(looks) + 1)), words.missing_cue)
-        boxes = self.boxes(row["phase"])
-        done = (int(row["trial"]) - 1) / self.design.length if self.settings.pages.progress_bar else None
-        shown, prompt = tuple(looks) or (words.no_cue,), self.settings.device.prompt
-        return Trial(number, shown, heights, self.story.caption, boxes, self._keys(boxes), hint=prompt, progress=done)
+    def _what_is_asked(self, phase: Phase) -> tuple:
+        return phase.is_test, phase.watch, self.design.offered(phase)
 
-    def watched(self, trial: Trial, correct: str | None) -> Trial:
+    # Questions
+
+    def questions(self, when: str) -> list[QuestionScreen]:
+        """List the questions that come ``before`` or ``after`` the trials."""
+        questions = dict(self.settings.questions)
+        vision = self.settings.colour_vision
+        if vision.ask:
+            questions.setdefault(COLOUR_VISION, Question(text=vision.question, answers=vision.answers))
+        screens = []
+        for name, question in questions.items():
+            if question.when == when:
+                screens += self._question_screens(name, question)
+        return screens
+
+    def _question_screens(self, name: str, question: Question) -> list[QuestionScreen]:
+        """A question about each outcome is put once for each, in the order of the boxes. Any other is put once."""
+        outcomes = [self.outcome_of[box] for box in self.box_names]
+        screens = []
+        for answer_name, outcome in question.names(name, outcomes).items():
+            box = self.run.outcome_names.get(outcome, "")
+            text = question.text.replace("{outcome}", self._in_words(box))
+            picture = box if is_picture(box) else ""
+            screens.append(QuestionScreen(answer_name, question.model_copy(update={"text": text}), picture))
+        return screens
+
+    def multiple_choice(self, asked: QuestionScreen) -> Page:
+        """Make the page of a question that has answers to choose from. An optional one ends in a Skip button."""
+        question = asked.question
+        buttons = list(question.answers)
+        if question.optional and self.text.skip not in buttons:
+            buttons.append(self.text.skip)
+        return replace(self.page(question.text, *buttons), picture=asked.picture)
+
+    # Trials
+
+    def boxes(self, phase_name: str) -> tuple[str, ...]:
+        """List the names of the boxes that a phase offers, from left to right."""
+        offered = self.design.offered(self.phases[phase_name])
+        return tuple(name for name in self.box_names if self.outcome_of[name] in offered)
+
+    def correct_box(self, planned: PlannedTrial) -> str | None:
+        """Return the name of the box that a trial's feedback points to, or None if it has no feedback."""
+        return self.run.outcome_names.get(planned["correct"])
+
+    def is_rated(self, phase_name: str) -> bool:
+        """Say whether each choice in a phase is followed by a rating of confidence."""
+        phase = self.phases[phase_name]
+        when = self.settings.answering.confidence
+        if phase.watch:
+            return False
+        return when == "always" or (when == "test" and phase.is_test)
+
+    def trial(self, planned: PlannedTrial, number: int) -> TrialScreen:
+        """Make the screen that asks for a choice. `number` falls behind the plan's once a criterion ends a phase."""
+        looks, heights = self.stimuli.on_trial(self.run, planned)
+        boxes = self.boxes(planned["phase"])
+        progress = None
+        if self.settings.pages.progress_bar:
+            progress = (int(planned["trial"]) - 1) / self.design.length
+        hint = self.settings.device.prompt
+        return TrialScreen(
+            number, looks, heights, self.story.caption, boxes, self._keys(boxes), hint=hint, progress=progress
+        )
+
+    def watched(self, trial: TrialScreen, correct: str | None) -> TrialScreen:
+        """Turn a trial into one that asks for no choice, and shows its outcome if it has one."""
         trial = replace(trial, boxes=(), keys=(), hint="")
         if not correct:
             return trial
         return replace(trial, boxes=(correct,), correct=0, message=self._fill(self.text.outcome, "", correct))
 
-    def rating(self, trial: Trial) -> Trial:
-        points = tuple(str(point + 1) for point in range(self.settings.answering.confidence_points))
+    def confidence_scale(self, trial: TrialScreen) -> TrialScreen:
+        """Put the points of the confidence scale in place of a trial's boxes."""
+        points = tuple(str(point) for point in range(1, self.settings.answering.confidence_points + 1))
         ends = f"1 = {self.text.least_confident}        {points[-1]} = {self.text.most_confident}"
         keys = points if self.settings.by_keys else ()
         return replace(trial, boxes=points, keys=keys, message=self.text.confidence, hint=ends)
 
-    def is_rated(self, phase: str) -> bool:
-        when = self.settings.answering.confidence
-        return not self.phases[phase].watch and (when == "always" or (when == "test" and self.phases[phase].is_test))
-
-    def reply(self, trial: Trial, box: int | None, correct: str | None) -> tuple[str, Trial, float]:
-        """What follows a choice, or the lack of one: its kind, its display, and its length in ms."""
-        text, timing = self.text, self.settings.timing
-        shown = replace(trial, correct=trial.boxes.index(correct) if correct else -1, hint="")
+    def feedback(self, trial: TrialScreen, box: int | None, correct: str | None) -> FeedbackScreen:
+        """Make what follows the choice of `box`, which is None if the time ran out."""
+        text = self.text
+        timing = self.settings.timing
+        screen = replace(trial, correct=trial.boxes.index(correct) if correct else NO_BOX, hint="")
         if box is None:
-            message = f"{text.too_slow}\n{self._fill(text.outcome, '', correct)}" if correct else text.too_slow
-            return "too slow", replace(shown, message=message), timing.warning_ms
+            message = text.too_slow
+            if correct:
+                message += "\n" + self._fill(text.outcome, "", correct)
+            return FeedbackScreen("too slow", replace(screen, message=message), timing.warning_ms)
+
+        screen = replace(screen, chosen=box)
         if not correct:
-            return "acknowledgement", replace(shown, chosen=box, message=text.acknowledged), timing.acknowledge_ms
-        message = self._fill(text.right if box == shown.correct else text.wrong, trial.boxes[box], correct)
+            return FeedbackScreen("acknowledgement", replace(screen, message=text.acknowledged), timing.acknowledge_ms)
+
+        is_right = box == screen.correct
+        kind = "feedback when right" if is_right else "feedback when wrong"
+        message = self._fill(text.right if is_right else text.wrong, trial.boxes[box], correct)
         hint = self.settings.device.hint if timing.feedback_ms > HINT_AFTER_MS else ""
-        kind = "feedback when right" if box == shown.correct else "feedback when wrong"
-        return kind, replace(shown, chosen=box, message=message, hint=hint), timing.feedback_ms
-
-    def example(self) -> Page:
-        """A trial with cues that the person will never meet, so that it teaches nothing."""
-        first, spare = self.design.phases[0], self.settings.words.cue_names[len(self.design.cues) :]
-        looks, heights = spare[:2] if len(spare) >= 2 else self.settings.words.example_cues, None
-        if self.design.display.has_heights:
-            looks, heights = _EXAMPLE_BARS, tuple(self.design.tallest_mm * share for share in (0.5, 0.9, 0.25))
-        boxes = () if first.watch else self.boxes(first.name)
-        trial = Trial(0, looks, heights, self.story.caption, boxes, self._keys(boxes))
-        return replace(self.page(self.text.example), example=trial, back=True)
-
-    def declined(self) -> Page:
-        """With a way back, for a slip of the mouse."""
-        return replace(self.page(self.text.declined, self.text.finish), back=True)
-
-    def displays(self, phase: str) -> dict[str, Trial]:
-        """One of each kind of display in a phase, by its title."""
-        shown: dict[str, Trial] = {}
-        for row in (row for row in self.run.plan() if row["phase"] == phase):
-            trial, correct = self.trial(row, 1), self.run.outcome_names.get(row["correct"])
-            title = "trial" if row["cue_order"] else "trial with no cue"
-            if self.phases[phase].watch:
-                shown.setdefault(f"watched {title}", self.watched(trial, correct))
-                continue
-            shown.setdefault(title, trial)
-            if self.is_rated(phase):
-                shown.setdefault("confidence", self.rating(trial))
-            right = trial.boxes.index(correct) if correct else 0
-            for box in (right, (right + 1) % len(trial.boxes), *[None] * bool(self.settings.timing.limit_ms)):
-                kind, reply, ms = self.reply(trial, box, correct)
-                if ms:
-                    shown.setdefault(kind, reply)
-        return shown
-
-    def checks(self) -> list[Page]:
-        return [
-            replace(self.page(check.text, *check.answers), expected=check.answers.index(check.correct))
-            for check in self.settings.checks.values()
-        ]
-
-    def questions(self, when: str) -> list[Ask]:
-        """A question about each outcome goes through them in the order of the boxes."""
-        questions, vision = dict(self.settings.questions), self.settings.colour_vision
-        if vision.ask:
-            questions.setdefault(COLOUR_VISION, Question(text=vision.question, answers=vision.answers))
-        asks = []
-        for key, question in ((key, each) for key, each in questions.items() if each.when == when):
-            for name, outcome in question.names(key, [self.outcome_of[box] for box in self.names]).items():
-                box = self.run.outcome_names.get(outcome, "")
-                worded = question.model_copy(update={"text": question.text.replace("{outcome}", self._spoken(box))})
-                asks.append(Ask(name, worded, box if is_picture(box) else ""))
-        return asks
-
-    def choice(self, ask: Ask) -> Page:
-        """The page of a question that has answers to choose from."""
-        skip = (self.text.skip,) if ask.question.optional and self.text.skip not in ask.question.answers else ()
-        return replace(self.page(ask.question.text, *ask.question.answers, *skip), picture=ask.picture)
+        return FeedbackScreen(kind, replace(screen, message=message, hint=hint), timing.feedback_ms)
 
     def _keys(self, boxes: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(self.key_of[name] for name in boxes if name in self.key_of)
 
-    def _spoken(self, name: str) -> str:
-        return self.text.picture if is_picture(name) else name
+    def _in_words(self, box: str) -> str:
+        """Say how a sentence refers to a box. It cannot use the name of a picture's file."""
+        return self.text.picture if is_picture(box) else box
 
     def _fill(self, template: str, chosen: str, correct: str) -> str:
-        return template.replace("{chosen}", self._spoken(chosen)).replace("{correct}", self._spoken(correct))
+        return template.replace("{chosen}", self._in_words(chosen)).replace("{correct}", self._in_words(correct))

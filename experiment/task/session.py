@@ -1,15 +1,18 @@
-"""The course of a session. Whoever answers, a person at a screen or a model, goes through this same code."""
+"""The order of a session, and what it saves. A participant at a screen and a model both go through this code."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
 from ..study.runs.log import RunLog
 from ..study.runs.records import now
-from .script import COLOUR_VISION, Ask, Page, Row, Script, Trial
+from .screens import BACK, Page, QuestionScreen, TrialScreen
+from .script import COLOUR_VISION, Script
+from .stimuli import PlannedTrial
 
-BACK = -1
 CHECK_ATTEMPTS = "check_attempts"
+"""The name of the answer that counts a participant's tries at the checks on the instructions."""
 
 
 class Stopped(Exception):
@@ -18,7 +21,16 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Response:
-    """The chosen box, if any. `onset_s` counts from the start of the sitting; `gap_ms` is the blank before it."""
+    """What happened on one screen of a trial.
+
+    Attributes
+    ----------
+    box : the index of the chosen box, or None if there was no choice
+    rt_ms : the response time
+    onset_s, onset_utc : when the screen appeared, from the start of the sitting and by the calendar
+    gap_ms : how long the screen was blank before it
+    paused : whether Escape or another window broke in
+    """
 
     box: int | None
     rt_ms: float | None = None
@@ -29,35 +41,38 @@ class Response:
 
 
 class Responder(Protocol):
+    """Whatever shows the screens and gives the answers. Any of its methods may raise `Stopped`."""
+
     def read(self, page: Page) -> int:
-        """Show a page, and return the button chosen, or `BACK`."""
+        """Show a page, and return the index of the chosen button, or `BACK`."""
         ...
 
-    def enter(self, ask: Ask) -> str:
-        """Take a typed number or line of text, or "" if the question is skipped."""
+    def enter(self, asked: QuestionScreen) -> str:
+        """Take a typed number or line of text. Return "" if the question is skipped."""
         ...
 
-    def choose(self, trial: Trial) -> Response:
-        """Leave the gap, then show the trial until a box is chosen or the time is up."""
+    def choose(self, trial: TrialScreen) -> Response:
+        """Leave the gap between trials, then show the trial until a box is chosen or the time is up."""
         ...
 
-    def watch(self, trial: Trial) -> Response:
-        """Leave the gap, then show the trial for its time."""
+    def watch(self, trial: TrialScreen) -> Response:
+        """Leave the gap between trials, then show a trial that takes no response."""
         ...
 
-    def rate(self, scale: Trial) -> Response:
-        """Show the scale of confidence until a point is chosen."""
+    def rate(self, scale: TrialScreen) -> Response:
+        """Show the confidence scale until a point is chosen."""
         ...
 
-    def tell(self, reply: Trial, ms: float, can_leave: bool) -> None:
-        """Show what follows a choice for so long, or with `can_leave` until the person goes on."""
+    def tell(self, reply: TrialScreen, ms: float, can_leave: bool) -> None:
+        """Show what follows a choice for `ms`. With `can_leave`, the participant may go on sooner."""
         ...
 
 
 class Scripted:
-    """Stands in for a person without a screen: agrees to every page, and gives prepared answers.
+    """A responder without a screen, which agrees to every page and gives prepared answers.
 
-    `boxes` has an entry for each trial in turn, which counts among the boxes on offer. None lets the time run out.
+    `boxes` has an entry for each trial in turn, which is an index among the boxes on offer. None lets the time run
+    out. Ratings and typed numbers are the middle of their scale.
     """
 
     def __init__(self, boxes: Sequence[int | None]) -> None:
@@ -66,114 +81,179 @@ class Scripted:
     def read(self, page: Page) -> int:
         return page.expected
 
-    def enter(self, ask: Ask) -> str:
-        return f"{sum(ask.question.range) / 2:.12g}" if ask.question.range else "none"
+    def enter(self, asked: QuestionScreen) -> str:
+        if not asked.question.range:
+            return "none"
+        middle = sum(asked.question.range) / 2
+        return f"{middle:.12g}"
 
-    def choose(self, trial: Trial) -> Response:
-        box = self.boxes[trial.number - 1]
-        return Response(None if box is None else box % len(trial.boxes), onset_utc=now())
+    def choose(self, trial: TrialScreen) -> Response:
+        box = self._prepared_box(trial)
+        if box is not None:
+            box %= len(trial.boxes)
+        return Response(box, onset_utc=now())
 
-    def watch(self, trial: Trial) -> Response:
+    def watch(self, trial: TrialScreen) -> Response:
         return Response(None, onset_utc=now())
 
-    def rate(self, scale: Trial) -> Response:
+    def rate(self, scale: TrialScreen) -> Response:
         return Response(len(scale.boxes) // 2)
 
-    def tell(self, reply: Trial, ms: float, can_leave: bool) -> None:
+    def tell(self, reply: TrialScreen, ms: float, can_leave: bool) -> None:
         pass
+
+    def _prepared_box(self, trial: TrialScreen) -> int | None:
+        return self.boxes[trial.number - 1]
+
+
+class ScriptedByPlan(Scripted):
+    """Like `Scripted`, but `boxes` has an entry for each line of the run's plan.
+
+    The plan holds every trial that could come, so the answers cannot run out, wherever a criterion ends a phase.
+    """
+
+    def __init__(self, boxes: Sequence[int], log: RunLog) -> None:
+        super().__init__(boxes)
+        self.log = log
+
+    def _prepared_box(self, trial: TrialScreen) -> int | None:
+        return self.boxes[self.log.course.place]
 
 
 def run_session(log: RunLog, responder: Responder) -> None:
-    """Go from the first thing not yet saved to the closing page, or until the task is stopped."""
-    session = _Session(log, responder)
-    try:
-        if session.consent():
-            session.questions("before")
-            session.instruct()
-            session.trials()
-            log.update(status="complete")
-            session.questions("after")
-            session.show(session.script.page(session.text.debrief))
-            session.show(session.script.page(session.text.closing, session.text.finish))
-    except Stopped:
-        pass
+    """Go from the first thing that is not yet saved to the closing page, or until the task is stopped."""
+    with suppress(Stopped):
+        _Session(log, responder).run()
 
 
 class _Session:
     def __init__(self, log: RunLog, responder: Responder) -> None:
-        self.log, self.responder, self.script = log, responder, Script(log.run, log.design)
-        self.settings, self.text = log.run.settings, log.run.settings.text
+        self.log = log
+        self.responder = responder
+        self.script = Script(log.run, log.design)
+        self.settings = log.run.settings
+        self.text = log.run.settings.text
 
-    def show(self, page: Page) -> int:
-        return self.responder.read(page) if page.text.strip() else 0
+    def run(self) -> None:
+        if not self._get_consent():
+            return
+        self._ask_questions("before")
+        if self.log.done:
+            self._show_text(self.text.resume)
+        else:
+            self._instruct()
+        self._run_trials()
+        self.log.update(status="complete")
+        self._ask_questions("after")
+        self._show_text(self.text.debrief)
+        self._show(self.script.closing())
 
-    def consent(self) -> bool:
-        text, page = self.text, self.script.page
+    def _show(self, page: Page) -> int:
+        """Show a page and return the chosen button. A page with no text is passed over, as if by its first button."""
+        return self.responder.read(page) if page.has_text else 0
+
+    def _show_text(self, text: str) -> None:
+        self._show(self.script.page(text))
+
+    def _get_consent(self) -> bool:
         while not self.log.run.consented:
-            if self.show(page(text.consent, text.agree, text.decline)) == 0:
+            page = self.script.consent()
+            if self._show(page) == page.expected:
                 self.log.update(consented=True)
                 break
             self.log.update(status="declined")
-            if self.show(self.script.declined()) != BACK:
+            if self._show(self.script.declined()) != BACK:
                 return False
             self.log.update(status="started")
         return True
 
-    def questions(self, when: str) -> None:
-        for ask in self.script.questions(when):
-            if ask.name in self.log.run.answers or (ask.name == COLOUR_VISION and self.log.run.colour_vision):
-                continue
-            if ask.question.answers:
-                answer = (*ask.question.answers, "")[self.responder.read(self.script.choice(ask))]
-            else:
-                answer = self.responder.enter(ask)
-            self._save(ask.name, answer)
+    def _ask_questions(self, when: str) -> None:
+        for asked in self.script.questions(when):
+            if not self._is_answered(asked.name):
+                self._save_answer(asked.name, self._ask(asked))
 
-    def instruct(self) -> None:
-        """The instructions, again and again until every check on them is passed."""
+    def _ask(self, asked: QuestionScreen) -> str:
+        answers = asked.question.answers
+        if not answers:
+            return self.responder.enter(asked)
+        button = self.responder.read(self.script.multiple_choice(asked))
+        skipped = button == len(answers)
+        return "" if skipped else answers[button]
+
+    def _is_answered(self, name: str) -> bool:
+        if name == COLOUR_VISION and self.log.run.colour_vision:
+            return True
+        return name in self.log.run.answers
+
+    def _save_answer(self, name: str, answer: str) -> None:
+        """The built-in question on colour vision has a field of its own in the record."""
+        if name == COLOUR_VISION and name not in self.settings.questions:
+            self.log.update(colour_vision=answer)
+        else:
+            self.log.update(answers=self.log.run.answers | {name: answer})
+
+    def _instruct(self) -> None:
+        """Show the instructions again and again, until every check on them is passed."""
         script = self.script
-        if self.log.done:
-            self.show(script.page(self.text.resume))
-            return
         attempts = int(self.log.run.answers.get(CHECK_ATTEMPTS, 0))
         while True:
-            self.show(script.page(script.story.instructions))
+            self._show_text(script.story.instructions)
             if self.settings.pages.example and self.responder.read(script.example()) == BACK:
                 continue
-            passed, attempts = all(self.responder.read(each) == each.expected for each in script.checks()), attempts + 1
+            passed = all(self.responder.read(check) == check.expected for check in script.checks())
+            attempts += 1
             if self.settings.checks:
-                self._save(CHECK_ATTEMPTS, str(attempts))
+                self._save_answer(CHECK_ATTEMPTS, str(attempts))
             if passed:
                 return
-            self.show(script.page(self.text.read_again))
+            self._show_text(self.text.read_again)
 
-    def trials(self) -> None:
-        log, every, began = self.log, self.settings.pages.rest_every, self.log.done
+    def _run_trials(self) -> None:
+        log = self.log
+        rest_every = self.settings.pages.rest_every
+        done_at_start = log.done
         while not log.course.finished:
-            row = log.plan[log.course.place]
-            opening = self.script.opening(row["phase"]) if log.course.opens_phase else self.script.page("")
-            if opening.text.strip():
-                self.show(opening)
-            elif every and log.done % every == 0 and log.done > began:
-                self.show(self.script.page(self.text.rest))
-            self._trial(row)
+            planned = log.plan[log.course.place]
+            opening = self.script.opening(planned["phase"]) if log.course.opens_phase else None
+            rest_is_due = rest_every and log.done % rest_every == 0 and log.done > done_at_start
+            if opening and opening.has_text:  # it serves as a rest too
+                self._show(opening)
+            elif rest_is_due:
+                self._show_text(self.text.rest)
 
-    def _trial(self, row: Row) -> None:
-        script, responder, log = self.script, self.responder, self.log
-        phase, correct = script.phases[row["phase"]], log.run.outcome_names.get(row["correct"])
-        trial = script.trial(row, log.done + 1)
-        if phase.watch:
-            trial = script.watched(trial, correct)
-        response = responder.watch(trial) if phase.watch else responder.choose(trial)
-        box, rating = response.box, Response(None)
-        if box is not None and script.is_rated(phase.name):
-            rating = responder.rate(script.rating(trial))
-        chosen = "" if box is None else trial.boxes[box]
+            if self.script.phases[planned["phase"]].watch:
+                self._run_watched_trial(planned)
+            else:
+                self._run_choice_trial(planned)
+
+    def _run_watched_trial(self, planned: PlannedTrial) -> None:
+        trial = self.script.trial(planned, self.log.done + 1)
+        trial = self.script.watched(trial, self.script.correct_box(planned))
+        self._save_trial(planned, trial, self.responder.watch(trial), rating=Response(None))
+
+    def _run_choice_trial(self, planned: PlannedTrial) -> None:
+        script = self.script
+        trial = script.trial(planned, self.log.done + 1)
+        response = self.responder.choose(trial)
+        answered = response.box is not None
+        rating = Response(None)
+        if answered and script.is_rated(planned["phase"]):
+            rating = self.responder.rate(script.confidence_scale(trial))
         # Saved before the feedback, so that a crash never repeats a trial whose answer was shown.
+        self._save_trial(planned, trial, response, rating)
+        correct = script.correct_box(planned)
+        feedback = script.feedback(trial, response.box, correct)
+        self.responder.tell(feedback.screen, feedback.ms, can_leave=answered and correct is not None)
+
+    def _save_trial(self, planned: PlannedTrial, trial: TrialScreen, response: Response, rating: Response) -> None:
+        log = self.log
+        script = self.script
+        phase = script.phases[planned["phase"]]
+        correct = script.correct_box(planned)
+        chosen = "" if response.box is None else trial.boxes[response.box]
         log.append(
             {
-                **row,
-                **vars(response),
+                **planned,
                 "participant": log.run.participant,
                 "design": log.design.name,
                 "trial": trial.number,
@@ -181,23 +261,18 @@ class _Session:
                 "watched": int(phase.watch),
                 "response": script.outcome_of.get(chosen, ""),
                 "accuracy": int(chosen == correct) if correct and not phase.watch else None,
-                "timed_out": int(box is None and not phase.watch),
+                "rt_ms": response.rt_ms,
+                "timed_out": int(response.box is None and not phase.watch),
                 "confidence": None if rating.box is None else rating.box + 1,
                 "confidence_rt_ms": rating.rt_ms,
                 "cues_shown": "|".join(trial.looks),
                 "boxes": "|".join(trial.boxes),
                 "response_name": chosen,
                 "response_key": script.key_of.get(chosen, ""),
+                "onset_s": response.onset_s,
+                "onset_utc": response.onset_utc,
+                "gap_ms": response.gap_ms,
                 "paused": int(response.paused or rating.paused),
                 "sitting": len(log.run.sittings),
             }
         )
-        if not phase.watch:
-            _, reply, ms = script.reply(trial, box, correct)
-            responder.tell(reply, ms, can_leave=bool(chosen and correct))
-
-    def _save(self, name: str, answer: str) -> None:
-        if name == COLOUR_VISION and name not in self.settings.questions:
-            self.log.update(colour_vision=answer)
-        else:
-            self.log.update(answers=self.log.run.answers | {name: answer})

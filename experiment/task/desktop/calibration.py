@@ -1,132 +1,185 @@
-"""Measuring a screen's pixels per millimetre, and keeping the result for this computer and screen."""
+"""Measures a screen's pixels per millimetre, and stores the result for this computer and screen."""
 
 import json
 import math
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import InputError
+from ...errors import InputError, argument
 from ...files import read_text, validate, write_whole
 from ...study.runs.computer import computer_file
 from ...study.runs.records import now
 from ...study.runs.run import Calibration
 from ...study.settings.study_file import default_settings
-from .layout import Layout
+from .input_events import InputEvent
 from .scene import Rect, Scene
-from .screens import pick
+from .widgets import Widgets
 from .window import Window
 
-CARD_MM = (85.60, 53.98)
-"""ISO/IEC 7810 ID-1, the size of a bank card."""
+CARD_WIDTH_MM = 85.60
+CARD_HEIGHT_MM = 53.98
+"""The size of a bank card, which is ID-1 of ISO/IEC 7810."""
 RULER_MM = 100
-LIMITS = (1.0, 40.0)
-SCREEN_MM = (150, 1250)
-"""The longer side of any monitor, from a small tablet's to that of one of 55 inches."""
+LEAST_PX_PER_MM = 1.0
+MOST_PX_PER_MM = 40.0
+NARROWEST_SCREEN_MM = 150
+WIDEST_SCREEN_MM = 1250
+"""The longer side of any monitor lies between a small tablet's and that of one of 55 inches."""
+
+FIRST_PX_PER_MM = 4
+"""The scale at which the card is first shown, on the reference screen of `widgets`."""
+RULER_SHARE = 0.74
+"""The most of the screen's width that the ruler can take, as it starts a quarter of the way across."""
+ADJUSTMENTS = {"Much smaller": -20, "Smaller": -1, "Larger": 1, "Much larger": 20}
+"""Each button, and the pixels that it adds to the card's width. A last button accepts the size."""
+BUTTON_KEYS = ("down", "left", "right", "up", "return")
+
 TARGETS = ((0.08, 0.12), (0.92, 0.12), (0.92, 0.88), (0.08, 0.88))
+"""The places to click, as shares of the screen's width and height."""
 ALLOWED_MISSES = 2
-_ADJUSTMENTS = {"Much smaller": -20, "Smaller": -1, "Larger": 1, "Much larger": 20}
-"""Buttons, and the pixels that each adds to the card's width."""
+
+# Lengths on the reference screen of `widgets`.
+ADVICE_MARGIN = 120
+ADVICE_TOP = 10
+ADVICE_HEIGHT = 80
+RULER_TOP = 110
+RULER_THICKNESS = 6
+CARD_TOP = 140
+BUTTONS_FROM_BOTTOM = 80
+HEIGHT_BESIDE_CARD = 230
+TARGET_SIDE = 44
+
+BLACK = "#000000"
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
 
 
 def calibration_path(screen: int) -> Path:
+    """Return where this computer keeps the calibration of one of its screens."""
     return computer_file(f"screen{screen}.json")
 
 
 def read_calibration(screen: int) -> Calibration | None:
+    """Read a screen's calibration, or return None if it has none."""
     path = calibration_path(screen)
+    if not path.exists():
+        return None
     try:
-        return validate(Calibration, json.loads(read_text(path)), path) if path.exists() else None
+        content = json.loads(read_text(path))
     except json.JSONDecodeError:
         raise InputError(f"{path} is damaged. Run `ibre calibrate` again.") from None
+    return validate(Calibration, content, path)
 
 
 def check_plausible(px_per_mm: float, resolution: tuple[int, int]) -> None:
     """Refuse a scale that no monitor of this resolution has."""
-    width = max(resolution) / px_per_mm
-    if not SCREEN_MM[0] <= width <= SCREEN_MM[1]:
+    width_mm = max(resolution) / px_per_mm
+    if not NARROWEST_SCREEN_MM <= width_mm <= WIDEST_SCREEN_MM:
         raise InputError(
-            f"At {px_per_mm:.3g} pixels a millimetre this screen would be {width / 10:.0f} cm wide, which no monitor "
-            "is. Run `ibre calibrate` again, and match the card."
+            f"At {px_per_mm:.3g} pixels a millimetre this screen would be {width_mm / 10:.0f} cm wide, which no "
+            "monitor is. Run `ibre calibrate` again, and match the card."
         )
 
 
 def calibrate(screen: int = 0, px_per_mm: float | None = None) -> Calibration:
-    """Match a card or ruler and check the mouse, or store a `px_per_mm` that was measured another way."""
-    if px_per_mm is not None and not LIMITS[0] <= px_per_mm <= LIMITS[1]:
-        raise InputError(f"--px-per-mm must be from {LIMITS[0]:g} to {LIMITS[1]:g}. Most screens have 3 to 10.")
+    """Have the user match a card or a ruler and check the mouse, or store a `px_per_mm` that they measured."""
+    if px_per_mm is not None and not LEAST_PX_PER_MM <= px_per_mm <= MOST_PX_PER_MM:
+        raise InputError(
+            f"{argument('px_per_mm')} must be from {LEAST_PX_PER_MM:g} to {MOST_PX_PER_MM:g}. "
+            "Most screens have 3 to 10."
+        )
+    method = "matched" if px_per_mm is None else "typed"
     settings = default_settings()
     with Window(screen, settings.appearance, read_back=True) as window:
-        layout = Layout(window.size, 1, settings)
-        scale = px_per_mm or _match(window, layout)
-        check_plausible(scale, window.resolution)
-        if px_per_mm:
-            window.draw(match_scene(layout, scale))  # never shown, but read back
+        widgets = Widgets(window.size, settings)
+        if px_per_mm is None:
+            px_per_mm = _match_card(window, widgets)
+            check_plausible(px_per_mm, window.resolution)
+            _check_mouse(window, widgets)
         else:
-            _check_mouse(window, layout)
-        method = "matched" if px_per_mm is None else "typed"
-        calibration = Calibration(px_per_mm=scale, resolution=window.resolution, method=method, made=now())
-    calibration_path(screen).parent.mkdir(parents=True, exist_ok=True)
-    write_whole(calibration_path(screen), calibration.model_dump_json(indent=1))
+            check_plausible(px_per_mm, window.resolution)
+            window.draw(match_scene(widgets, px_per_mm))  # never shown, but read back
+        calibration = Calibration(px_per_mm=px_per_mm, resolution=window.resolution, method=method, made=now())
+    path = calibration_path(screen)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, calibration.model_dump_json(indent=1))
     return calibration
 
 
-def match_scene(layout: Layout, px_per_mm: float) -> Scene:
-    scene, px = Scene(), layout.px
-    text = (
+def match_scene(widgets: Widgets, px_per_mm: float) -> Scene:
+    """Lay out the card and the ruler, at the size that they would have on a screen of this scale."""
+    px = widgets.px
+    scene = Scene()
+    advice = (
         "Hold a bank card against the screen. Change the size until the blue card is exactly as wide, or until "
         f"the black line is {RULER_MM} mm long on a ruler. The arrow keys work too."
     )
-    layout.write(scene, text, Rect(px(120), px(10), layout.width - px(240), px(80)), 22)
-    card, tall, line = (round(mm * px_per_mm) for mm in (*CARD_MM, RULER_MM))
-    left = layout.width // 4  # the left edges stay still, so that the card can stay where it is held
-    scene.fills += [(Rect(left, px(110), line, px(6)), "#000000"), (Rect(left, px(140), card, tall), "#0072B2")]
-    layout.add_buttons(scene, [*_ADJUSTMENTS, "It matches"], layout.height - px(80))
+    advice_area = Rect(px(ADVICE_MARGIN), px(ADVICE_TOP), widgets.width - px(2 * ADVICE_MARGIN), px(ADVICE_HEIGHT))
+    widgets.write(scene, advice, advice_area, size=22)
+    left = widgets.width // 4  # the left edges stay still, so that the real card can stay where it is held
+    scene.fill(Rect(left, px(RULER_TOP), round(RULER_MM * px_per_mm), px(RULER_THICKNESS)), BLACK)
+    scene.fill(Rect(left, px(CARD_TOP), round(CARD_WIDTH_MM * px_per_mm), round(CARD_HEIGHT_MM * px_per_mm)), BLUE)
+    widgets.add_buttons(scene, [*ADJUSTMENTS, "It matches"], widgets.height - px(BUTTONS_FROM_BOTTOM))
     return scene
 
 
-def target_scene(layout: Layout, index: int) -> Scene:
-    scene, side = Scene(), layout.px(44)
-    x, y = TARGETS[index]
-    target = Rect(round(x * layout.width) - side // 2, round(y * layout.height) - side // 2, side, side)
-    scene.fills.append((target, "#D55E00"))
+def target_scene(widgets: Widgets, index: int) -> Scene:
+    """Lay out one of the squares that check the mouse."""
+    scene = Scene()
+    side = widgets.px(TARGET_SIDE)
+    across, down = TARGETS[index]
+    target = Rect(round(across * widgets.width) - side // 2, round(down * widgets.height) - side // 2, side, side)
+    scene.fill(target, ORANGE)
     scene.buttons.append(target)
-    text = f"Click the orange square ({index + 1} of {len(TARGETS)})."
-    layout.write(scene, text, Rect(0, layout.height // 2 - side, layout.width, 2 * side), 24)
+    advice = f"Click the orange square ({index + 1} of {len(TARGETS)})."
+    widgets.write(scene, advice, Rect(0, widgets.height // 2 - side, widgets.width, 2 * side), size=24)
     return scene
 
 
-def _cancelled() -> InputError:
-    return InputError("Calibration was cancelled, and nothing was saved.")
+def _next_event(window: Window) -> InputEvent:
+    event = window.wait()
+    if not event or event.is_escape:
+        raise InputError("Calibration was cancelled, and nothing was saved.")
+    return event
 
 
-def _match(window: Window, layout: Layout) -> float:
-    width = round(CARD_MM[0] * 4 * layout.unit)
-    widest = min((layout.height - layout.px(230)) / CARD_MM[1], 0.74 * layout.width / RULER_MM, LIMITS[1]) * CARD_MM[0]
+def _match_card(window: Window, widgets: Widgets) -> float:
+    """Let the user resize the card until it matches a real one. Return the pixels per mm."""
+    largest_scale = min(
+        (widgets.height - widgets.px(HEIGHT_BESIDE_CARD)) / CARD_HEIGHT_MM,
+        RULER_SHARE * widgets.width / RULER_MM,
+        MOST_PX_PER_MM,
+    )
+    narrowest = math.ceil(LEAST_PX_PER_MM * CARD_WIDTH_MM)
+    widest = int(largest_scale * CARD_WIDTH_MM)
+    steps = list(ADJUSTMENTS.values())
+    width = widgets.px(CARD_WIDTH_MM * FIRST_PX_PER_MM)
     while True:
-        window.update(scene := match_scene(layout, width / CARD_MM[0]))
-        event = window.wait()
-        if not event or event.escape:
-            raise _cancelled()
-        # Here the same button is clicked again and again on purpose.
-        chosen = pick(replace(event, aimed=True), scene, ("down", "left", "right", "up", "return"))
-        if chosen is None:
-            continue
-        if chosen == len(_ADJUSTMENTS):
-            return round(width / CARD_MM[0], 4)
-        width = min(max(width + list(_ADJUSTMENTS.values())[chosen], math.ceil(LIMITS[0] * CARD_MM[0])), int(widest))
+        scene = match_scene(widgets, width / CARD_WIDTH_MM)
+        window.update(scene)
+        # Every click counts as aimed, since here the same button is clicked again and again on purpose.
+        event = replace(_next_event(window), aimed=True)
+        button = event.button(scene, BUTTON_KEYS)
+        if button == len(steps):
+            return round(width / CARD_WIDTH_MM, 4)
+        if button is not None:
+            width = min(max(width + steps[button], narrowest), widest)
 
 
-def _check_mouse(window: Window, layout: Layout) -> None:
-    """Display scaling can make clicks land away from the pointer, which the corners show up."""
-    index = misses = 0
-    while index < len(TARGETS):
-        window.show(scene := target_scene(layout, index))
-        while (event := window.wait()) and not (event.aimed or event.escape):
-            pass
-        if not event or event.escape:
-            raise _cancelled()
-        hit = scene.buttons[0].holds(event.x, event.y)
-        index, misses = index + hit, misses + (not hit)
+def _check_mouse(window: Window, widgets: Widgets) -> None:
+    """Have the user click near each corner, where display scaling makes clicks land furthest from the pointer."""
+    hits = 0
+    misses = 0
+    while hits < len(TARGETS):
+        scene = target_scene(widgets, hits)
+        window.show(scene)
+        event = _next_event(window)
+        while not event.aimed:
+            event = _next_event(window)
+        if scene.buttons[0].holds(event.x, event.y):
+            hits += 1
+        else:
+            misses += 1
         if misses > ALLOWED_MISSES:
             raise InputError(
                 "The clicks did not land on the squares, so nothing was saved. If you aimed well, set the "

@@ -1,7 +1,7 @@
-"""Text as pictures, in any script.
+"""Sets text as pictures, in any writing system.
 
-Matplotlib sets the text, because it shapes and orders complex scripts alike on every system, and can be
-asked whether a font has a letter. PsychoPy's own text falls back to empty boxes without a word.
+Matplotlib sets the text, because it shapes and orders complex scripts alike on every system, and can be asked
+whether a font has a letter. PsychoPy's own text silently falls back to empty boxes. All sizes are in pixels.
 """
 
 import math
@@ -19,102 +19,186 @@ from ...errors import InputError
 
 SMALLEST_PX = 14
 LEADING = 1.45
+"""The height of a line, in font sizes."""
+BASELINE = 1.08
+"""How far a line's baseline is below its top, in font sizes."""
+DPI = 72
+"""At this resolution, one of Matplotlib's points is one pixel."""
+FEWEST_LINES_AT_FOOT = 2
+"""A paragraph that is longer than a page begins at the foot of one only if this many of its lines fit there."""
+
+_PAGE_BREAK = re.compile(r"(?m)^[ \t]*-{3,}[ \t]*$")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-"""Scripts that may break between letters."""
-_MEASURE = RendererAgg(1, 1, 72)
+"""The letters of Thai, Lao, Khmer, Chinese and Japanese, between any two of which a line may break."""
+_UNBREAKABLE = re.compile(f"[{_UNSPACED}] *|[^ {_UNSPACED}]{{1,40}} *")
+"""One such letter or one word, with the spaces after it. A word such as a web address breaks after 40 letters."""
+_NEVER_FIRST = ("Mn", "Mc", "Po", "Pe")
+"""The Unicode categories of accents and of closing punctuation, which stay with the letter before them."""
+_MEASURER = RendererAgg(1, 1, DPI)
 
 
 @lru_cache(maxsize=64)
 def paginate(text: str, font: str, size: int, width: int, height: int) -> list[str]:
-    """Text cut into parts that each fit at full size: at a line of dashes, then between paragraphs if it can be."""
+    """Cut text into pages that each fit at full size.
+
+    A line of dashes always starts a new page. Other breaks fall between paragraphs where they can.
+    """
     size = max(size, SMALLEST_PX)
-    style, most = FontProperties(family=_families(font, frozenset(text)), size=size), int(height / (size * LEADING))
+    style = FontProperties(family=_families(font, frozenset(text)), size=size)
+    lines_a_page = int(height / (size * LEADING))
     pages: list[list[str]] = []
-    for section in re.split(r"(?m)^[ \t]*-{3,}[ \t]*$", text):
+    for section in _PAGE_BREAK.split(text):
         pages.append([])
-        for paragraph in re.split(r"\n\s*\n", section.strip()):
-            lines = [line for part in paragraph.split("\n") for line in _wrap(part, style, width - 2 * (size // 6))]
-            left = most - len(pages[-1]) - 1
-            if pages[-1] and left < len(lines) and (len(lines) <= most or left < 2):
-                pages.append([])
-            for line in [""] * bool(pages[-1]) + lines:
-                if len(pages[-1]) >= max(most, 1):
-                    pages.append([])
-                pages[-1].append(line)
+        for paragraph in _PARAGRAPH_BREAK.split(section.strip()):
+            lines = _wrap(paragraph, style, width - 2 * _margin(size))
+            _add_paragraph(pages, lines, lines_a_page)
     return ["\n".join(lines) for lines in pages if any(lines)] or [""]
 
 
+def _add_paragraph(pages: list[list[str]], lines: list[str], lines_a_page: int) -> None:
+    if pages[-1]:
+        lines_left = lines_a_page - len(pages[-1]) - 1  # after a blank line
+        fits_here = len(lines) <= lines_left
+        must_be_split = len(lines) > lines_a_page
+        if fits_here or (must_be_split and lines_left >= FEWEST_LINES_AT_FOOT):
+            pages[-1].append("")
+        else:
+            pages.append([])
+    for line in lines:
+        if len(pages[-1]) >= max(lines_a_page, 1):
+            pages.append([])
+        pages[-1].append(line)
+
+
 def render(text: str, font: str, size: int, width: int, height: int, paragraphs: bool = False) -> np.ndarray:
-    """Ink coverage from 0 to 255, no larger than `width` x `height`. Text wraps, and shrinks if it must."""
-    families = _families(font, frozenset(text))
-    for px in range(max(size, SMALLEST_PX), SMALLEST_PX - 1, -1):
-        style = FontProperties(family=families, size=px)
-        margin = px // 6  # some letters overhang their place
-        lines = [line for part in text.strip().split("\n") for line in _wrap(part, style, width - 2 * margin)]
-        if len(lines) * px * LEADING <= height:
-            widths = [_width(line, style) for line in lines]
-            if max(widths) <= width - 2 * margin:
-                break
-    else:
-        raise InputError(f"This text does not fit its place on this screen. Shorten it in study.toml: {text[:60]!r}")
-    canvas = RendererAgg(math.ceil(max(widths)) + 2 * margin, int(len(lines) * px * LEADING), 72)
-    first = next((kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), "L")
-    align = 0.5 if not paragraphs or len(lines) == 1 else 0 if first == "L" else 1
-    for index, (line, length) in enumerate(zip(lines, widths, strict=True)):
+    """Return how much ink covers each pixel, from 0 to 255, in an array no larger than `width` x `height`.
+
+    The text wraps, and shrinks if it must. Lines are centred, but those of `paragraphs` start at the same edge.
+    """
+    size, style, lines, line_widths = _shrink_to_fit(text, font, size, width, height)
+    margin = _margin(size)
+    widest = max(line_widths)
+    canvas = RendererAgg(math.ceil(widest) + 2 * margin, int(len(lines) * size * LEADING), DPI)
+    space_on_left = 0.5  # the share of a short line's spare width that goes on its left
+    if paragraphs and len(lines) > 1:
+        space_on_left = 1 if _is_right_to_left(text) else 0
+    for index, (line, line_width) in enumerate(zip(lines, line_widths, strict=True)):
         if line:
-            left, baseline = margin + align * (max(widths) - length), (index * LEADING + 1.08) * px
+            left = margin + space_on_left * (widest - line_width)
+            baseline = (index * LEADING + BASELINE) * size
             canvas.draw_text(canvas.new_gc(), round(left), round(baseline), line, style, 0)
     return np.asarray(canvas.buffer_rgba())[..., 3].copy()
 
 
+def _shrink_to_fit(
+    text: str, font: str, largest: int, width: int, height: int
+) -> tuple[int, FontProperties, list[str], list[float]]:
+    """Find the largest size at which the text fits. Returns that size, its style, the lines and their widths."""
+    families = _families(font, frozenset(text))
+    for size in range(max(largest, SMALLEST_PX), SMALLEST_PX - 1, -1):
+        style = FontProperties(family=families, size=size)
+        usable_width = width - 2 * _margin(size)
+        lines = _wrap(text.strip(), style, usable_width)
+        if len(lines) * size * LEADING <= height:
+            line_widths = [_width(line, style) for line in lines]
+            if max(line_widths) <= usable_width:
+                return size, style, lines, line_widths
+    raise InputError(f"This text does not fit its place on this screen. Shorten it in study.toml: {text[:60]!r}")
+
+
+def _margin(size: int) -> int:
+    """Return the space to leave on either side of the text, since some letters overhang their place."""
+    return size // 6
+
+
+def _is_right_to_left(text: str) -> bool:
+    """The first letter that has a direction decides."""
+    for letter in text:
+        direction = unicodedata.bidirectional(letter)
+        if direction in ("L", "R", "AL"):
+            return direction != "L"
+    return False
+
+
 def _width(line: str, style: FontProperties) -> float:
-    return _MEASURE.get_text_width_height_descent(line, style, False)[0] if line else 0
+    if not line:
+        return 0
+    width, _, _ = _MEASURER.get_text_width_height_descent(line, style, False)
+    return width
 
 
 @lru_cache(maxsize=20_000)
 def _advance(piece: str, style: FontProperties) -> float:
-    """How far a word or a space moves the pen. Measuring whole lines again and again would take seconds."""
-    return _width(f"|{piece}|", style) - (_advance("", style) if piece else 0)
+    """Measure how far a word or a space moves the pen. Measuring whole lines again and again would take seconds.
+
+    Matplotlib measures only ink, so the piece goes between two upright lines, whose own width is taken off.
+    """
+    if not piece:
+        return _width("||", style)
+    return _width(f"|{piece}|", style) - _advance("", style)
 
 
-def _wrap(paragraph: str, style: FontProperties, width: int) -> list[str]:
-    lines, used = [""], 0.0
-    # A very long word, such as a web address, can be broken too.
-    for piece in re.findall(f"[{_UNSPACED}] *|[^ {_UNSPACED}]{{1,40}} *", paragraph.replace("\t", " ").strip()):
-        clings = unicodedata.category(piece[0]) in ("Mn", "Mc", "Po", "Pe") and not lines[-1].endswith(" ")
+def _wrap(text: str, style: FontProperties, width: int) -> list[str]:
+    """Break text into lines no wider than `width`, keeping its own line breaks."""
+    lines = []
+    for own_line in text.split("\n"):
+        lines += _wrap_line(own_line.replace("\t", " ").strip(), style, width)
+    return lines
+
+
+def _wrap_line(text: str, style: FontProperties, width: int) -> list[str]:
+    usable_width = width - style.get_size()  # leaves room for punctuation that has to stay on the line
+    lines = [""]
+    used = 0.0
+    for piece in _UNBREAKABLE.findall(text):
         word = piece.rstrip(" ")
-        if lines[-1] and not clings and used + _advance(word, style) > width - style.get_size():
-            lines, used = [*lines, ""], 0.0
+        spaces = len(piece) - len(word)
+        must_stay = unicodedata.category(piece[0]) in _NEVER_FIRST and not lines[-1].endswith(" ")
+        if lines[-1] and not must_stay and used + _advance(word, style) > usable_width:
+            lines.append("")
+            used = 0.0
         lines[-1] += piece
-        used += _advance(word, style) + (len(piece) - len(word)) * _advance(" ", style)
+        used += _advance(word, style) + spaces * _advance(" ", style)
     return [line.rstrip() for line in lines]
 
 
 def _families(font: str, letters: frozenset[str]) -> list[str]:
-    """The study's font, then other installed fonts for any letters that it lacks."""
+    """List the study's font, and then other installed fonts for any letters that it lacks."""
     if font not in _installed():
         raise InputError(f"The font {font!r} is not installed. Install it, or change appearance.font in study.toml.")
     families = [font]
-    missing = {ord(each) for each in letters if unicodedata.category(each)[0] not in "CZ"} - _letters(font)
+    # Control characters (C) and spaces (Z) need no glyph.
+    needed = {ord(letter) for letter in letters if unicodedata.category(letter)[0] not in "CZ"}
+    missing = needed - _letters(font)
     while missing:
-        best = max(_installed(), key=lambda name: (len(missing & _letters(name)), "Sans" in name, -len(name)))
-        if not missing & _letters(best):
+        fallback = _best_fallback(missing)
+        if not missing & _letters(fallback):
             raise InputError(f"No installed font has the letter {chr(min(missing))!r}. Install one, such as Noto Sans.")
-        families.append(best)
-        missing -= _letters(best)
+        families.append(fallback)
+        missing -= _letters(fallback)
     return families
+
+
+def _best_fallback(missing: set[int]) -> str:
+    """Choose the font that has the most of these letters. Among equals, prefer a sans serif, and then a short name."""
+    return max(_installed(), key=lambda name: (len(missing & _letters(name)), "Sans" in name, -len(name)))
 
 
 @cache
 def _installed() -> list[str]:
+    """List the font families on this computer, without Matplotlib's Last Resort, which draws only placeholders."""
     manager = font_manager.fontManager
-    # Matplotlib lists the system's fonts once ever, and would miss one installed since.
-    for path in set(font_manager.findSystemFonts()) - {each.fname for each in manager.ttflist}:
+    # Matplotlib lists the system's fonts once ever, and would miss one that was installed since.
+    known_files = {font.fname for font in manager.ttflist}
+    for path in set(font_manager.findSystemFonts()) - known_files:
         with suppress(OSError, RuntimeError):  # such as a bitmap font
             manager.addfont(path)
-    return sorted({each.name for each in manager.ttflist if not each.name.startswith("Last Resort")})
+    return sorted({font.name for font in manager.ttflist if not font.name.startswith("Last Resort")})
 
 
 @cache
 def _letters(family: str) -> set[int]:
-    return set(font_manager.get_font(font_manager.findfont(FontProperties(family=[family]))).get_charmap())
+    """Return the code points that a font has."""
+    path = font_manager.findfont(FontProperties(family=[family]))
+    return set(font_manager.get_font(path).get_charmap())

@@ -1,129 +1,137 @@
-"""Every screen of a condition, laid out before a run, so that nothing can fail once a person has begun."""
+"""Lays out every screen of a condition before a run, so that none can fail once a participant has begun."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
-from pathlib import Path
 
-import numpy as np
-from PIL import ImageColor
-
-from ...errors import InputError, unknown
 from ...study.runs.plan import plan_run
-from ...study.settings.sections import is_picture
-from ...study.settings.study_file import Condition, check_names
-from ..script import Page, Script
+from ...study.settings.study_file import Condition
+from ..screens import Page, TrialScreen
+from ..script import Script
+from ..stimuli import PlannedTrial
 from .layout import Layout
-from .pictures import picture
 from .scene import Scene
 
-FRAME_MS = 17
-SHORTEST_TO_SEE_MS = 100
-LEAST_CONTRAST = 3
-"""The least that the Web Content Accessibility Guidelines allow for large text."""
-LEAST_COLOUR_DISTANCE = 30
-
-
-def check_settings(condition: Condition, folder: Path) -> None:
-    """Refuse what cannot be meant. A record may hold such settings, so the schema must not."""
-    settings, design = condition.settings, condition.design
-    check_names(settings, design)
-    for key, ms in settings.timing:
-        least = SHORTEST_TO_SEE_MS if key in ("limit_ms", "watch_ms") else FRAME_MS
-        if 0 < ms < least or (key == "watch_ms" and not ms):
-            seconds = f" For {ms:g} seconds, write {key} = {1000 * ms:g}." if ms else ""
-            raise InputError(f"timing.{key} = {ms:g} is too short, as times are in milliseconds.{seconds}")
-    look = settings.appearance
-    for name in filter(is_picture, (*settings.cue_looks(design)[: len(design.cues)], *settings.box_names(design))):
-        picture(name, folder, look.ink, 100, 100)
-    for key in ("background", "box", "chosen_box"):
-        if _contrast(look.ink, getattr(look, key)) < LEAST_CONTRAST:
-            raise InputError(
-                f"Text in appearance.ink ({look.ink}) cannot be read on appearance.{key} ({getattr(look, key)}). "
-                "Make one of them dark and the other light."
-            )
-    for pair in combinations(
-        (look.background, *look.colours[: len(design.cues)]) if design.display.has_heights else (), 2
-    ):
-        if math.dist(*map(ImageColor.getrgb, pair)) < LEAST_COLOUR_DISTANCE:
-            first = "the background" if pair[0] == look.background else f"one of {pair[0]}"
-            raise InputError(f"A bar of {pair[1]} cannot be told from {first}. Change it in appearance.colours.")
-
-
-def check_phase_names(conditions: list[Condition]) -> None:
-    """Instructions for a phase that no design has would never be shown."""
-    names = list(dict.fromkeys(phase.name for each in conditions for phase in each.design.phases))
-    for name in (name for each in conditions for name in each.settings.phases):
-        if name.casefold() not in map(str.casefold, names):
-            raise unknown("phase in study.toml", name, names)
-
-
-def _contrast(*colours: str) -> float:
-    levels = np.array([ImageColor.getrgb(colour) for colour in colours]) / 255
-    light = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4) @ (0.2126, 0.7152, 0.0722)
-    return (light.max() + 0.05) / (light.min() + 0.05)
+TitledScenes = Iterator[tuple[str, Scene]]
 
 
 def sample_script(condition: Condition) -> Script:
-    """The script of a person who does not exist."""
-    return Script(plan_run(condition.settings, condition.design, "preview"), condition.design)
+    """Make the script of a participant who does not exist."""
+    run = plan_run(condition.settings, condition.design, "preview")
+    return Script(run, condition.design)
 
 
-def tour(script: Script, layout: Layout) -> Iterator[tuple[str, Scene]]:
-    """One of each kind of screen, with its title, in the order in which a person meets them."""
-    settings, text, page, tallest = script.settings, script.text, script.page, script.design.tallest_mm
+def fitting_scale(size: tuple[int, int], px_per_mm: float, conditions: list[Condition]) -> tuple[float, Condition]:
+    """Return the largest scale up to `px_per_mm` at which all bars fit, and the condition with the least to spare."""
 
-    def pages(title: str, shown: Page) -> Iterator[tuple[str, Scene]]:
-        scenes = layout.pages(shown, tallest) if shown.text.strip() or shown.example else []
-        for number, scene in enumerate(scenes, 1):
-            yield (f"{title}, page {number}" if len(scenes) > 1 else title), scene
+    def largest_scale(condition: Condition) -> float:
+        return Layout(size, px_per_mm, condition.settings).largest_scale(condition.design)
 
-    def questions(when: str) -> Iterator[tuple[str, Scene]]:
-        for ask in script.questions(when):
-            if ask.question.answers:
-                yield from pages(f"question {ask.name}", script.choice(ask))
-            else:
-                yield f"question {ask.name}", layout.entry(ask, "", False)
+    tightest = min(conditions, key=largest_scale)
+    return min(px_per_mm, largest_scale(tightest)), tightest
 
-    yield from pages("consent", page(text.consent, text.agree, text.decline))
-    yield from questions("before")
-    yield from pages("instructions", page(script.story.instructions))
+
+def check_screens_fit(script: Script, layout: Layout) -> None:
+    """Lay out each kind of screen, and each word and picture in every place that it could take for anyone.
+
+    This raises an `InputError` for a text that does not fit, and for a letter that no font has.
+    """
+    for _ in sample_scenes(script, layout):
+        pass
+    tallest_mm = script.design.tallest_mm
+    trial = script.trial(script.run.plan()[0], 1)
+    trial = replace(trial, boxes=script.box_names, keys=tuple(script.key_of.values()))
+    for looks in script.stimuli.hardest_to_fit(script.run):
+        layout.trial(replace(trial, looks=looks), tallest_mm)
+    for correct in script.box_names:
+        for box in (None, *range(len(script.box_names))):
+            layout.trial(script.feedback(trial, box, correct).screen, tallest_mm)
+
+
+def sample_scenes(script: Script, layout: Layout) -> TitledScenes:
+    """Lay out one of each kind of screen, with its title.
+
+    They come in the order in which a participant meets them, followed by those that can come at any time or never.
+    """
+    settings = script.settings
+    text = script.text
+    tallest_mm = script.design.tallest_mm
+
+    def pages(title: str, page: Page) -> TitledScenes:
+        return _page_scenes(layout, title, page, tallest_mm)
+
+    yield from pages("consent", script.consent())
+    yield from _question_scenes(script, layout, "before")
+    yield from pages("instructions", script.page(script.story.instructions))
     if settings.pages.example:
         yield from pages("example", script.example())
     for name, check in zip(settings.checks, script.checks(), strict=True):
         yield from pages(f"check {name}", check)
     if settings.checks:
-        yield from pages("after a failed check", page(text.read_again))
-    for name in script.phases:
-        yield from pages(f"{name} instructions", script.opening(name))
-        for title, shown in script.displays(name).items():
-            yield f"{name} {title}", layout.trial(shown, tallest)
-    yield from questions("after")
-    yield from pages("debrief", page(text.debrief))
-    yield from pages("closing", page(text.closing, text.finish))
+        yield from pages("after a failed check", script.page(text.read_again))
+    for phase_name in script.phases:
+        yield from pages(f"{phase_name} instructions", script.opening(phase_name))
+        for title, screen in _sample_trial_screens(script, phase_name).items():
+            yield f"{phase_name} {title}", layout.trial(screen, tallest_mm)
+    yield from _question_scenes(script, layout, "after")
+    yield from pages("debrief", script.page(text.debrief))
+    yield from pages("closing", script.closing())
+
     if settings.pages.rest_every:
-        yield from pages("rest", page(text.rest))
+        yield from pages("rest", script.page(text.rest))
     if text.consent.strip():
         yield from pages("after declining", script.declined())
-    yield from pages("after Escape", page(text.stop_question, text.stop, text.go_on))
-    yield from pages("on resuming", page(text.resume))
+    yield from pages("after Escape", script.page(text.stop_question, text.stop, text.go_on))
+    yield from pages("on resuming", script.page(text.resume))
 
 
-def rehearse(script: Script, layout: Layout) -> None:
-    """Lay out the tour, and every word and picture in each place that it could take for anyone."""
-    for _ in tour(script, layout):
-        pass
-    design, names = script.design, script.names
-    trial = replace(script.trial(script.run.plan()[0], 1), boxes=names, keys=tuple(script.key_of.values()))
-    for look in () if design.display.has_heights else script.run.cue_looks.values():
-        layout.trial(replace(trial, looks=(look,) * max(script.most_cues, 1)), 0)
-    for correct in names:
-        for box in (None, *range(len(names))):
-            layout.trial(script.reply(trial, box, correct)[1], design.tallest_mm)
+def _page_scenes(layout: Layout, title: str, page: Page, tallest_mm: float = 0) -> TitledScenes:
+    if not page.has_text and not page.example:
+        return
+    scenes = layout.pages(page, tallest_mm)
+    if len(scenes) == 1:
+        yield title, scenes[0]
+        return
+    for number, scene in enumerate(scenes, 1):
+        yield f"{title}, page {number}", scene
 
 
-def fitted(size: tuple[int, int], px_per_mm: float, conditions: list[Condition]) -> tuple[float, Condition]:
-    """The largest scale up to `px_per_mm` at which all bars fit, and the condition that is tightest."""
-    scales = [Layout(size, px_per_mm, each.settings).largest_scale(each.design) for each in conditions]
-    return min(px_per_mm, *scales), conditions[int(np.argmin(scales))]
+def _question_scenes(script: Script, layout: Layout, when: str) -> TitledScenes:
+    for asked in script.questions(when):
+        title = f"question {asked.name}"
+        if asked.question.answers:
+            yield from _page_scenes(layout, title, script.multiple_choice(asked))
+        else:
+            yield title, layout.entry(asked, typed="", acceptable=False)
+
+
+def _sample_trial_screens(script: Script, phase_name: str) -> dict[str, TrialScreen]:
+    """Find the first of each kind of trial screen in a phase, by its title."""
+    screens: dict[str, TrialScreen] = {}
+    for planned in script.run.plan():
+        if planned["phase"] == phase_name:
+            for title, screen in _possible_screens(script, planned):
+                screens.setdefault(title, screen)
+    return screens
+
+
+def _possible_screens(script: Script, planned: PlannedTrial) -> Iterator[tuple[str, TrialScreen]]:
+    """Go through one trial's screens, with what follows a right answer, a wrong one and a missed time limit."""
+    trial = script.trial(planned, 1)
+    correct = script.correct_box(planned)
+    title = "trial" if planned["cue_order"] else "trial with no cue"
+    if script.phases[planned["phase"]].watch:
+        yield f"watched {title}", script.watched(trial, correct)
+        return
+    yield title, trial
+    if script.is_rated(planned["phase"]):
+        yield "confidence", script.confidence_scale(trial)
+
+    right_box = trial.boxes.index(correct) if correct else 0
+    wrong_box = (right_box + 1) % len(trial.boxes)
+    answers: list[int | None] = [right_box, wrong_box]
+    if script.settings.timing.limit_ms:
+        answers.append(None)
+    for box in answers:
+        feedback = script.feedback(trial, box, correct)
+        if feedback.ms:
+            yield feedback.kind, feedback.screen

@@ -1,23 +1,29 @@
-"""A screen as plain data, in whole pixels from the top left corner, and as the picture that it should make."""
+"""A laid-out screen as plain data, in whole pixels from the top left corner, and the picture that it should make."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from ...errors import InputError
 from ...study.settings.sections import Appearance
 
 SAME_COLOUR = 8
-"""Levels out of 255 by which a graphics card may round a colour differently."""
+"""A graphics card may round a colour differently by this many levels out of 255."""
 
 
 @dataclass(frozen=True)
 class Rect:
+    """A rectangle of pixels. Its right and bottom edges are just outside it."""
+
     left: int
     top: int
     width: int
     height: int
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
 
     @property
     def bottom(self) -> int:
@@ -28,22 +34,30 @@ class Rect:
         return self.left + self.width // 2, self.top + self.height // 2
 
     def holds(self, x: float, y: float) -> bool:
-        return self.left <= x < self.left + self.width and self.top <= y < self.bottom
+        """Say whether a point is inside it."""
+        return self.left <= x < self.right and self.top <= y < self.bottom
 
     def inset(self, by: int) -> "Rect":
+        """Return the rectangle that is so many pixels further in on every side."""
         return Rect(self.left + by, self.top + by, self.width - 2 * by, self.height - 2 * by)
 
     def around_centre(self, width: int, height: int) -> "Rect":
+        """Return a rectangle of another size with the same centre."""
         x, y = self.centre
         return Rect(x - width // 2, y - height // 2, width, height)
 
 
 @dataclass
 class Scene:
-    """Coloured rectangles, then RGBA images of text and pictures over them.
+    """All that is on the screen at one time.
 
-    `buttons` take a click, and so does `back`. The pointer starts at `home`, which is on none of them; with no
-    home it is hidden.
+    Attributes
+    ----------
+    fills : coloured rectangles, which are drawn first and in order
+    images : RGBA images of text and pictures, which are drawn over them
+    buttons : the places that take a click
+    back : the place of the Back button, if there is one
+    home : where the pointer starts, which is on no button. With None, the pointer is hidden.
     """
 
     fills: list[tuple[Rect, str]] = field(default_factory=list)
@@ -52,40 +66,50 @@ class Scene:
     back: Rect | None = None
     home: tuple[int, int] | None = None
 
-    def place(self, image: Image.Image, room: Rect) -> None:
-        self.images.append((room.around_centre(*image.size), image))
+    def fill(self, rect: Rect, colour: str) -> None:
+        """Add a coloured rectangle."""
+        self.fills.append((rect, colour))
+
+    def place(self, image: Image.Image, area: Rect) -> None:
+        """Add an image in the middle of an area."""
+        self.images.append((area.around_centre(*image.size), image))
 
 
-def paint(scene: Scene, size: tuple[int, int], look: Appearance) -> Image.Image:
-    """The scene as a picture, made without a window."""
-    canvas = Image.new("RGB", size, look.background)
+def paint(scene: Scene, size: tuple[int, int], appearance: Appearance) -> Image.Image:
+    """Make the picture of a scene, without a window."""
+    canvas = Image.new("RGB", size, appearance.background)
     for rect, colour in scene.fills:
-        canvas.paste(colour, (rect.left, rect.top, rect.left + rect.width, rect.bottom))
+        canvas.paste(colour, (rect.left, rect.top, rect.right, rect.bottom))
     for rect, image in scene.images:
         canvas.paste(image, (rect.left, rect.top), image)
     return canvas
 
 
-def check_drawn(scene: Scene, drawn: Image.Image, look: Appearance) -> None:
-    """Refuse a window's pixels unless every bar, button and text is within a pixel of its size and place."""
-    meant, found = (np.asarray(each, np.int16) for each in (paint(scene, drawn.size, look), drawn))
-    wrong = _differs(meant - found)
-    if (wrong[1:, 1:] & wrong[:-1, 1:] & wrong[1:, :-1] & wrong[:-1, :-1]).any():
-        empty = np.asarray(Image.new("RGB", (1, 1), look.background), np.int16)
+def check_drawn(scene: Scene, drawn: Image.Image, appearance: Appearance) -> None:
+    """Refuse what a window drew, unless every bar, button and text is within a pixel of its size and place."""
+    intended = np.asarray(paint(scene, drawn.size, appearance), np.int16)
+    actual = np.asarray(drawn, np.int16)
+    wrong = _differs(intended, actual)
+    # An edge that is out by one pixel leaves a line of wrong pixels. Anything worse leaves a square of four.
+    wrong_squares = wrong[1:, 1:] & wrong[:-1, 1:] & wrong[1:, :-1] & wrong[:-1, :-1]
+    if wrong_squares.any():
+        background = np.array(ImageColor.getrgb(appearance.background), np.int16)
         raise InputError(
-            f"This computer does not draw the task truly: a display of {_extent(meant - empty)} came out as "
-            f"{_extent(found - empty)}. Do not run people on it. Set the display's scaling to 100%, update its "
+            f"This computer does not draw the task truly: a display of {_extent(intended, background)} came out as "
+            f"{_extent(actual, background)}. Do not run people on it. Set the display's scaling to 100%, update its "
             "graphics driver, and try again."
         )
 
 
-def _differs(difference: np.ndarray) -> np.ndarray:
-    red, green, blue = np.moveaxis(abs(difference) > SAME_COLOUR, 2, 0)
+def _differs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Mark the pixels whose colours differ. Joining the channels with ``|`` is much faster than `np.any`."""
+    red, green, blue = np.moveaxis(abs(first - second) > SAME_COLOUR, 2, 0)
     return red | green | blue
 
 
-def _extent(difference: np.ndarray) -> str:
-    rows, columns = np.nonzero(_differs(difference))
+def _extent(pixels: np.ndarray, background: np.ndarray) -> str:
+    """Describe the size and place of all that is not background."""
+    rows, columns = np.nonzero(_differs(pixels, background))
     if not len(rows):
         return "nothing"
     return f"{np.ptp(columns) + 1} x {np.ptp(rows) + 1} pixels at ({columns.min()}, {rows.min()})"

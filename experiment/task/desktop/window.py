@@ -1,52 +1,34 @@
-"""The PsychoPy window: it draws scenes, and reports clicks and keys with their times.
+"""The PsychoPy window, which draws scenes and waits for clicks and keys.
 
-This is the only module that imports PsychoPy. Calibration and runs both open their window here, so both
-see the same pixels.
+This is the only module that imports PsychoPy. Calibration and runs both open their window here, so both see the
+same pixels.
 """
 
 import math
 import os
 import sys
 import time
-from collections import deque
-from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any, Self
 
 from PIL import Image
 
-from ...errors import InputError
+from ...errors import InputError, argument
 from ...study.settings.sections import Appearance
-from .keyboard import ignore_repeats, key_names
+from .input_events import InputEvent, InputQueue, clock
+from .keyboard import ignore_repeats
 from .scene import Rect, Scene, check_drawn
 
-clock = time.perf_counter
-SAME_PLACE_PX = 8
-_MOST_TEXTURES = 300
-
-
-@dataclass(frozen=True)
-class Event:
-    """A press of the left button, a new press of a key, typed text, the window's return to view, or time up.
-
-    A click is `aimed` if the pointer has been somewhere else since the click before. A key has several `names`,
-    the likeliest first. Closing the window counts as Escape.
-    """
-
-    kind: Literal["click", "key", "text", "return", "time"]
-    time: float
-    x: float = -1
-    y: float = -1
-    aimed: bool = False
-    names: tuple[str, ...] = ()
-    text: str = ""
-
-    @property
-    def escape(self) -> bool:
-        return "escape" in self.names
+PILOT_SHARE = 0.85
+"""The share of the screen's width and height that a pilot's window takes."""
+WAIT_SLEEP_S = 0.0005
+"""Events get their time when they are collected, so this sleep is the error that it adds to a response time."""
+IDLE_SLEEP_S = 0.002
+MOST_TEXTURES = 300
 
 
 def check_available() -> None:
+    """Refuse to go on if this computer cannot open a window."""
     if find_spec("psychopy") is None:
         raise InputError(
             "PsychoPy is not installed. In ibre's folder, install the lab extra: "
@@ -56,43 +38,53 @@ def check_available() -> None:
         raise InputError("There is no display to open a window on. Run this on the lab computer's own desktop.")
 
 
-class Window:
-    """Full screen, or for a pilot most of it. Use it in a ``with`` block.
+def _load_graphics() -> tuple[Any, Any, list[Any]]:
+    """Import pyglet and PsychoPy's `visual`, which takes seconds. Return both, and this computer's screens."""
+    check_available()
+    try:
+        from psychopy import logging, prefs
 
-    With `read_back`, every scene's pixels are read back and compared with what was meant. `disturbed` becomes
-    true when the window is covered, is minimised or loses the keyboard.
+        hardware: Any = prefs.hardware
+        hardware["highDPI"] = True  # Windows gives true pixels only if this is set before `visual` is imported
+        logging.console.setLevel(logging.ERROR)
+        import pyglet
+        from psychopy import visual
+
+        return pyglet, visual, pyglet.canvas.get_display().get_screens()
+    except Exception as error:
+        raise InputError(f"Cannot open the display ({error}). Run this on the lab computer's own desktop.") from None
+
+
+class Window:
+    """A window that fills a screen, or most of it if `full` is false. Use it in a ``with`` block.
+
+    With `read_back`, the pixels of every scene are read back and compared with what was meant.
+
+    Attributes
+    ----------
+    size, resolution : the pixels of the window, and of the whole screen
+    input : its clicks and keys
+    scenes_read : how many scenes have been read back
     """
 
-    def __init__(self, screen: int, look: Appearance, full: bool = True, read_back: bool = False) -> None:
-        check_available()
-        try:
-            from psychopy import logging, prefs
-
-            hardware: Any = prefs.hardware
-            hardware["highDPI"] = True  # Windows gives true pixels only if this precedes `visual`
-            logging.console.setLevel(logging.ERROR)
-            import pyglet
-            from psychopy import visual
-
-            screens = pyglet.canvas.get_display().get_screens()
-        except Exception as error:
-            raise InputError(
-                f"Cannot open the display ({error}). Run this on the lab computer's own desktop."
-            ) from None
+    def __init__(self, screen: int, appearance: Appearance, full: bool = True, read_back: bool = False) -> None:
+        self._pyglet, self._visual, screens = _load_graphics()
         if not 0 <= screen < len(screens):
-            raise InputError(f"There is no screen {screen}. This computer has --screen 0 to {len(screens) - 1}.")
-        whole = (screens[screen].width, screens[screen].height)
-        self._visual: Any = visual
-        self._pyglet: Any = pyglet
+            raise InputError(
+                f"There is no screen {screen}. This computer has {argument('screen')} 0 to {len(screens) - 1}."
+            )
+        whole_screen = (screens[screen].width, screens[screen].height)
+        # Even sides put the centre between pixels, so that whole-pixel rectangles stay sharp.
+        pilot_size = [2 * round(side * PILOT_SHARE / 2) for side in whole_screen]
         self._win = self._visual.Window(
-            size=whole if full else [round(side * 0.425) * 2 for side in whole],
+            size=whole_screen if full else pilot_size,
             fullscr=full,
             screen=screen,
             units="pix",
-            color=look.background,
+            color=appearance.background,
             winType="pyglet",
             allowGUI=True,
-            checkTiming=False,  # stalls under load, and nothing here is timed in frames
+            checkTiming=False,  # it stalls under load, and nothing here is timed in frames
             autoLog=False,
         )
         # PsychoPy doubles `pix` on a Retina screen, and overrides this if it is given as an argument.
@@ -100,62 +92,50 @@ class Window:
         self._handle = self._win.winHandle
         self._handle.activate()  # or on macOS the keys go to the terminal
         ignore_repeats(self._handle)
-        self.look, self.read_back, self.scenes_read, self.disturbed = look, read_back, 0, False
-        self.size = (int(self._win.frameBufferSize[0]), int(self._win.frameBufferSize[1]))
-        self._density = self.size[0] / self._handle.width  # 2 on a Retina screen, where the mouse is in points
-        self.resolution = (round(whole[0] * self._density), round(whole[1] * self._density))
-        self._block = self._visual.Rect(self._win, lineColor=None, interpolate=False, autoLog=False)
-        self._textures: dict[int, tuple[Image.Image, Any]] = {}
-        self._events: deque[Event] = deque()
-        self._shown = self._drawn = Scene()
-        self._last_click: tuple[float, float] = (-math.inf, -math.inf)
-        self._moved = self._away = self._stale = False
-        # Polling the mouse misses quick clicks and carries a held button over; the event queue does neither.
-        self._handle.push_handlers(
-            on_mouse_press=self._pressed,
-            on_mouse_motion=self._pointed,
-            on_key_press=self._key_down,
-            on_text=self._typed,
-            on_close=self._closed,
-            on_hide=self._left,
-            on_deactivate=self._left,
-            on_show=self._returned,
-            on_activate=self._returned,
-            on_expose=self._returned,
-        )
 
-    def __enter__(self) -> "Window":
+        self.appearance = appearance
+        self.read_back = read_back
+        self.scenes_read = 0
+        self.size = (int(self._win.frameBufferSize[0]), int(self._win.frameBufferSize[1]))
+        self._rectangle = self._visual.Rect(self._win, lineColor=None, interpolate=False, autoLog=False)
+        self._textures: dict[int, tuple[Image.Image, Any]] = {}
+        self._shown = Scene()
+        self._drawn = Scene()
+        self.input = InputQueue(self._pyglet, self._handle, self.size)
+        self.resolution = (round(whole_screen[0] * self.input.density), round(whole_screen[1] * self.input.density))
+
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._win.close()
 
-    def restyle(self, look: Appearance) -> None:
-        """Take on the colours of the condition that the person was given."""
-        self.look, self._win.color = look, look.background
+    def restyle(self, appearance: Appearance) -> None:
+        """Take on the colours of the condition that the participant was given."""
+        self.appearance = appearance
+        self._win.color = appearance.background
 
     def draw(self, scene: Scene) -> None:
         """Prepare a scene out of sight, so that `flip` can show it on time."""
         self._drawn = scene
         self._paint(scene)
-        if self.read_back and (scene.fills or scene.images) and not self._away:
-            drawn = self._win.getMovieFrame(buffer="back")
+        is_blank = not scene.fills and not scene.images
+        if self.read_back and not is_blank and not self.input.away:
+            pixels = self._win.getMovieFrame(buffer="back")
             self._win.movieFrames.clear()
-            check_drawn(scene, drawn, self.look)
+            check_drawn(scene, pixels, self.appearance)
             self.scenes_read += 1
 
     def flip(self) -> float:
-        """Show what was drawn, and return when. Presses from before that belong to no screen, and are dropped.
-
-        A key that waits in the queue may be older than the flip. So may a click, but then the pointer was at home.
-        """
+        """Show what was drawn, and return when it appeared. Earlier presses belong to no screen, and are dropped."""
         self._win.flip(clearBuffer=False)  # clearing now would delay the time stamp
-        shown, self._shown = clock(), self._drawn
-        self._handle.dispatch_events()
-        self._events = deque(event for event in self._events if event.escape or (event.aimed and event.time > shown))
-        return shown
+        shown_at = clock()
+        self._shown = self._drawn
+        self.input.drop_before(shown_at)
+        return shown_at
 
     def show(self, scene: Scene) -> float:
+        """Draw a scene and show it at once. Return when it appeared."""
         self.draw(scene)
         return self.flip()
 
@@ -165,121 +145,73 @@ class Window:
         self._win.flip(clearBuffer=False)
         self._shown = scene
 
-    def point(self, home: tuple[int, int] | None) -> None:
-        """Put the pointer there, or hide it."""
-        if home:  # first, since Wayland moves only a hidden pointer
-            self._handle.set_mouse_position(*(round(each) for each in self._points(*home)))
-        if self._win.mouseVisible != bool(home):
-            self._win.mouseVisible = bool(home)
+    def put_pointer(self, place: tuple[int, int] | None) -> None:
+        """Show the pointer at a pixel, or hide it if `place` is None."""
+        visible = place is not None
+        if visible:  # it is moved before it is shown, since Wayland moves only a hidden pointer
+            x, y = self.input.in_points(*place)
+            self._handle.set_mouse_position(round(x), round(y))
+        if self._win.mouseVisible != visible:
+            self._win.mouseVisible = visible
         self._handle.dispatch_events()  # sends the move now, ahead of the flip
 
-    def wait(self, until: float = math.inf) -> Event | None:
-        """The next event, or None at `until`. A person's time is never up while the window is out of use."""
+    def wait(self, until: float = math.inf) -> InputEvent | None:
+        """Return the next event, or None once `clock` reaches `until`.
+
+        A participant's time is never up while the window is out of use. An autopilot's is, as nobody may be there
+        to bring the window back.
+        """
         while True:
-            self._dispatch()
-            if self._events:
-                return self._events.popleft()
-            if clock() >= until and (self.read_back or not self._away):
+            self._collect_input()
+            event = self.input.pop()
+            if event:
+                return event
+            if clock() >= until and (self.read_back or not self.input.away):
                 return None
-            time.sleep(0.0005)  # events are stamped when dispatched, so never sleep long
+            time.sleep(WAIT_SLEEP_S)
 
     def idle(self, seconds: float) -> None:
         """Let time pass, and keep the events for later."""
         until = clock() + seconds
         while clock() < until:
-            self._dispatch()
-            time.sleep(0.002)
+            self._collect_input()
+            time.sleep(IDLE_SLEEP_S)
 
-    def click(self, x: float, y: float) -> None:
-        """Send the window a move and a click, as the mouse would."""
-        self._moved = True
-        self._pressed(*self._points(x, y), self._pyglet.window.mouse.LEFT, 0)
-
-    def press(self, name: str, text: str = "") -> None:
-        """Send the window a key, with what it types."""
-        self._events.append(Event("key", clock(), names=(name.casefold(),)))
-        self._typed(text)
-
-    def _dispatch(self) -> None:
-        waiting = len(self._events)
-        self._handle.dispatch_events()
-        # A key and its character are two events, in an order that differs by system. Held, it repeats only the text.
-        new = range(waiting, len(self._events))
-        keys = [index for index in new if self._events[index].kind == "key"]
-        texts = [self._events[index].text for index in new if self._events[index].kind == "text"]
-        if len(keys) == len(texts) == 1:
-            key = self._events[keys[0]]
-            self._events[keys[0]] = replace(key, names=(texts[0].casefold(), *key.names))
-        if self._stale:
-            self._stale, self.disturbed = False, True
+    def _collect_input(self) -> None:
+        """Take in new events. If the window has come back into view, draw again what it showed and had ready."""
+        self.input.collect()
+        if self.input.needs_repaint:
+            self.input.needs_repaint = False
+            self.input.disturbed = True
             self._paint(self._shown)
             self._win.flip(clearBuffer=False)
             self._paint(self._drawn)
-            self._events.append(Event("return", clock()))
-
-    def _pressed(self, x: float, y: float, button: int, modifiers: int) -> bool:
-        self._in_use()
-        if button == self._pyglet.window.mouse.LEFT:
-            self._pointed(x, y)
-            # pyglet counts y upwards, and on X11 gives the top row as the height
-            place = (x * self._density, self.size[1] - y * self._density)
-            self._events.append(Event("click", clock(), *place, aimed=self._moved))
-            self._last_click, self._moved = (x, y), False
-        return True
-
-    def _pointed(self, x: float, y: float, *_: float) -> bool:
-        self._moved |= math.dist((x, y), self._last_click) > SAME_PLACE_PX
-        return True
-
-    def _key_down(self, symbol: int | None, modifiers: int) -> bool:
-        self._in_use()
-        key = self._pyglet.window.key
-        if not key.LSHIFT <= (symbol or 0) <= key.ROPTION:  # Shift would be taken to type what a held key repeats
-            self._events.append(Event("key", clock(), names=key_names(self._pyglet, self._handle, symbol)))
-        return True
-
-    def _typed(self, text: str) -> bool:
-        if text and text.isprintable():
-            self._events.append(Event("text", clock(), text=text))
-        return True
-
-    def _closed(self) -> bool:
-        self._events.append(Event("key", clock(), names=("escape",)))
-        return True
-
-    def _left(self) -> None:
-        self._away = self.disturbed = True
-
-    def _returned(self) -> None:
-        self._away, self._stale = False, True
-
-    def _in_use(self) -> None:
-        if self._away:
-            self._returned()
-
-    def _points(self, x: float, y: float) -> tuple[float, float]:
-        return x / self._density, (self.size[1] - y) / self._density
+            self.input.note_repainted()
 
     def _paint(self, scene: Scene) -> None:
         self._win.clearBuffer()
         for rect, colour in scene.fills:
             if rect.width and rect.height:
-                self._block.pos, self._block.size = self._centre(rect), (rect.width, rect.height)
-                self._block.fillColor = colour
-                self._block.draw()
+                self._rectangle.pos = self._position(rect)
+                self._rectangle.size = (rect.width, rect.height)
+                self._rectangle.fillColor = colour
+                self._rectangle.draw()
         for rect, image in scene.images:
             texture = self._texture(image)
-            texture.pos = self._centre(rect)
+            texture.pos = self._position(rect)
             texture.draw()
         self._pyglet.gl.glFinish()
 
-    def _centre(self, rect: Rect) -> tuple[float, float]:
-        return rect.left + (rect.width - self.size[0]) / 2, (self.size[1] - rect.height) / 2 - rect.top
+    def _position(self, rect: Rect) -> tuple[float, float]:
+        """Return a rectangle's centre as PsychoPy measures it: from the window's centre, and upwards."""
+        width, height = self.size
+        return rect.left + (rect.width - width) / 2, (height - rect.height) / 2 - rect.top
 
     def _texture(self, image: Image.Image) -> Any:
         if id(image) not in self._textures:
-            if len(self._textures) > _MOST_TEXTURES:
+            if len(self._textures) > MOST_TEXTURES:
                 self._textures.clear()
             texture = self._visual.ImageStim(self._win, image, size=image.size, interpolate=False, autoLog=False)
             self._textures[id(image)] = (image, texture)  # holding the image keeps its id from being used again
-        return self._textures[id(image)][1]
+        _, texture = self._textures[id(image)]
+        return texture

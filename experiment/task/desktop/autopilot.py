@@ -1,0 +1,54 @@
+"""Takes the task in the real window with prepared answers, to check a lab's computer."""
+
+import math
+
+from ...design.schema import Design
+from ..screens import QuestionScreen, TrialScreen
+from ..session import Scripted
+from .layout import Layout
+from .scene import Scene
+from .window import Window
+from .window_responder import WindowResponder
+
+LONGEST_PAUSE_MS = 300
+PAUSES_IN_LIMIT = 3
+"""A pause is short enough for this many to fit in the time limit, so that the answer comes well within it."""
+PAUSES_ON_FEEDBACK = 2
+
+
+class Autopilot(WindowResponder):
+    """Sends `answers` to the window as clicks and keys, at a pace that someone can watch."""
+
+    def __init__(self, window: Window, layout: Layout, design: Design, answers: Scripted) -> None:
+        super().__init__(window, layout, design)
+        self.answers = answers
+        limit_ms = self.timing.limit_ms or math.inf
+        self.pause_s = min(self.timing.gap_ms, LONGEST_PAUSE_MS, limit_ms / PAUSES_IN_LIMIT) / 1000
+
+    def on_page(self, scene: Scene, expected: int) -> None:
+        self.window.idle(self.pause_s)
+        self.window.input.send_click(*scene.buttons[expected].centre)
+
+    def on_entry(self, asked: QuestionScreen) -> None:
+        for letter in self.answers.enter(asked):
+            self.window.input.send_key(letter, text=letter)
+        self.window.input.send_key("return")
+
+    def on_trial(self, scene: Scene, trial: TrialScreen, is_rating: bool) -> None:
+        self.window.idle(self.pause_s)
+        response = self.answers.rate(trial) if is_rating else self.answers.choose(trial)
+        box = response.box or 0
+        if trial.keys:
+            self.window.input.send_key(trial.keys[box])
+        else:
+            self.window.input.send_click(*scene.buttons[box].centre)
+
+    def on_feedback(self, can_leave: bool) -> None:
+        reading_s = PAUSES_ON_FEEDBACK * self.pause_s
+        if not can_leave or self.timing.feedback_ms / 1000 <= reading_s:
+            return
+        self.window.idle(reading_s)
+        if self.settings.by_keys:
+            self.window.input.send_key("space")
+        else:
+            self.window.input.send_click(0, 0)

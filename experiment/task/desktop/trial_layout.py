@@ -1,0 +1,160 @@
+"""Where everything goes on the screens of a trial.
+
+From the top, a trial has its cues, a message, the boxes and a hint. Their places do not depend on what they hold,
+so nothing moves when the feedback comes. Bars are in true millimetres. The constants are lengths on the reference
+screen of `widgets`.
+"""
+
+import math
+from collections.abc import Sequence
+
+from ...study.settings.sections import is_picture
+from ..screens import TrialScreen
+from .scene import Rect, Scene
+from .widgets import BOX_HEIGHT, Widgets
+
+LEAST_BESIDE_CUES = 152
+"""The height that all but the cues needs, with the message and the hint sharing one line."""
+EXTRA_FOR_OWN_LINES = 110
+"""The further height that gives the message two lines, and the hint one of its own."""
+EXTRA_FOR_PICTURE_BOXES = 80
+CAPTION_AND_BOXES = 104
+MESSAGE_BELOW_CUES = 40
+MESSAGE_HEIGHT = 96
+MESSAGE_TEXT = 28
+SHARED_LINE_HEIGHT = 36
+SHARED_LINE_TEXT = 24
+BOXES_BELOW_MESSAGE = 4
+HINT_SPACE = 50
+HINT_BELOW_BOXES = 14
+HINT_HEIGHT = 34
+SMALL_TEXT = 20
+POINTER_ABOVE_BOXES = 40
+PROGRESS_BAR_HEIGHT = 5
+
+
+class BarArea:
+    """The cues as bars that stand on a line, with the caption under them."""
+
+    CAPTION_GAP = 6
+    CAPTION_HEIGHT = 32
+    LINE_PX = 2
+
+    def __init__(self, widgets: Widgets, px_per_mm: float, tallest_mm: float) -> None:
+        self.widgets = widgets
+        self.px_per_mm = px_per_mm
+        self.height = self._px(tallest_mm)
+        self.outcome_names = widgets.settings.bars.outcome_names
+
+    def draw(self, scene: Scene, trial: TrialScreen, bottom: int) -> None:
+        widgets = self.widgets
+        width = self._px(widgets.appearance.bar_width_mm)
+        spacing = self._px(widgets.appearance.bar_spacing_mm)
+        line = widgets.band(bottom, self.LINE_PX, len(trial.looks) * (width + spacing) + spacing)
+        for index, (colour, mm) in enumerate(zip(trial.looks, trial.heights or (), strict=True)):
+            left = line.left + spacing + index * (width + spacing)
+            height = self._px(mm)
+            scene.fill(Rect(left, bottom - height, width, height), colour)
+        scene.fill(line, widgets.appearance.ink)
+        caption = widgets.band(bottom + widgets.px(self.CAPTION_GAP), widgets.px(self.CAPTION_HEIGHT))
+        widgets.write(scene, trial.caption, caption, SMALL_TEXT)
+
+    def _px(self, mm: float) -> int:
+        return round(mm * self.px_per_mm)
+
+
+class WordArea:
+    """The cues as a list of words or a row of pictures, with the caption over them."""
+
+    HEIGHT = 350
+    CAPTION_ABOVE_TOP = 14
+    CAPTION_HEIGHT = 36
+    CUES_BELOW_TOP = 30
+    MOST_IN_LINE = 7
+    """The most words in a column, and the most pictures in a single row."""
+    LIST_WIDTH = 1300
+    COLUMN_WIDTH = 500
+    PICTURE_SIDE = 250
+    PICTURE_MARGIN_PARTS = 12
+    """A picture's margin is one part in this many of its cell."""
+    TEXT = 32
+
+    def __init__(self, widgets: Widgets) -> None:
+        self.widgets = widgets
+        self.height = widgets.px(self.HEIGHT)
+        self.outcome_names = widgets.settings.words.outcome_names
+
+    def draw(self, scene: Scene, trial: TrialScreen, bottom: int) -> None:
+        widgets = self.widgets
+        top = bottom - self.height
+        caption = widgets.band(top - widgets.px(self.CAPTION_ABOVE_TOP), widgets.px(self.CAPTION_HEIGHT))
+        widgets.write(scene, trial.caption, caption, SMALL_TEXT)
+        area = widgets.band(top + widgets.px(self.CUES_BELOW_TOP), self.height)
+        if any(map(is_picture, trial.looks)):
+            self._draw_row(scene, trial.looks, area)
+        else:
+            self._draw_list(scene, trial.looks, area)
+
+    def _draw_list(self, scene: Scene, words: Sequence[str], area: Rect) -> None:
+        """Write the words one under another, in more columns if they are many."""
+        columns = math.ceil(len(words) / self.MOST_IN_LINE)
+        rows = math.ceil(len(words) / columns)
+        width = self.widgets.px(min(self.LIST_WIDTH / columns, self.COLUMN_WIDTH))
+        height = area.height // self.MOST_IN_LINE
+        grid = area.around_centre(width * columns, height * rows)
+        for index, word in enumerate(words):
+            column, row = divmod(index, rows)
+            cell = Rect(grid.left + column * width, grid.top + row * height, width, height)
+            self.widgets.write(scene, word, cell, self.TEXT)
+
+    def _draw_row(self, scene: Scene, looks: Sequence[str], area: Rect) -> None:
+        """Put pictures side by side. With up to five, their size does not depend on how many there are."""
+        rows = 1 if len(looks) <= self.MOST_IN_LINE else 2
+        columns = math.ceil(len(looks) / rows)
+        side = min(self.widgets.px(self.PICTURE_SIDE), area.width // columns, area.height // rows)
+        grid = area.around_centre(side * columns, side * rows)
+        for index, look in enumerate(looks):
+            row, column = divmod(index, columns)
+            cell = Rect(grid.left + column * side, grid.top + row * side, side, side)
+            self.widgets.write_or_picture(scene, look, cell.inset(side // self.PICTURE_MARGIN_PARTS), self.TEXT)
+
+
+def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) -> Scene:
+    """Lay out one screen of a trial, centred from top to bottom."""
+    px = widgets.px
+    spare = widgets.height - cues.height - px(LEAST_BESIDE_CUES)  # tall bars may leave none
+    extra_box_height = 0
+    if any(map(is_picture, cues.outcome_names)):
+        extra_box_height = max(min(px(EXTRA_FOR_PICTURE_BOXES), spare), 0)
+    has_own_lines = spare - extra_box_height >= px(EXTRA_FOR_OWN_LINES)
+    message_height = px(MESSAGE_HEIGHT if has_own_lines else SHARED_LINE_HEIGHT)
+    hint_space = px(HINT_SPACE) if has_own_lines else 0
+    below_cues = px(CAPTION_AND_BOXES) + message_height + extra_box_height + hint_space
+    cues_bottom = (widgets.height + cues.height - below_cues) // 2
+
+    scene = Scene()
+    cues.draw(scene, trial, cues_bottom)
+    message_area = widgets.band(cues_bottom + px(MESSAGE_BELOW_CUES), message_height)
+    boxes_top = message_area.bottom + px(BOXES_BELOW_MESSAGE)
+    if has_own_lines:
+        hint_top = boxes_top + px(BOX_HEIGHT + HINT_BELOW_BOXES) + extra_box_height
+        widgets.write(scene, trial.message, message_area, MESSAGE_TEXT)
+        widgets.write(scene, trial.hint, widgets.band(hint_top, px(HINT_HEIGHT)), SMALL_TEXT)
+    else:
+        one_line = "  ".join([*trial.message.splitlines(), trial.hint])
+        widgets.write(scene, one_line, message_area, SHARED_LINE_TEXT)
+
+    box_height = px(BOX_HEIGHT) + extra_box_height
+    widgets.add_buttons(scene, trial.boxes, boxes_top, trial.chosen, trial.correct, trial.keys, box_height)
+    if trial.boxes and not trial.keys:
+        scene.home = (widgets.width // 2, boxes_top - px(POINTER_ABOVE_BOXES))
+    if trial.progress is not None:
+        _add_progress_bar(widgets, scene, trial.progress)
+    return scene
+
+
+def _add_progress_bar(widgets: Widgets, scene: Scene, progress: float) -> None:
+    height = widgets.px(PROGRESS_BAR_HEIGHT)
+    top = widgets.height - height
+    scene.fill(Rect(0, top, widgets.width, 1), widgets.appearance.ink)
+    scene.fill(Rect(0, top, round(progress * widgets.width), height), widgets.appearance.ink)

@@ -1,0 +1,125 @@
+"""The parts that screens are made of: text, pictures, frames and rows of buttons."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ...study.settings.sections import ARROWS, is_picture
+from ...study.settings.study_file import Settings
+from ..pictures import picture
+from ..screens import NO_BOX
+from .lettering import render
+from .scene import Rect, Scene
+
+REFERENCE_SIZE = (1366, 768)
+"""Lengths and font sizes are written as pixels on a screen of this size. `Widgets.px` scales them."""
+NOMINAL_PX_PER_MM = 96 / 25.4
+"""The scale that is assumed for a screen that has not been calibrated: 96 pixels an inch."""
+SIDE_MARGINS = 40
+"""The left and the right margin together."""
+BOX_HEIGHT = 58
+BOX_PITCH = 250
+"""From the left edge of one box to that of the next, unless there are too many boxes for that."""
+BOX_GAP = 20
+BOX_PADDING = 6
+HEAVY_BORDER = 5
+KEY_LABEL_WIDTH = 46
+BOX_TEXT = 22
+
+
+class Widgets:
+    """Adds parts to scenes, for a screen of one size and in a study's font and colours.
+
+    Pictures are read from the study's `folder`.
+    """
+
+    def __init__(self, size: tuple[int, int], settings: Settings, folder: Path = Path()) -> None:
+        self.size = size
+        self.width, self.height = size
+        self.settings = settings
+        self.appearance = settings.appearance
+        self.folder = folder
+        self.zoom = min(self.width / REFERENCE_SIZE[0], self.height / REFERENCE_SIZE[1])
+
+    def px(self, length: float) -> int:
+        """Convert a length on the reference screen to pixels on this one."""
+        return round(length * self.zoom)
+
+    def band(self, top: int, height: int, width: int | None = None) -> Rect:
+        """Return an area that is centred across the screen. By default it runs from margin to margin."""
+        width = width or self.width - self.px(SIDE_MARGINS)
+        return Rect((self.width - width) // 2, top, width, height)
+
+    def write(self, scene: Scene, text: str, area: Rect, size: int, paragraphs: bool = False) -> None:
+        """Put text in the middle of an area. `size` is its font size on the reference screen."""
+        if text.strip():
+            appearance = self.appearance
+            image = _text_image(
+                text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs
+            )
+            scene.place(image, area)
+
+    def write_or_picture(self, scene: Scene, name: str, area: Rect, size: int) -> None:
+        """Show a cue or an outcome: as a picture if it names one, and otherwise as text."""
+        if is_picture(name):
+            self.add_picture(scene, name, area)
+        else:
+            self.write(scene, name, area, size)
+
+    def add_picture(self, scene: Scene, name: str, area: Rect) -> None:
+        """Put a picture in an area, as large as fits."""
+        scene.place(picture(name, self.folder, self.appearance.ink, area.width, area.height), area)
+
+    def add_frame(self, scene: Scene, area: Rect, border: int, inside: str | None = None) -> None:
+        """Draw a border of so many pixels. By default the area inside it has the background's colour."""
+        scene.fill(area, self.appearance.ink)
+        scene.fill(area.inset(border), inside or self.appearance.background)
+
+    def add_buttons(
+        self,
+        scene: Scene,
+        names: Sequence[str],
+        top: int,
+        chosen: int = NO_BOX,
+        correct: int = NO_BOX,
+        keys: Sequence[str] = (),
+        height: int | None = None,
+        pitch: int = BOX_PITCH,
+    ) -> None:
+        """Add a centred row of boxes. The chosen one is shaded, and the correct one has a heavy border.
+
+        `top` and `height` are pixels on this screen, and `pitch` is a length on the reference screen.
+        """
+        gap = self.px(BOX_GAP)
+        step = min(self.px(pitch), (self.width - gap) // max(len(names), 1))
+        left = (self.width - step * len(names) + gap) // 2
+        for index, name in enumerate(names):
+            box = Rect(left + index * step, top, step - gap, height or self.px(BOX_HEIGHT))
+            border = self.px(HEAVY_BORDER) if index == correct else 1
+            colour = self.appearance.chosen_box if index == chosen else self.appearance.box
+            self.add_frame(scene, box, border, colour)
+            scene.buttons.append(box)
+            self._label_box(scene, box, name, keys[index] if keys else "")
+
+    def _label_box(self, scene: Scene, box: Rect, name: str, key: str) -> None:
+        """Show a box's key to the left of its name. A box that is named after its key shows only the key."""
+        area = box.inset(self.px(BOX_PADDING))
+        key_label = ARROWS.get(key.casefold(), key)
+        if key == name:
+            name = key_label
+        elif key:
+            key_area = Rect(area.left, area.top, min(self.px(KEY_LABEL_WIDTH), area.width // 3), area.height)
+            self.write(scene, f"[{key_label}]", key_area, BOX_TEXT)
+            area = Rect(key_area.right, area.top, area.width - key_area.width, area.height)
+        self.write_or_picture(scene, name, area, BOX_TEXT)
+
+
+@lru_cache(maxsize=512)
+def _text_image(text: str, font: str, ink: str, size: int, width: int, height: int, paragraphs: bool) -> Image.Image:
+    coverage = Image.fromarray(np.ascontiguousarray(render(text, font, size, width, height, paragraphs)))
+    image = Image.new("RGBA", coverage.size, ink)
+    image.putalpha(coverage)
+    return image

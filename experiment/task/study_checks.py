@@ -1,0 +1,106 @@
+"""Checks a study's settings before anyone is run.
+
+These checks are not in the settings' schema, because a stored record may hold such settings and must still open.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageColor
+
+from ..design.schema import Design
+from ..design.structure import structure_of
+from ..errors import InputError, unknown
+from ..study.opening import read_study
+from ..study.settings.sections import Appearance, Timing, is_picture
+from ..study.settings.study_file import Condition, StudySettings, check_names
+from .pictures import picture
+from .stimuli import stimuli_for
+
+FRAME_MS = 17
+SHORTEST_TO_SEE_MS = 100
+LEAST_CONTRAST = 3
+"""The least contrast ratio that the Web Content Accessibility Guidelines (WCAG) allow for large text."""
+CHECKED_PICTURE_PX = 100
+"""The size at which a picture is made to see whether it can be read. Any size would do."""
+
+
+def open_study(folder: Path) -> tuple[StudySettings, list[Design]]:
+    """Read a study's settings and designs, and refuse any that cannot be what the researcher meant."""
+    study, designs = read_study(folder)
+    _check_design_names(study, designs)
+    conditions = study.conditions(designs)
+    _check_phase_names(conditions)
+    for condition in conditions:
+        structure_of(condition.design)  # checks its item types and comparisons
+        check_names(condition.settings, condition.design)
+        _check_timing(condition.settings.timing)
+        _check_pictures(condition, folder)
+        _check_contrast(condition.settings.appearance)
+        stimuli_for(condition.settings, condition.design).check_distinct()
+    return study, designs
+
+
+def _check_design_names(study: StudySettings, designs: list[Design]) -> None:
+    known = [design.name for design in designs]
+    for keys in study.own.get("conditions", {}).values():
+        for name in keys.get("designs", ()):
+            _check_known("design under [conditions]", name, known)
+
+
+def _check_phase_names(conditions: list[Condition]) -> None:
+    """Instructions for a phase that no design has would never be shown."""
+    names = [phase.name for condition in conditions for phase in condition.design.phases]
+    known = list(dict.fromkeys(names))
+    for condition in conditions:
+        for name in condition.settings.phases:
+            _check_known("phase in study.toml", name, known)
+
+
+def _check_known(kind: str, name: str, known: list[str]) -> None:
+    if name.casefold() not in map(str.casefold, known):
+        raise unknown(kind, name, known)
+
+
+def _check_timing(timing: Timing) -> None:
+    """Refuse a time that is so short that it was probably given in seconds. Only `watch_ms` cannot be turned off."""
+    for key, ms in timing:
+        shortest = SHORTEST_TO_SEE_MS if key in ("limit_ms", "watch_ms") else FRAME_MS
+        turned_off = ms == 0 and key != "watch_ms"
+        if ms < shortest and not turned_off:
+            message = f"timing.{key} = {ms:g} is too short, as times are in milliseconds."
+            if ms:
+                message += f" For {ms:g} seconds, write {key} = {1000 * ms:g}."
+            raise InputError(message)
+
+
+def _check_pictures(condition: Condition, folder: Path) -> None:
+    settings = condition.settings
+    design = condition.design
+    cue_looks = settings.cue_looks(design)[: len(design.cues)]
+    for name in (*cue_looks, *settings.box_names(design)):
+        if is_picture(name):
+            picture(name, folder, settings.appearance.ink, CHECKED_PICTURE_PX, CHECKED_PICTURE_PX)
+
+
+def _check_contrast(appearance: Appearance) -> None:
+    for key in ("background", "box", "chosen_box"):
+        colour = getattr(appearance, key)
+        if _contrast_ratio(appearance.ink, colour) < LEAST_CONTRAST:
+            raise InputError(
+                f"Text in appearance.ink ({appearance.ink}) cannot be read on appearance.{key} ({colour}). "
+                "Make one of them dark and the other light."
+            )
+
+
+def _contrast_ratio(first: str, second: str) -> float:
+    """Compute WCAG's contrast ratio, which runs from 1 for equal colours to 21 for black on white."""
+    darker, lighter = sorted([_relative_luminance(first), _relative_luminance(second)])
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _relative_luminance(colour: str) -> float:
+    """Compute the luminance of an sRGB colour. The formula and its constants are WCAG's."""
+    levels = np.array(ImageColor.getrgb(colour)) / 255
+    linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    return float(linear @ (0.2126, 0.7152, 0.0722))
