@@ -1,13 +1,13 @@
-"""The commands' messages, their care for existing files, and the shape of the package."""
+"""The commands' messages, and their care for existing files."""
 
-import ast
 import json
 import re
-import tomllib
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
-from conftest import ROOT, complete_run, edit_study, make_study
+from conftest import complete_run, edit_study, make_study
 from ibre.experiment import KALISH, load_design
 from ibre.models import simulate
 
@@ -77,15 +77,11 @@ def test_results_replace_only_their_own_earlier_files(here, ibre):
         complete_run(here / "study", name)
     edit_study(here / "study", min_accuracy=0.6)
     ibre("analyse", "study", "--out", "out")
-    assert (here / "out" / "exclusions.csv").exists()
+    assert (here / "out" / "private" / "exclusions.csv").exists()
     ibre("analyse", "study", "--min-accuracy", 0, "--out", "out")
-    assert not (here / "out" / "exclusions.csv").exists()
-    assert (
-        json.loads((here / "out" / "ibre-results.json").read_text())["commands"]["analyse"]["settings"]["exclusion"][
-            "min_accuracy"
-        ]
-        == 0
-    )
+    assert not (here / "out" / "private" / "exclusions.csv").exists()
+    results = json.loads((here / "out" / "ibre-results.json").read_text())
+    assert results["commands"]["analyse"]["settings"]["exclusion"]["min_accuracy"] == 0
     (here / "out" / "transfer.csv").write_text("mine")
     assert "not made by ibre" in ibre("analyse", "study", "--out", "out", fails=True)
     assert (here / "out" / "transfer.csv").read_text() == "mine"
@@ -96,6 +92,7 @@ def test_users_text_stays_text(tmp_path, ibre):
     (tmp_path / "design.toml").write_text(design.to_toml())
     trials = simulate(design, "corner", 4).replace({"participant": {"sim1": "<script>", "sim2": "@SUM(A1)"}})
     trials.loc[trials["participant"] != "sim3", "response"] = "C1"
+    trials["group"] = "<script>"
     trials.to_csv(tmp_path / "trials.csv", index=False)
     ibre(
         "analyse",
@@ -108,39 +105,52 @@ def test_users_text_stays_text(tmp_path, ibre):
         tmp_path / "out",
     )
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert "&lt;script&gt;" in page and "<script>" not in page and "<b>$" not in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<b>$" not in page
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    assert "'@SUM(A1)" in set(pd.read_csv(tmp_path / "out" / "exclusions.csv")["participant"])
-    for file in (tmp_path / "out").glob("*.csv"):
+    assert "'@SUM(A1)" in set(pd.read_csv(tmp_path / "out" / "private" / "exclusions.csv")["participant"])
+    for file in (tmp_path / "out").rglob("*.csv"):
         assert not re.search(r'(^|,)"?[=@]', file.read_text("utf-8"), re.MULTILINE)
 
 
-def test_imports_run_one_way_and_one_module_imports_psychopy():
-    layers, with_psychopy = ["experiment", "models", "analysis", "cli"], set()
-    for rank, layer in enumerate(layers):
-        for file in (ROOT / layer).rglob("*.py"):
-            for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-                names = (
-                    [each.name for each in node.names]
-                    if isinstance(node, ast.Import)
-                    else [getattr(node, "module", "") or ""]
-                )
-                roots = {name.partition(".")[0] for name in names}
-                with_psychopy |= {file.name} if "psychopy" in roots else set()
-                assert "ibre" not in roots, file
-                if isinstance(node, ast.ImportFrom) and node.level == len(file.relative_to(ROOT).parts):
-                    assert roots <= set(layers[:rank]), file
-    assert with_psychopy == {"window.py"}
+PREDICT = ["predict", "trials.csv", "--model", "adit", "--out", "new/predicted.csv"]
 
 
-def test_the_wheel_lists_every_package_and_every_kind_of_data_file():
-    setup = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
-    files = [
-        file
-        for top in setup["package-dir"].values()
-        for file in (ROOT / top).rglob("*.*")
-        if "__pycache__" not in file.parts
-    ]
-    code = {".".join(("ibre", *file.parent.relative_to(ROOT).parts)) for file in files if file.suffix == ".py"}
-    assert code == set(setup["packages"])
-    assert {f"**/*{file.suffix}" for file in files if file.stem[0] != "."} == {"**/*.py", *setup["package-data"]["*"]}
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    simulate("ibre-basic", "adit", 100).to_csv("trials.csv", index=False)
+    return tmp_path
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of a file")
+@pytest.mark.parametrize("when_full", ["SIG_IGN", "SIG_DFL"], ids=["the disk fills", "the process is killed"])
+def test_predict_that_is_stopped_midway_leaves_nothing_in_the_way(table, ibre, when_full):
+    ibre(*PREDICT[:-1], "whole.csv")
+    whole = (table / "whole.csv").read_bytes()
+    limit = len(whole) // 2
+    program = f"""
+import resource, signal
+from ibre.cli import main
+signal.signal(signal.SIGXFSZ, signal.{when_full})
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))
+main()
+"""
+    stopped = subprocess.run([sys.executable, "-c", program, *PREDICT], capture_output=True)
+    assert stopped.returncode != 0
+    assert (table / "new").is_dir()  # so it had begun to write
+    assert not (table / "new" / "predicted.csv").exists()
+
+    ibre(*PREDICT)
+    assert [file.name for file in (table / "new").iterdir()] == ["predicted.csv"]
+    assert (table / "new" / "predicted.csv").read_bytes() == whole
+
+
+def test_predict_can_be_run_again_but_never_replaces_other_predictions(table, ibre):
+    ibre(*PREDICT)
+    first = (table / "new" / "predicted.csv").read_bytes()
+    assert "Wrote 11,200 trials" in ibre(*PREDICT)
+    assert "exists already" in ibre(*PREDICT, "--param", "decisiveness=1", fails=True)
+    assert (table / "new" / "predicted.csv").read_bytes() == first

@@ -150,7 +150,8 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 @given(st.text("'=+-@a1", min_size=1))
 def test_the_guard_against_formulas_is_undone_on_reading(text):
-    assert as_text(text)[0] not in "=+-@" and clean(as_text(text)) == text
+    assert as_text(text)[0] not in "=+-@"
+    assert clean(as_text(text)) == text
 
 
 @pytest.mark.parametrize("name", ["simulated", "imported", "format 1"])
@@ -180,5 +181,32 @@ def test_a_runs_csv_on_its_own_still_says_what_it_was(tmp_path):
         assert load_data(shutil.copy(file, tmp_path)).kinds == {kind}
     pd.concat(map(pd.read_csv, files.values())).to_csv(tmp_path / "pasted.csv", index=False)
     data = load_data(tmp_path / "pasted.csv")
-    assert data.participants == ["person"] and dict(data.left_out) == {"pilot": "pilot", "autopilot": "autopilot"}
+    assert data.participants == ["person"]
+    assert dict(data.left_out) == {"pilot": "pilot", "autopilot": "autopilot"}
     assert load_data(tmp_path / "pasted.csv", include=["pilot"]).kinds == {"person", "pilot"}
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [("confidence", "high", "low"), ("offered", "cash", "credit"), ("watched", "1", "0"), ("kind", "pilot", "")],
+)
+def test_a_labs_own_column_with_one_of_our_names_means_nothing_once_it_is_renamed(tmp_path, name, first, second):
+    """Version 0.1.0 only carried these columns along. The changelog says to rename them."""
+    trials = simulate("ibre-basic", "adit", 2)
+    own = trials["participant"].map({"sim1": first, "sim2": second})
+
+    def read(**columns):
+        trials.assign(**columns).to_csv(tmp_path / "mine.csv", index=False)
+        return load_data(tmp_path / "mine.csv")
+
+    def responses(**columns):
+        try:
+            return read(**columns).trials["response"].tolist()
+        except InputError:
+            return "refused"
+
+    renamed = {f"my_{name}": own}
+    assert responses(**{name: own}) != responses()
+    assert responses(**renamed) == responses()
+    assert read(**renamed).trials[f"my_{name}"].tolist() == own.tolist()
+    pd.testing.assert_frame_equal(analyse(read(**renamed)).transfer, analyse(read()).transfer)

@@ -82,12 +82,15 @@ def test_a_dataframe_leaves_out_pilots_as_its_file_does(trials, tmp_path):
     mixed.to_csv(tmp_path / "mixed.csv", index=False)
     for source in (mixed, tmp_path / "mixed.csv"):
         data = load_data(source, FILE)
-        assert data.participants == ["sim2", "sim3", "sim4"] and data.left_out == (("sim1", "pilot"),)
+        assert data.participants == ["sim2", "sim3", "sim4"]
+        assert data.left_out == (("sim1", "pilot"),)
         assert len(load_data(source, FILE, include="pilot").participants) == 4
 
 
 def test_what_a_cell_ends_on_is_short_and_says_what_it_is(trials, tmp_path):
     report = write_report(tmp_path, analyse(trials))
-    assert report.findings[0] in repr(report) and len(repr(report)) < 400
-    assert "<img" in report._repr_html_() and "write_report" not in report._repr_html_()
+    assert report.findings[0] in repr(report)
+    assert len(repr(report)) < 400
+    assert "<img" in report._repr_html_()
+    assert "write_report" not in report._repr_html_()
     assert repr(get_model("rescorla-wagner")).startswith("<Model rescorla-wagner: learning_rate=0.")

@@ -1,5 +1,7 @@
 """What a design can say, and that the trials, not the design, are what gets read."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,9 @@ from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from ibre.experiment import KALISH, Dataset, InputError, load_design, schedule, structure_of
-from ibre.experiment.trials.columns import NAMES
+from ibre.experiment.study.runs.records import read_record
+from ibre.experiment.trials.columns import NAMES, codebook, run_columns
+from ibre.experiment.trials.sample import sample_columns
 from ibre.models import get_model, simulate
 
 EXAMPLES = ROOT / "docs" / "examples"
@@ -44,7 +48,9 @@ def test_drawn_blocks_keep_their_rates_within_the_limit_and_still_vary():
     common = (training["correct"] == "C").groupby(training["participant"]).mean()
     rare = training[training["correct"] == "R"]
     with_cue = (rare["item"] == "I+PR").groupby(rare["participant"]).mean()
-    assert abs(common - 0.75).max() < 0.0401 and abs(with_cue - 0.6).max() < 0.0401 and common.nunique() > 5
+    assert abs(common - 0.75).max() < 0.0401
+    assert abs(with_cue - 0.6).max() < 0.0401
+    assert common.nunique() > 5
 
 
 @given(st.sampled_from([0.5, 0.75, 1.0]), st.integers(1, 3), st.integers(0, 100))
@@ -54,7 +60,8 @@ def test_simulated_people_stop_exactly_at_the_criterion(accuracy, running, seed)
         training = own[own["phase"] == "training"]
         good = list((training["response"] == training["correct"]).groupby(training["block"]).mean() >= accuracy)
         met = [end for end in range(running, len(good) + 1) if all(good[end - running : end])]
-        assert len(training) == 8 * len(good) and (met == [len(good)] or (not met and len(good) == 6))
+        assert len(training) == 8 * len(good)
+        assert met == [len(good)] or (not met and len(good) == 6)
         assert list(own["trial"]) == list(range(1, len(training) + 73))
 
 
@@ -63,7 +70,8 @@ def test_the_test_after_a_criterion_is_answered_with_only_that_much_training():
     slow = {"learning_rate": 0.02, "decisiveness": 4}
     trials = get_model("rescorla-wagner").predict(simulate(design, "rescorla-wagner", 200, slow), slow)
     test = trials.query("phase == 'test' and item == 'I+PR'")
-    assert test["p_R"].mean() < 0.6 and (test["response"] == "R").mean() == pytest.approx(test["p_R"].mean(), abs=0.04)
+    assert test["p_R"].mean() < 0.6
+    assert (test["response"] == "R").mean() == pytest.approx(test["p_R"].mean(), abs=0.04)
 
 
 def test_watched_trials_trials_with_no_cue_and_cues_with_no_outcome(tmp_path):
@@ -181,3 +189,64 @@ def test_the_manual_lists_every_column():
 def test_a_note_on_skipped_trials_gives_a_count_and_names_nobody():
     trials = simulate(BASIC, "adit", 3).drop(index=[3, 5])
     assert Dataset.from_table(trials).notes == ("Trial numbers skip for 1 participant(s): rows may be missing.",)
+
+
+def test_a_runs_file_keeps_the_columns_of_earlier_releases_in_their_order():
+    files = [file for file in (ROOT / "tests" / "format2").rglob("data/*_*.csv") if file.with_suffix(".json").exists()]
+    records = {file: read_record(file.with_suffix(".json")) for file in files}
+    runs = {file: record for file, record in records.items() if record.run and record.format == 2}
+    assert runs
+    for file, record in runs.items():
+        assert run_columns(record.designs[0]) == list(pd.read_csv(file, nrows=0))
+
+
+def test_the_bars_have_their_place_in_a_runs_file_and_in_an_export():
+    design = load_design(KALISH[0])
+    heights = [f"height_{cue}" for cue in design.cues]
+    columns = run_columns(design)
+    assert columns[columns.index("confidence_rt_ms") + 1 : columns.index("cue_order")] == heights
+    described = codebook(columns, heights)
+    assert list(described)[:3] == ["participant", "design", "kind"]
+    assert list(described)[-len(heights) :] == heights
+    assert set(columns) - set(described) == {"accuracy", "onset_s", "onset_utc", "gap_ms"}
+
+
+@pytest.mark.parametrize(
+    "design", [BASIC, KALISH[1], EXAMPLES / "blocking.toml", basic(TRAINING | {"watch": True}, TEST)]
+)
+def test_a_schedule_has_the_columns_that_are_promised_for_it(design):
+    assert list(schedule(design)) == sample_columns([load_design(design)])
+
+
+def test_a_short_session_is_padded_alike_whether_it_is_read_or_selected():
+    trials = simulate(KALISH[1], "corner", 2)
+    trials = trials.assign(rt_ms=500, confidence=-2, block=trials["trial"] // 7, watched=trials["trial"] == 1)
+    (whole,) = Dataset.from_table(trials).samples
+    (read,) = Dataset.from_table(trials.iloc[:-3]).samples
+    selected = whole.keep(read.slots >= 0)
+    padding = {"slots": -1, "heights": 0, "responses": -1, "rt_ms": np.nan, "confidence": np.nan, "blocks": 0}
+    for name, none in (padding | {"watched": False, "feedback": -1, "offered": True}).items():
+        np.testing.assert_array_equal(getattr(read, name)[1, -3:], none, err_msg=name)
+        np.testing.assert_array_equal(getattr(selected, name), getattr(read, name), err_msg=name)
+
+
+def test_a_paused_trials_time_stays_in_the_table_but_is_not_analysed():
+    data = Dataset.from_table(simulate(BASIC, "adit", 1).head(3).assign(rt_ms=[700, 90_000, 800], paused=[0, 1, None]))
+    assert data.trials["rt_ms"].tolist() == [700, 90_000, 800]
+    np.testing.assert_array_equal(data.samples[0].rt_ms, [[700, np.nan, 800]])
+
+
+def test_base_rates_are_those_of_each_participants_own_training():
+    trials = simulate(BASIC, "adit", 3)
+    is_training = trials["phase"] == "training"
+    common_of_second = (trials["participant"] == "sim2") & (trials["correct"] == "C") & (trials["block"] > 1)
+    training_of_third = (trials["participant"] == "sim3") & is_training
+    (sample,) = Dataset.from_table(trials[~common_of_second & ~training_of_third]).samples
+    # The second saw 6 common trials and 10 rare ones. The third saw none, and so has the design's rates.
+    np.testing.assert_allclose(sample.base_rates, [[0.75, 0.25], [6 / 16, 10 / 16], [0.75, 0.25]])
+
+
+def test_selecting_designs_keeps_where_everyone_came_from():
+    data = Dataset.from_table(simulate([BASIC, UNSURE], "adit", 1))
+    origins = {participant: f"run of {participant}" for participant in data.participants}
+    assert replace(data, origins=origins).only(["mine"]).origins == origins
