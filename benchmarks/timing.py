@@ -1,9 +1,9 @@
-"""The error of recorded response times, the gap and the time limit, in the real window under Xvfb. For Linux.
+"""Measures the error of response times, the gap and the time limit, in the real window under Xvfb. It needs Linux.
 
     uv run python benchmarks/timing.py
 
-This process watches one pixel of the screen, and sends clicks and keys through the X server, by its own clock.
-So its times owe nothing to the task's.
+This process watches one pixel of the screen, and sends clicks and keys through the X server. It times both by its
+own clock, so its times do not depend on the task's.
 """
 
 import ctypes
@@ -20,84 +20,112 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from conftest import make_study  # noqa: E402
 from desktop import BOX, Desktop, saved  # noqa: E402
 
-TRIALS, LATE_TRIALS, LIMIT_MS = 60, 30, 800
-BLANK, F_KEY = "#FFFFFF", 41
+ANSWERED_TRIALS = 60
+UNANSWERED_TRIALS = 30
+LIMIT_MS = 800
+DEFAULT_GAP_MS = 500
+BLANK = "#FFFFFF"
+POLL_S = 0.0003
+INSIDE_BOX_PX = 8
+"""How far the watched pixel is from the corner of a box, which keeps it clear of the border and the text."""
+
+# X11's own numbers.
+F_KEY = 41
+LEFT_BUTTON = 1
+CURRENT_SCREEN = -1
+Z_PIXMAP = 2
+RGB_BITS = 0xFFFFFF
 
 
-class Probe:
+class PixelProbe:
+    """Watches one pixel of an X display, and can answer a trial there."""
+
     def __init__(self, display: str, x: int, y: int) -> None:
-        self.x11, self.test, self.place = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6"), (int(x), int(y))
-        self.x11.XOpenDisplay.restype = self.x11.XGetImage.restype = ctypes.c_void_p
+        self.x11 = ctypes.CDLL("libX11.so.6")
+        self.xtest = ctypes.CDLL("libXtst.so.6")
+        self.x11.XOpenDisplay.restype = ctypes.c_void_p
+        self.x11.XGetImage.restype = ctypes.c_void_p
         self.server = ctypes.c_void_p(self.x11.XOpenDisplay(display.encode()))
         self.root = ctypes.c_ulong(self.x11.XDefaultRootWindow(self.server))
+        self.place = (int(x), int(y))
 
     def wait(self, colour: str, leaving: bool = False) -> float:
-        """When the pixel takes this colour, or leaves it."""
-        while True:
-            image = ctypes.c_void_p(
-                self.x11.XGetImage(self.server, self.root, *self.place, 1, 1, ctypes.c_ulong(0xFFFFFF), 2)
-            )
-            seen = self.x11.XGetPixel(image, 0, 0) & 0xFFFFFF
-            self.x11.XDestroyImage(image)
-            if (seen == int(colour[1:], 16)) != leaving:
-                return time.perf_counter()
-            time.sleep(0.0003)
+        """Wait until the pixel has this colour, or with `leaving` until it has another. Return the time."""
+        wanted = int(colour.removeprefix("#"), 16)
+        while (self._colour() == wanted) == leaving:
+            time.sleep(POLL_S)
+        return time.perf_counter()
 
     def answer(self, by: str) -> float:
-        """Press F, or move to the pixel and click, with no time between down and up."""
+        """Press F, or move to the pixel and click, with no time between down and up. Return the time."""
         if by == "mouse":
-            self.test.XTestFakeMotionEvent(self.server, -1, *self.place, 0)
-        for down in (1, 0):
+            self.xtest.XTestFakeMotionEvent(self.server, CURRENT_SCREEN, *self.place, 0)
+        for is_down in (True, False):
             if by == "mouse":
-                self.test.XTestFakeButtonEvent(self.server, 1, down, 0)
+                self.xtest.XTestFakeButtonEvent(self.server, LEFT_BUTTON, is_down, 0)
             else:
-                self.test.XTestFakeKeyEvent(self.server, F_KEY, down, 0)
+                self.xtest.XTestFakeKeyEvent(self.server, F_KEY, is_down, 0)
         self.x11.XFlush(self.server)
         return time.perf_counter()
 
+    def _colour(self) -> int:
+        address = self.x11.XGetImage(self.server, self.root, *self.place, 1, 1, ctypes.c_ulong(RGB_BITS), Z_PIXMAP)
+        image = ctypes.c_void_p(address)
+        colour = self.x11.XGetPixel(image, 0, 0) & RGB_BITS
+        self.x11.XDestroyImage(image)
+        return colour
+
 
 @contextmanager
-def task(by: str, **timing: int) -> Iterator[tuple[Probe, Path]]:
-    """A run whose first trial has been answered, with the probe on the first box."""
+def running_task(by: str, **timing: int) -> Iterator[tuple[PixelProbe, Path]]:
+    """Start a run and answer its first trial. Give a probe on its first box, and the study's folder."""
     with tempfile.TemporaryDirectory() as name, Desktop(Path(name) / "home") as desktop:
         study = make_study(Path(name) / "study", ["kalish2001-exp2"], feedback_ms=100, answering={"by": by}, **timing)
         desktop.calibrate(4).start("run", study, "--participant", "p1")
         desktop.begin()
-        box = desktop.boxes(4)[0][0]
-        probe = Probe(desktop.display, box[0] + 8, box[1] + 8)
+        boxes, _ = desktop.boxes(4)
+        left, top, _, _ = boxes[0]
+        probe = PixelProbe(desktop.display, left + INSIDE_BOX_PX, top + INSIDE_BOX_PX)
         probe.answer(by)
         yield probe, study
 
 
 def report(title: str, errors: np.ndarray) -> None:
-    print("{}: median size {:.1f} ms, 95th percentile {:.1f} ms".format(title, *np.percentile(abs(errors), [50, 95])))
+    median, high = np.percentile(abs(errors), [50, 95])
+    print(f"{title}: median size {median:.1f} ms, 95th percentile {high:.1f} ms")
 
 
-def responses(by: str) -> None:
-    with task(by) as (probe, study):
-        rts, gaps = [], []
-        for delay in np.random.default_rng(0).uniform(0.1, 0.5, TRIALS):
-            blank, onset = probe.wait(BLANK), probe.wait(BOX)
+def measure_responses(by: str) -> None:
+    """Answer after known delays, and compare them and the gaps with what the task recorded."""
+    response_times = []
+    gaps = []
+    with running_task(by) as (probe, study):
+        for delay in np.random.default_rng(0).uniform(0.1, 0.5, ANSWERED_TRIALS):
+            gap_began = probe.wait(BLANK)
+            onset = probe.wait(BOX)
             time.sleep(delay)
-            rts.append(1000 * (probe.answer(by) - onset))
-            gaps.append(1000 * (onset - blank))
+            response_times.append(1000 * (probe.answer(by) - onset))
+            gaps.append(1000 * (onset - gap_began))
         probe.wait(BLANK)
         trials = saved(study, "p1").iloc[1:]
-    print(f"By {by}: {len(trials)} of {TRIALS} instant answers were caught.")
-    report("  Recorded minus scripted response time", trials["rt_ms"].to_numpy() - rts)
-    report("  Gap on the screen minus 500 ms", np.array(gaps) - 500)
+    print(f"By {by}: {len(trials)} of {ANSWERED_TRIALS} instant answers were caught.")
+    report("  Recorded minus scripted response time", trials["rt_ms"].to_numpy() - response_times)
+    report(f"  Gap on the screen minus {DEFAULT_GAP_MS} ms", np.array(gaps) - DEFAULT_GAP_MS)
     report("  Recorded minus observed gap", trials["gap_ms"].to_numpy() - gaps)
 
 
-def time_limit() -> None:
-    """With no warning, the screen goes blank at the limit, which is also when keys stop counting."""
-    with task("keys", limit_ms=LIMIT_MS, warning_ms=0, gap_ms=100) as (probe, _):
+def measure_time_limit() -> None:
+    """Let trials time out. With no warning, the screen goes blank at the limit, which is when keys stop counting."""
+    shown_ms = []
+    with running_task("keys", limit_ms=LIMIT_MS, warning_ms=0, gap_ms=100) as (probe, _):
         probe.wait(BLANK)
-        shown = [-1000 * (probe.wait(BOX) - probe.wait(BOX, leaving=True)) for _ in range(LATE_TRIALS)]
-    report(f"Time on the screen minus a limit of {LIMIT_MS} ms", np.array(shown) - LIMIT_MS)
+        for _ in range(UNANSWERED_TRIALS):
+            onset = probe.wait(BOX)
+            shown_ms.append(1000 * (probe.wait(BOX, leaving=True) - onset))
+    report(f"Time on the screen minus a limit of {LIMIT_MS} ms", np.array(shown_ms) - LIMIT_MS)
 
 
 if __name__ == "__main__":
-    responses("mouse")
-    responses("keys")
-    time_limit()
+    measure_responses("mouse")
+    measure_responses("keys")
+    measure_time_limit()

@@ -96,6 +96,13 @@ def test_roles_follow_the_items_own_set():
     assert [structure.type_names[index] for index in structure.of_kind("conflict")] == ["PC+PR", "PC+PRo"]
 
 
+def test_a_design_that_trains_no_cue_still_has_roles():
+    training = {"name": "training", "items": [{"cues": "", "outcome": "C", "count": 3}, {"cues": "", "outcome": "R"}]}
+    test = {"name": "test", "items": [{"cues": "I"}]}
+    structure = structure_of(load_design("ibre-basic").changed(phases=[training, test]))
+    assert [ROLES[role] for role in structure.role[structure.items.index("I"), :-1]] == ["C", "R"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

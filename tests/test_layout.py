@@ -15,6 +15,7 @@ from ibre.experiment.task.desktop.keyboard import _MAC, _X11, us_letter
 from ibre.experiment.task.desktop.layout import Layout
 from ibre.experiment.task.desktop.lettering import LEADING, paginate, render
 from ibre.experiment.task.desktop.preflight import fitting_scale, sample_scenes, sample_script
+from ibre.experiment.task.desktop.preview import preview
 from ibre.experiment.task.desktop.scene import Rect, Scene, check_drawn, paint
 from ibre.experiment.task.screens import Page, TrialScreen
 from ibre.experiment.task.study_checks import open_study
@@ -120,6 +121,18 @@ def test_the_preview_pictures_each_screen_and_lists_settings_that_a_study_takes(
     edit_study(study, designs=["kruschke1996-exp4"], **listed | {"procedure": '"kalish2001"'})
     (after,) = open_study(study)[0].conditions(open_study(study)[1])
     assert after.settings == before.model_copy(update={"procedure": "kalish2001", "designs": after.settings.designs})
+
+
+@pytest.mark.slow
+def test_the_previews_estimate_allows_a_choice_no_more_than_the_time_limit(tmp_path):
+    minutes = {}
+    for limit_ms in (1000, 2000, 9000):
+        study = make_study(tmp_path / str(limit_ms), ["ibre-basic"], limit_ms=limit_ms)
+        (walkthrough,) = preview(study).walkthroughs
+        minutes[limit_ms], _ = walkthrough.minutes
+    trials = load_design("ibre-basic").length
+    assert minutes[2000] - minutes[1000] == pytest.approx(trials * 1 / 60)
+    assert minutes[9000] - minutes[2000] == pytest.approx(trials * 0.5 / 60)  # a choice is guessed to take 2.5 s
 
 
 def test_right_to_left_text_is_reordered_and_joined():
