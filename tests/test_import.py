@@ -24,7 +24,8 @@ MAPPINGS = {path.stem: path for path in RAW.glob("*.toml")} | {
     "r-write-table": RAW / "tidy.toml",
     "unused-column-twice": RAW / "tidy.toml",
 }
-SAME_PEOPLE = sorted({path.name for path in RAW.glob("*/")} - {"README.md", "groups", "other-base-rate", "eprime-log"})
+OTHER_PEOPLE = {"groups", "other-base-rate", "eprime-log", "faults"}
+SAME_PEOPLE = sorted({path.name for path in RAW.iterdir() if path.is_dir()} - OTHER_PEOPLE)
 FACTS = ["participant", "phase", "trial", "item", "response"]
 
 
@@ -45,7 +46,8 @@ def facts(data):
 
 def tidy_facts():
     """The tidy table in our names, by a plain loop."""
-    cues, outcomes = {"A": "I", "B": "PC", "C": "PR"}, {"common": "C", "rare": "R", "none": ""}
+    cues = {"A": "I", "B": "PC", "C": "PR"}
+    outcomes = {"common": "C", "rare": "R", "none": ""}
     return [
         [row.id, row.phase, int(row.trial), "+".join(cues[cue] for cue in row.item), outcomes[row.choice]]
         for row in table_of("tidy").itertuples()
@@ -60,21 +62,24 @@ def rare_shares(result):
 def test_each_shape_gives_the_trials_of_the_tidy_table(tmp_path, folder):
     import_study(RAW / folder, MAPPINGS[folder], tmp_path / "study")
     data = load_data(tmp_path / "study")
-    assert facts(data) == tidy_facts() and not data.notes
+    assert facts(data) == tidy_facts()
+    assert not data.notes
     if "rt_ms" in data.trials:
         assert data.trials["rt_ms"].head(3).tolist() == [2619, 891, 2506]
 
 
 def test_the_tidy_table_has_its_stated_share():
     result = analyse(import_study(RAW / "tidy", MAPPINGS["tidy"]))
-    assert len(result.data.participants) == 6 and rare_shares(result) == [0.7889]
+    assert len(result.data.participants) == 6
+    assert rare_shares(result) == [0.7889]
 
 
 @pytest.mark.parametrize("named", ["group", None])
 def test_groups_are_analysed_apart_unless_the_mapping_pools_them(named):
     result = analyse(import_study(RAW / "groups", mapping(columns={"group": named})))
-    assert [(each.group, len(each)) for each in result.data.samples] == [("control", 3), ("load", 3)]
-    assert rare_shares(result) == [0.2444, 1.0] and len(result.contrasts)
+    assert [(sample.group, len(sample)) for sample in result.data.samples] == [("control", 3), ("load", 3)]
+    assert rare_shares(result) == [0.2444, 1.0]
+    assert len(result.contrasts)
     assert len(import_study(RAW / "groups", mapping(columns={"group": ""})).samples) == 1
 
 
@@ -99,7 +104,8 @@ def test_a_dataframe_imports_as_its_file_does():
     table = pd.read_csv(RAW / "rt-null" / "all.csv").assign(trial=lambda rows: rows["trial"].astype(float))
     table = table.assign(item=table["item"].map(list), rt=523.417).set_index("id")
     data = import_study(table, MAPPINGS["rt-null"])
-    assert facts(data) == tidy_facts() and set(data.trials["rt_ms"]) == {523.417}
+    assert facts(data) == tidy_facts()
+    assert set(data.trials["rt_ms"]) == {523.417}
     with pytest.raises(InputError, match="The DataFrame, row 1: choice 'left'"):
         import_study(table.assign(choice="left"), MAPPINGS["rt-null"])
 
@@ -127,8 +133,10 @@ def test_an_id_on_one_row_holds_for_its_file_and_runs_that_stopped_are_listed(tm
     (tmp_path / "void.csv").touch()
     data = import_study(tmp_path, MAPPINGS["psychopy-builder"])
     assert facts(data)[:-8] == tidy_facts()
-    assert "no test trials for p7" in str(data) and "2 of the 9 imported files held no trials" in str(data)
-    assert "quit.csv" in str(data) and "p7" not in data.records[0].model_dump_json()
+    assert "no test trials for p7" in str(data)
+    assert "2 of the 9 imported files held no trials" in str(data)
+    assert "quit.csv" in str(data)
+    assert "p7" not in data.records[0].model_dump_json()
 
 
 def test_several_clicks_take_the_last_time_but_never_a_guess_at_the_answer():
@@ -145,13 +153,15 @@ def test_codes_for_no_cue_and_for_a_phase_that_is_left_out():
     table = pd.concat([table.head(3).assign(phase="practice"), table])
     phases = {"practice": "", "training": "training", "test": "TEST"}
     data = import_study(table, mapping(cues=mapping()["cues"] | {"D": ""}, phases=phases))
-    assert facts(data) == tidy_facts() and data.rows_left_out == {"the phase is practice": 3}
+    assert facts(data) == tidy_facts()
+    assert data.rows_left_out == {"the phase is practice": 3}
 
 
 def test_watched_phases_are_marked_and_their_key_presses_are_no_responses(tmp_path):
     import_study(RAW / "tidy", mapping(watched_phases=["training"]), tmp_path)
     (sample,) = load_data(tmp_path).samples
-    assert (sample.watched == (sample.phases == 0)).all() and (sample.responses[sample.watched] == -1).all()
+    assert (sample.watched == (sample.phases == 0)).all()
+    assert (sample.responses[sample.watched] == -1).all()
 
 
 @settings(max_examples=8)
@@ -171,10 +181,12 @@ def test_a_persons_files_need_no_trial_numbers_and_a_file_given_twice_counts_onc
 
 def test_a_lost_row_stays_a_gap_where_numbers_restart():
     data = import_study(table_of("trials-restart-by-block").drop(index=18), MAPPINGS["trials-restart-by-block"])
-    assert facts(data) == tidy_facts()[:18] + tidy_facts()[19:] and "rows may be missing" in str(data)
+    assert facts(data) == tidy_facts()[:18] + tidy_facts()[19:]
+    assert "rows may be missing" in str(data)
 
 
-SWAPPED_CUES, SWAPPED_KEYS = {"A": "I", "B": "PR", "C": "PC"}, {"common": "R", "rare": "C"}
+SWAPPED_CUES = {"A": "I", "B": "PR", "C": "PC"}
+SWAPPED_KEYS = {"common": "R", "rare": "C"}
 WRONG = {
     "responses swapped": ("tidy", {"responses": SWAPPED_KEYS}, "far below chance"),
     "cues swapped": ("tidy", {"cues": SWAPPED_CUES}, "saw a rare outcome more often"),
@@ -270,7 +282,9 @@ def test_the_summary_says_what_was_understood_and_keeps_text_as_text():
     assert row["accuracy"] == f"{(training['choice'] == 'rare').mean():.0%}"
     assert data.rows_left_out == {"Zone Type is fixation": 192, "Zone Type is empty": 13}
     page = import_study(table_of("groups").replace("load", "<b>"), MAPPINGS["groups"])._repr_html_()
-    assert "<table" in page and "&lt;b&gt; (3)" in page and "<b>" not in page
+    assert "<table" in page
+    assert "&lt;b&gt; (3)" in page
+    assert "<b>" not in page
 
 
 def setting(column, value):
@@ -291,9 +305,12 @@ def theirs():
 
 @pytest.mark.parametrize("form", ["tsv", "txt", "xlsx", "one each"])
 def test_import_reads_each_form(tmp_path, form):
-    table, text, files = theirs(), (EXAMPLES / "dome2025.toml").read_text(), [tmp_path / f"theirs.{form}"]
+    table = theirs()
+    text = (EXAMPLES / "dome2025.toml").read_text()
+    files = [tmp_path / f"theirs.{form}"]
     if form == "one each":
-        text, files = text.replace('participant = "ppt"', ""), [tmp_path / "a.csv", tmp_path / "b.csv"]
+        text = text.replace('participant = "ppt"', "")
+        files = [tmp_path / "a.csv", tmp_path / "b.csv"]
         for file in files:
             table[table["ppt"] == file.stem].drop(columns="ppt").to_csv(file, index=False)
     elif form == "xlsx":

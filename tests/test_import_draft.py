@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from ibre.analysis import analyse
 from ibre.experiment import InputError, draft_mapping, import_study, load_data, load_design
-from ibre.experiment.exchange.importing.guessing import cue_codes
+from ibre.experiment.exchange.importing.codes import cue_codes
 from ibre.models import simulate
 from test_import import RAW, SAME_PEOPLE, facts, table_of, tidy_facts
 
@@ -20,6 +20,15 @@ def say(path, meanings):
     """Replace each question mark, as a user would, and touch nothing else."""
     text = re.sub(r'(?m)^("?(.+?)"?) = "\?"', lambda at: f'{at[1]} = "{meanings(at[2])}"', path.read_text("utf-8"))
     path.write_text(text, "utf-8")
+
+
+def teach(design, outcomes):
+    """Give each item of a drafted design its outcome, in place of the question mark."""
+    text = design.read_text("utf-8")
+    for item, outcome in outcomes.items():
+        assert f'cues = "{item}", outcome = "?"' in text
+        text = text.replace(f'cues = "{item}", outcome = "?"', f'cues = "{item}", outcome = "{outcome}"')
+    design.write_text(text, "utf-8")
 
 
 @pytest.mark.parametrize("folder", sorted(set(SAME_PEOPLE) - {"numbered-items", "keys-differ-by-person"}))
@@ -42,6 +51,12 @@ def test_with_no_design_one_is_drafted_and_nothing_is_replaced(tmp_path, ibre, m
     monkeypatch.chdir(tmp_path)
     assert "mapping.toml and mapping-design.toml" in ibre("import", RAW / "psychopy-builder", "--draft")
     assert "replaces nothing" in ibre("import", RAW / "psychopy-builder", "--draft", fails=True)
+    design = tmp_path / "mapping-design.toml"
+    teach(design, {"A+B": "box1", "A+C": "box2"})
+    pairs = design.read_text("utf-8").replace(
+        '# pairs = [{common = "", rare = ""', 'pairs = [{common = "box1", rare = "box2"'
+    )
+    design.write_text(pairs, "utf-8")
     assert "Nothing was written" in ibre("import", RAW / "psychopy-builder")
     ibre("import", RAW / "psychopy-builder", "--out", "study")
     result = analyse(load_data("study"))
@@ -51,8 +66,10 @@ def test_with_no_design_one_is_drafted_and_nothing_is_replaced(tmp_path, ibre, m
 def test_the_design_of_numbered_items_is_drafted_once_the_user_has_said_what_they_are(tmp_path, ibre, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "run this command again" in ibre("import", RAW / "numbered-items", "--draft")
-    say(tmp_path / "mapping.toml", lambda code: ["A+B", "A+C", "A", "B", "C", "B+C"][int(code) - 1])
+    meanings = iter(["training", "test", "A+B", "A+C", "A", "B", "C", "B+C"])
+    say(tmp_path / "mapping.toml", lambda _: next(meanings))
     ibre("import", RAW / "numbered-items", "--draft")
+    teach(tmp_path / "mapping-design.toml", {"A+B": "1", "A+C": "2"})
     training = load_design("mapping-design.toml").phases[0]
     taught = [(item.cues, item.outcome, item.count * training.blocks) for item in training.items]
     assert taught == [("A+B", "1", 12), ("A+C", "2", 4)]
@@ -62,13 +79,15 @@ def test_the_design_of_numbered_items_is_drafted_once_the_user_has_said_what_the
 def test_the_design_drafted_from_simulated_trials_is_the_one_that_made_them(tmp_path, name):
     trials = simulate(name, "adit", 3)
     mapping, file = draft_mapping(trials, tmp_path / "map.toml")
-    drafted, true = load_design(file), load_design(name)
+    drafted = load_design(file)
+    true = load_design(name)
 
     def totals(design):
         items = ((phase, item) for phase in design.phases for item in phase.items)
         return {(p.name, frozenset(item.cues.split("+")), item.outcome): item.count * p.blocks for p, item in items}
 
-    assert totals(drafted) == totals(true) and set(drafted.pairs) == set(true.pairs)
+    assert totals(drafted) == totals(true)
+    assert set(drafted.pairs) == set(true.pairs)
     assert import_study(trials, mapping).trials["response"].tolist() == trials["response"].tolist()
 
 
@@ -137,7 +156,8 @@ def test_other_layouts_of_the_same_programs(tmp_path, program):
     pictures = {f"pics/{item}.png": "+".join(map(CUES.get, item)) for item in ("AB", "AC", "BC", "A", "B", "C")}
     say(path, (MEANINGS | pictures | {"f": "C", "j": "R"}).get)
     data = import_study(file, path)
-    assert facts(data) == tidy_facts() and data.trials["rt_ms"].median() in (812, 640.5)
+    assert facts(data) == tidy_facts()
+    assert data.trials["rt_ms"].median() in (812, 640.5)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from ibre.experiment import InputError
-from ibre.experiment.tables import cells, rows
+from ibre.experiment.tables import cells, delimited
 from ibre.experiment.tables.tabular import ROW, read_cells
 
 COLUMNS = ["participant", "trial", "item", "response"]
@@ -160,13 +160,14 @@ def test_our_own_files_have_a_decimal_point_until_a_spreadsheet_groups_them():
 
 @given(st.lists(st.sampled_from(["1,2,3", " a, b ,", ",,x", ",,", "", "1,2", "1,2,3,4", "x,y,z", "NA,é,#"])), st.data())
 def test_the_quick_reader_of_long_tables_agrees_with_the_careful_one_or_stands_back(odd, data):
-    header, end = ["x", "y", "z"], data.draw(st.sampled_from(["\n", "\r\n"]))
+    header = ["x", "y", "z"]
+    end = data.draw(st.sampled_from(["\n", "\r\n"]))
     for extra, must_read in ((odd, False), (["4, 5 ,", "NA,é,#"], True)):
         lines = ["1,2,3", *extra, "7,8,9"]
         text = end.join(["title", "x,y,z", *lines]) + data.draw(st.sampled_from(["", end]))
-        with mock.patch.object(rows, "LONG", 0):
-            quick = rows.split_plain_rows(text, ",", header, 2)
+        with mock.patch.object(delimited, "LONG", 0):
+            quick = delimited.split_plain_rows(text, ",", header, 2)
         assert quick or not must_read
         if quick:
-            careful = rows.split_rows(iter(line + end for line in lines), ",", header, 2, "t.csv", True)
-            assert [each.tolist() for each in quick] == [each.tolist() for each in careful]
+            careful = delimited.split_rows(iter(line + end for line in lines), ",", header, 2, "t.csv", True)
+            assert [part.tolist() for part in quick] == [part.tolist() for part in careful]

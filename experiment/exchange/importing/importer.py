@@ -4,24 +4,32 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...design.catalogue import design_names, design_path, load_design
+import pandas as pd
+
+from ...design.catalogue import design_names, design_path
 from ...design.schema import Design
-from ...errors import InputError
 from ...files import FORMAT, read_toml, validate
 from ...study.folder import new_study
 from ...study.runs.records import Record, write_table
 from ...tables.cells import FILE
 from ...trials.dataset import Dataset
+from .design_files import group_design_file, has_group_designs, load_finished_design
+from .feedback import with_feedback
+from .file_search import Sources, find_files
 from .gathering import gather
-from .mapping import Rules
+from .import_log import ImportLog, first_few
+from .mapping import ImportMapping
 from .ordering import numbered
-from .plausibility import check_plausible, some
-from .raw_files import Sources, find_sources
-from .summary import Imported
+from .plausibility import check_plausible
+from .summary import ImportedDataset
 from .translating import translate
 
+_EMPTY_FILES_LISTED = 20
 
-def import_study(files: Sources, mapping: str | Path | Mapping[str, Any], out: str | Path | None = None) -> Imported:
+
+def import_study(
+    files: Sources, mapping: str | Path | Mapping[str, Any], out: str | Path | None = None
+) -> ImportedDataset:
     """Turn another lab's files into a study. Nothing is written unless every row is read and the result is plausible.
 
     Parameters
@@ -33,48 +41,69 @@ def import_study(files: Sources, mapping: str | Path | Mapping[str, Any], out: s
 
     Returns
     -------
-    Imported
+    ImportedDataset
         A `Dataset` that, printed or shown in a notebook, says what was understood.
     """
-    rules, design = _read_mapping(mapping)
-    sources = find_sources(files)
-    cells, account = gather(sources, rules)
-    table = translate(cells, rules, design, account)
-    read = set(cells[FILE].unique())
-    del cells
-    empty = [*account.empty, *sorted(read - set(table[FILE].unique()))]
-    table = numbered(table, [phase.name for phase in design.phases], rules.trials_restart)
-    data = Dataset.from_table(table.assign(design=design.name), [design])
-    remarks = [*check_plausible(data), *account.notes]
-
-    notes = []  # these stay with the study and may be exported, so they name nobody
-    if watched := ", ".join(rules.watched_phases):
-        notes.append(f"People only watched during {watched}, so it has no responses to analyse.")
-    if empty:
-        notes.append(f"{len(empty):,} of the {len(sources):,} imported files held no trials.")
-        remarks.append(f"The files with no trials: {some(empty, 20)}.")
-    about = {"source": rules.source, "mapping": rules.model_dump(mode="json", exclude_unset=True)}
-    record = Record(format=FORMAT, kind="imported", about=about, notes=tuple(notes), designs=(design,))
-    if out is not None:
-        _store(Path(out), record, data, rules.design if rules.design.lower() in design_names() else design)
-    return Imported(data.trials, data.samples, (record,), notes=(*data.notes, *notes, *remarks), account=account)
-
-
-def _read_mapping(mapping: str | Path | Mapping[str, Any]) -> tuple[Rules, Design]:
     if isinstance(mapping, Mapping):
-        where, folder, content = "The mapping", Path(), mapping
+        where = "The mapping"
+        folder = Path()
+        keys = mapping
     else:
-        where, folder, content = mapping, Path(mapping).parent, read_toml(Path(mapping))
-    rules = validate(Rules, content, where)
-    rules.check_said(where)
-    if not (file := design_path(rules.design, folder)).exists():
-        raise InputError(f"{where}: there is no design file {file}. Check the path, or draft again to have it written.")
-    design = load_design(rules.design, folder)
-    rules.check_against(design, where)
-    return rules, design
+        where = Path(mapping)
+        folder = where.parent
+        keys = read_toml(where)
+    checked = validate(ImportMapping, keys, where)
+    checked.check_finished(where)
+    data, log = _read(files, checked, design_path(checked.design, folder), where)
+
+    if checked.watched_phases:
+        watched = ", ".join(checked.watched_phases)
+        log.notes.append(f"People only watched during {watched}, so it has no responses to analyse.")
+    if log.empty_files:
+        log.notes.append(f"{len(log.empty_files):,} of the {log.tables:,} imported files held no trials.")
+        log.remarks.append(f"The files with no trials: {first_few(log.empty_files, _EMPTY_FILES_LISTED)}.")
+    about = {"source": checked.source, "mapping": checked.without_ids()}
+    record = Record(format=FORMAT, kind="imported", about=about, notes=tuple(log.notes), designs=tuple(data.designs))
+    if out is not None:
+        designs = [checked.design] if checked.design.lower() in design_names() else data.designs
+        with new_study(Path(out), designs, seed=0) as study:
+            write_table(study / "data" / "imported.csv", record, [data.trials], list(data.trials.columns))
+    notes = (*data.notes, *log.notes, *log.remarks)
+    return ImportedDataset(data.trials, data.samples, (record,), notes=notes, log=log)
 
 
-def _store(out: Path, record: Record, data: Dataset, design: str | Design) -> None:
-    """A failure leaves nothing that would block the next try."""
-    with new_study(out, [design], seed=0) as study:
-        write_table(study / "data" / "imported.csv", record, [data.trials], list(data.trials.columns))
+def checked_dataset(
+    conditions: list[tuple[Design, pd.DataFrame]], cells: pd.DataFrame, mapping: ImportMapping, log: ImportLog
+) -> Dataset:
+    """Add feedback and trial numbers to each design's translated trials, and check them all.
+
+    `cells` are the gathered rows that the trials were translated from.
+    """
+    tables = []
+    for design, trials in conditions:
+        trials = with_feedback(trials, cells, mapping, design, log)
+        trials = numbered(trials, [phase.name for phase in design.phases], mapping.trials_restart, log)
+        tables.append(trials.assign(design=design.name))
+    data = Dataset.from_table(pd.concat(tables, ignore_index=True), [design for design, _ in conditions])
+    log.remarks = list(dict.fromkeys([*check_plausible(data, mapping.expect_chance), *log.remarks]))
+    return data
+
+
+def _read(files: Sources, mapping: ImportMapping, design_file: Path, where: object) -> tuple[Dataset, ImportLog]:
+    """Read the files by one design, or else by a design for each group."""
+    design = None
+    if design_file.exists() or not has_group_designs(design_file):
+        design = load_finished_design(design_file, where)
+        mapping.check_against([design], where)
+    cells, log = gather(find_files(files, mapping.path), mapping)
+    trials = translate(cells, mapping, design, log)
+    log.empty_files += sorted(set(cells[FILE].unique()) - set(trials[FILE].unique()))
+
+    if design is None and "group" in trials:
+        conditions = []
+        for group, rows in trials.groupby("group"):
+            conditions.append((load_finished_design(group_design_file(design_file, str(group)), where), rows))
+        mapping.check_against([own_design for own_design, _ in conditions], where)
+    else:
+        conditions = [(design or load_finished_design(design_file, where), trials)]
+    return checked_dataset(conditions, cells, mapping, log), log

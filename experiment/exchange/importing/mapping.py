@@ -1,7 +1,6 @@
-"""The mapping file: what another lab's columns and codes mean."""
+"""The mapping file, which says what another lab's columns and codes mean."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -9,64 +8,83 @@ from pydantic import BeforeValidator, model_validator
 from ...design.schema import Design
 from ...errors import InputError
 from ...files import FORMAT, Strict, any_case
+from ...tables.cell_text import column_key
+from .import_log import first_few
+from .placeholders import PLACEHOLDER, placeholders
 
-UNSAID = "?"
-"""What a drafted mapping has where only the user knows."""
+UNKNOWN = "?"
+"""What a draft has where only the user knows."""
 ANY = "*"
 """In ``[rows]``, any cell that is filled."""
 
 
-def _as_list(value: Any) -> Any:
-    """One value stands for a list of it, and a number or a truth value for its text."""
+def _as_list(value: Any) -> list[Any]:
+    """Let one value stand for a list of it, and a number or a truth value for its text."""
     values = value if isinstance(value, list | tuple) else [value]
-    return [str(each) if isinstance(each, int | float) else each for each in values]
+    return [str(entry) if isinstance(entry, int | float) else entry for entry in values]
+
+
+def _as_column_list(value: Any) -> list[Any]:
+    return [name for name in _as_list(value) if name != ""]
+
+
+def _is_code_table(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(name, str) for name in value.values())
 
 
 def _check_codes(section: Any) -> Any:
-    def flat(table: Any) -> bool:
-        return isinstance(table, dict) and all(isinstance(name, str) for name in table.values())
-
-    for code, meaning in section.items() if isinstance(section, dict) else ():
-        if flat(meaning):
+    """Explain the usual slips in a section of codes, which pydantic would describe in its own terms."""
+    if not isinstance(section, dict):
+        return section
+    for code, meaning in section.items():
+        if _is_code_table(meaning):
             raise ValueError(f'a code with a point in it needs quotes, as in "{code}.{next(iter(meaning), "")}"')
-        if not isinstance(meaning, str) and not (isinstance(meaning, dict) and all(map(flat, meaning.values()))):
+        has_a_table_for_each_value = isinstance(meaning, dict) and all(map(_is_code_table, meaning.values()))
+        if not isinstance(meaning, str) and not has_a_table_for_each_value:
             raise ValueError(f"{code} must be given one name, in quotes. Other keys go above the first [section]")
-    return {str(code): meaning for code, meaning in section.items()} if isinstance(section, dict) else section
+    return {str(code): meaning for code, meaning in section.items()}
 
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [name for name in _as_list(value) if name != ""])]
+ColumnList = Annotated[tuple[str, ...], BeforeValidator(_as_column_list)]
 Codes = Annotated[dict[str, str | dict[str, dict[str, str]]], BeforeValidator(_check_codes)]
-"""Code -> name, or column -> its value -> code -> name where codes differ by person."""
+"""Code -> name. Where codes differ by person, it is column -> that column's value -> code -> name."""
 
 
-class Columns(Strict):
-    """Their columns for each of ours. An item's cues are spread over them; otherwise the first filled one counts."""
+class ColumnMapping(Strict):
+    """Their columns, or templates over them, for each of our columns.
 
-    participant: Names = ()
-    group: Names = ()
-    phase: Names
-    block: Names = ()
-    trial: Names = ()
-    item: Names = ()
-    response: Names
-    correct: Names = ()
-    rt: Names = ()
-    confidence: Names = ()
+    Where there are several, an item's cues are spread over them. For the other keys, the first filled one counts.
+    """
+
+    participant: ColumnList = ()
+    group: ColumnList = ()
+    phase: ColumnList
+    block: ColumnList = ()
+    trial: ColumnList = ()
+    item: ColumnList = ()
+    response: ColumnList
+    correct: ColumnList = ()
+    accuracy: ColumnList = ()
+    rt: ColumnList = ()
+    confidence: ColumnList = ()
 
 
-class Rules(Strict):
-    """See docs/importing.md for the meaning of each key."""
+class ImportMapping(Strict):
+    """The content of a mapping file. docs/importing.md gives the meaning of each key."""
 
     format: int = FORMAT
     design: str
     source: str = ""
+    path: str = ""
+    names: Texts = ()
     trials_restart: bool = False
     watched_phases: Texts = ()
+    expect_chance: bool = False
     missing: Texts = ()
     rt_unit: Annotated[Literal["ms", "s"], any_case()] | None = None
     rows: dict[str, Texts] = {}
-    columns: Columns
+    columns: ColumnMapping
     phases: Codes = {}
     cues: Codes = {}
     cue_columns: dict[str, str] = {}
@@ -80,60 +98,100 @@ class Rules(Strict):
         if self.columns.rt and not self.rt_unit:
             raise ValueError('columns.rt needs rt_unit = "ms" or "s"')
         for key, names in self.columns:
-            if UNSAID in names or (key in ("phase", "response") and not names):
+            if UNKNOWN in names or (key in ("phase", "response") and not names):
                 raise ValueError(f"say in [columns] which column holds the {key}")
         return self
 
     @property
+    def templates(self) -> list[str]:
+        """The entries of ``[columns]`` that build a cell from other columns."""
+        return list(dict.fromkeys(name for _, names in self.columns for name in names if placeholders(name)))
+
+    @property
     def named_columns(self) -> list[str]:
-        """Every column that the mapping names."""
-        told = [column for codes in (self.phases, self.cues, self.responses) for column in telling_columns(codes)]
-        mapped = [name for _, names in self.columns for name in names]
-        return list(dict.fromkeys([*mapped, *self.rows, *self.cue_columns, *self.height_columns, *told]))
+        """Every column that the mapping names, by itself or inside a template."""
+        named = []
+        for _, names in self.columns:
+            for name in names:
+                named += placeholders(name) or [name]
+        named += [*self.rows, *self.cue_columns, *self.height_columns]
+        for codes in (self.phases, self.cues, self.responses):
+            named += deciding_columns(codes)
+        return list(dict.fromkeys(named))
 
-    def check_said(self, where: object) -> None:
-        """Refuse a draft that is not finished."""
+    @property
+    def header_columns(self) -> list[str]:
+        """The named columns that come from inside the files, and not from their paths."""
+        from_path = set(map(column_key, placeholders(self.path)))
+        return [name for name in self.named_columns if column_key(name) not in from_path]
+
+    def without_ids(self) -> dict[str, Any]:
+        """Return the keys that a study may keep, even after someone has been erased.
+
+        Filters, paths and tables of codes are left out, because they can hold people's IDs.
+        """
+        kept = {"columns", "expect_chance", "rt_unit", "trials_restart", "watched_phases"}
+        return self.model_dump(mode="json", include=kept, exclude_unset=True)
+
+    def check_finished(self, where: object) -> None:
+        """Refuse a draft in which some code has not been explained."""
         for section in ("phases", "cues", "cue_columns", "responses"):
-            if unsaid := [code for code, name in meanings(getattr(self, section)) if name == UNSAID]:
-                raise InputError(
-                    f'{where}: [{section}] still has "{UNSAID}" for {", ".join(unsaid[:8])}. Say what each code means.'
-                )
+            unknown = [code for code, name in meanings(getattr(self, section)) if name == UNKNOWN]
+            if unknown:
+                codes = first_few(unknown)
+                raise InputError(f'{where}: [{section}] still has "{UNKNOWN}" for {codes}. Say what each code means.')
 
-    def check_against(self, design: Design, where: object) -> None:
-        """Refuse a name that the design does not have."""
-        items = [name for _, name in meanings(self.cues)]
-        cues = [cue.partition("@")[0].strip() for item in items for cue in item.split("+")]
-        for kind, names, allowed in (
-            ("phases", [*(n for _, n in meanings(self.phases)), *self.watched_phases], [p.name for p in design.phases]),
-            ("cues", [*cues, *self.cue_columns.values(), *self.height_columns.values()], design.cues),
-            ("outcomes", [name for _, name in meanings(self.responses)], design.outcomes),
-        ):
-            known = {"", *(name.casefold() for name in allowed)}
-            if wrong := [name for name in names if name.casefold() not in known]:
-                raise InputError(
-                    f"{where}: {wrong[0]!r} is not among the {kind} of {design.name}: {', '.join(allowed)}. "
-                    "Their code goes on the left, and the design's name on the right."
-                )
-        if self.height_columns and not design.display.has_heights:
-            raise InputError(f"{where}: {design.name} shows words, so the mapping can have no [height_columns].")
+    def check_against(self, designs: list[Design], where: object) -> None:
+        """Refuse a name that none of the designs has."""
+        title = " or ".join(design.name for design in designs)
+
+        def check(kind: str, names: Iterable[str], allowed: Iterable[str]) -> None:
+            allowed = list(dict.fromkeys(allowed))
+            for name in names:
+                if name and name.casefold() not in map(str.casefold, allowed):
+                    raise InputError(
+                        f"{where}: {name!r} is not among the {kind} of {title}: {', '.join(allowed)}. "
+                        "Their code goes on the left, and the design's name on the right."
+                    )
+
+        phases = [*names_in(self.phases), *self.watched_phases]
+        check("phases", phases, [phase.name for design in designs for phase in design.phases])
+        check("cues", self.named_cues, [cue for design in designs for cue in design.cues])
+        check("outcomes", names_in(self.responses), [outcome for design in designs for outcome in design.outcomes])
+        if self.height_columns and not any(design.display.has_heights for design in designs):
+            raise InputError(f"{where}: {title} shows words, so the mapping can have no [height_columns].")
+
+    @property
+    def named_cues(self) -> list[str]:
+        """The cues that the mapping names, without their heights."""
+        parts = [part for item in names_in(self.cues) for part in item.split("+")]
+        cues = [part.partition("@")[0].strip() for part in parts]
+        return [*cues, *self.cue_columns.values(), *self.height_columns.values()]
 
 
 def meanings(codes: Codes) -> Iterator[tuple[str, str]]:
-    """Each code with its name, for whichever person."""
+    """Give each code with its name, for whichever person it holds."""
     for code, meaning in codes.items():
         if isinstance(meaning, str):
             yield code, meaning
         else:
-            yield from (pair for table in meaning.values() for pair in table.items())
+            for table in meaning.values():
+                yield from table.items()
 
 
-def held_in(code: str) -> str:
-    """The column that a code such as ``{common_key}`` points to, if any."""
-    found = re.fullmatch(r'\{([^{}"]+)\}', code)
+def names_in(codes: Codes) -> list[str]:
+    """List the names that a section gives to its codes, each once."""
+    return list(dict.fromkeys(name for _, name in meanings(codes) if name))
+
+
+def column_in_braces(code: str) -> str:
+    """Return the column that a code such as ``{common_key}`` points to, or "" for a plain code."""
+    found = PLACEHOLDER.fullmatch(code)
     return found[1] if found else ""
 
 
-def telling_columns(codes: Codes) -> list[str]:
-    """The columns that say which codes hold in a row."""
-    choosing = [column for column, meaning in codes.items() if not isinstance(meaning, str)]
-    return list(dict.fromkeys([*choosing, *filter(None, (held_in(code) for code, _ in meanings(codes)))]))
+def deciding_columns(codes: Codes) -> list[str]:
+    """List the columns whose cells decide which codes hold in a row."""
+    with_tables = [column for column, meaning in codes.items() if not isinstance(meaning, str)]
+    in_braces = [column_in_braces(code) for code, _ in meanings(codes)]
+    return list(dict.fromkeys(filter(None, [*with_tables, *in_braces])))

@@ -1,4 +1,4 @@
-"""What an import understood, for the user to hold against what they know of the experiment."""
+"""What an import understood, for the user to compare with what they know of the experiment."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,78 +9,105 @@ import pandas as pd
 
 from ...trials.dataset import Dataset
 from ...trials.sample import Sample
-from .gathering import Account
-from .plausibility import some
+from .file_search import describe_left_out
+from .import_log import ImportLog, count_of, first_few
+
+_MOST_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Imported(Dataset):
+class ImportedDataset(Dataset):
     """The `Dataset` of an import. Printed, or shown in a notebook, it says what was understood.
 
     Attributes
     ----------
     items : a row for each group, phase and item, with its trials a person, feedback, responses and accuracy
-    rows_left_out : how many rows of the sources are not trials, by reason
+    rows_left_out : how many rows of the files are not trials, by reason
+    files_left_out : each file that was not read, with the reason
     """
 
-    account: Account = field(default_factory=Account)
+    log: ImportLog = field(default_factory=ImportLog)
 
     @property
     def rows_left_out(self) -> dict[str, int]:
-        return dict(self.account.left_out.most_common())
+        return dict(self.log.rows_left_out.most_common())
+
+    @property
+    def files_left_out(self) -> dict[str, str]:
+        return dict(self.log.files_left_out)
 
     @property
     def items(self) -> pd.DataFrame:
         table = pd.DataFrame([row for sample in self.samples for row in _item_rows(sample)])
-        return table if any(table["group"]) else table.drop(columns="group")
+        if not any(table["group"]):
+            return table.drop(columns="group")
+        return table
 
     def __repr__(self) -> str:
         table = self.items.map(str)
-        lines = [list(table.columns), *table.to_numpy().tolist()]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        aligned = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+        rows = [list(table.columns), *table.to_numpy().tolist()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        aligned = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*self._opening(), "", *aligned, "", *self._closing()])
 
     def _repr_html_(self) -> str:
-        above, below = (
-            "".join(f"<p>{escape(line)}</p>" for line in part) for part in (self._opening(), self._closing())
-        )
-        return above + self.items.to_html(index=False, border=0) + below
+        return _paragraphs(self._opening()) + self.items.to_html(index=False, border=0) + _paragraphs(self._closing())
 
     def _opening(self) -> list[str]:
-        unanswered = sum(((each.responses < 0) & (each.slots >= 0) & ~each.watched).sum() for each in self.samples)
+        people = count_of(len(self.participants), "participant")
+        trials = count_of(len(self.trials), "trial")
+        designs = " and ".join(design.name for design in self.designs)
+        unanswered = sum(map(_count_unanswered, self.samples))
+        tables = count_of(self.log.tables, "table")
         lines = [
-            f"{_count(len(self.participants), 'participant')} and {_count(len(self.trials), 'trial')} of "
-            f"{self.designs[0].name} ({unanswered:,} with no response), from {_count(self.account.sources, 'table')}.",
-            f"Participants: {some(self.participants, 8)}.",
+            f"{people} and {trials} of {designs} ({unanswered:,} with no response), from {tables}.",
+            f"Participants: {first_few(self.participants, _MOST_LISTED)}.",
         ]
         if any(sample.group for sample in self.samples):
-            lines.append(f"Groups: {', '.join(f'{each.group or None} ({len(each):,})' for each in self.samples)}.")
+            sizes = [f"{sample.group or 'no group'} ({len(sample):,})" for sample in self.samples]
+            lines.append(f"Groups: {', '.join(sizes)}.")
         return lines
 
     def _closing(self) -> list[str]:
         reasons = [f"{count:,} where {reason}" for reason, count in self.rows_left_out.items()]
-        total = _count(self.account.left_out.total(), "row")
-        return [f"Left out {total}: {some(reasons, 8)}." if reasons else "No row was left out.", *self.notes]
+        if reasons:
+            rows = f"Left out {count_of(self.log.rows_left_out.total(), 'row')}: {first_few(reasons, _MOST_LISTED)}."
+        elif self.files_left_out:
+            rows = "Every row of the files that were read is a trial."
+        else:
+            rows = "No row was left out."
+        return [*describe_left_out(self.files_left_out), rows, *self.notes]
+
+
+def _paragraphs(lines: list[str]) -> str:
+    return "".join(f"<p>{escape(line)}</p>" for line in lines)
+
+
+def _count_unanswered(sample: Sample) -> int:
+    asked = (sample.slots >= 0) & ~sample.watched
+    return int((asked & (sample.responses < 0)).sum())
 
 
 def _item_rows(sample: Sample) -> list[dict[str, str]]:
-    structure, outcomes = sample.structure, sample.design.outcomes
-    feedback, correct, watched = sample.feedback, sample.correct, sample.watched
-    slots: dict[tuple[int, str], list[int]] = {}  # with probabilistic feedback, an item has several
-    for slot, item in enumerate(structure.items):
-        slots.setdefault((structure.phase[slot], item), []).append(slot)
+    """Describe each item of each phase, as one condition's people met it."""
+    outcomes = sample.design.outcomes
+    feedback = sample.feedback
+    correct = sample.correct
+    watched = sample.watched
+    slots_by_item: dict[tuple[int, str], list[int]] = {}  # with probabilistic feedback, an item has several slots
+    for slot, item in enumerate(sample.structure.items):
+        slots_by_item.setdefault((sample.structure.phase[slot], item), []).append(slot)
     rows = []
-    for (phase, item), own in slots.items():
-        shown = np.isin(sample.slots, own)
-        each, scored = shown.sum(axis=1), shown & (correct >= 0) & (sample.responses >= 0)
+    for (phase, item), slots in slots_by_item.items():
+        shown = np.isin(sample.slots, slots)
+        scored = shown & (correct >= 0) & (sample.responses >= 0)
         only_watched = shown.any() and watched[shown].all()
         rows.append(
             {
                 "group": sample.group,
                 "phase": sample.design.phases[phase].name,
                 "item": item,
-                "trials each": f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()}",
+                "trials each": _range(shown.sum(axis=1)),
                 "feedback": _shares(feedback[shown], outcomes).removesuffix(" 100%"),
                 "responses": "watched" if only_watched else _shares(sample.responses[shown & ~watched], outcomes),
                 "accuracy": f"{(sample.responses == correct)[scored].mean():.0%}" if scored.any() else "",
@@ -89,11 +116,14 @@ def _item_rows(sample: Sample) -> list[dict[str, str]]:
     return rows
 
 
-def _shares(codes: np.ndarray, outcomes: tuple[str, ...]) -> str:
-    counts = Counter(codes.tolist())
+def _range(counts: np.ndarray) -> str:
+    if counts.min() == counts.max():
+        return str(counts.min())
+    return f"{counts.min()} to {counts.max()}"
+
+
+def _shares(indices: np.ndarray, outcomes: tuple[str, ...]) -> str:
+    """Spell how often each outcome occurs among `indices`, in which -1 is none."""
+    counts = Counter(indices.tolist())
     names = [*enumerate(outcomes), (-1, "none")]
-    return ", ".join(f"{name} {counts[code] / len(codes):.0%}" for code, name in names if counts[code])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return ", ".join(f"{name} {counts[index] / len(indices):.0%}" for index, name in names if counts[index])

@@ -1,169 +1,190 @@
-"""Another lab's rows as a trial table, in the design's names."""
+"""Translating another lab's rows into a trial table, with the design's names in place of their codes."""
 
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...tables.cells import FILE, durations, filled, number, parse, whole
+from ...tables.cells import FILE, durations, number, parse, whole
 from ...tables.tabular import ROW
-from .codes import BLANK, Reader, decode, entries, item_reader, name_reader, spelling
-from .gathering import Account
-from .mapping import Codes, Rules
+from .codes import (
+    Reader,
+    as_one_column,
+    cue_codes,
+    decode,
+    entries,
+    first_filled,
+    is_among,
+    item_reader,
+    name_reader,
+    spelling,
+)
+from .identities import read_participants, with_groups
+from .import_log import ImportLog
+from .mapping import Codes, ImportMapping
+from .placeholders import BLANK
+
+NO_BLOCK = -1
 
 
-def translate(cells: pd.DataFrame, rules: Rules, design: Design | None, account: Account) -> pd.DataFrame:
-    """The trials among `cells`, in the rows' order. With no design yet, the mapping's names are taken as they are."""
-    columns = rules.columns
-    bare = is_bare(cells, rules)
-    account.leave_out(bare.sum(), "there is no phase, item or response")
-    cells = cells.loc[~bare]
-    phases = [phase.name for phase in design.phases] if design else []
-    phase = _named(cells, columns.phase, rules.phases, phases, "phases")
-    for code, count in pd.Series(first_filled(cells, columns.phase)[phase == ""]).value_counts().items():
-        account.leave_out(count, f"the phase is {code or 'empty'}")
-    cells = cells.loc[phase != ""]
-    if cells.empty:
-        raise InputError("No row is a trial of any phase. Check the mapping's [columns] and [phases].")
+def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None, log: ImportLog) -> pd.DataFrame:
+    """Turn the rows that are trials into a trial table, which keeps their order and their index.
 
-    outcomes = design.outcomes if design else ()
-    table = cells.loc[:, [FILE, ROW]].assign(
-        participant=_participants(cells, columns.participant),
-        phase=phase[phase != ""],
-        item=_items(cells, rules, design.cues if design else ()),
-        response=_named(cells, columns.response, rules.responses, outcomes, "responses", rules.missing),
+    Feedback and the final trial numbers are added later. With no design, the mapping's names are taken as they are,
+    and a code that the mapping has no section for is its own name.
+    """
+    cells, phases = _rows_in_phases(cells, mapping, design, log)
+    columns = mapping.columns
+    trials = cells.loc[:, [FILE, ROW]].assign(
+        participant=read_participants(cells, mapping),
+        phase=phases,
+        item=_read_items(cells, mapping, design),
+        response=read_outcomes(cells, columns.response, mapping, design),
     )
-    if columns.correct:
-        table["correct"] = _named(cells, columns.correct, rules.responses, outcomes, "responses", rules.missing)
     if columns.trial:
-        table["trial"] = parse(*_one_column(cells, columns.trial), whole)
+        trials["trial"] = parse(*as_one_column(cells, columns.trial), whole)
     if columns.rt:
-        table["rt_ms"] = _times(cells, rules, account)
+        trials["rt_ms"] = _read_times(cells, mapping, log)
     if columns.confidence:
-        ratings = pd.Series(first_filled(cells, columns.confidence), cells.index)
-        table["confidence"] = ratings.mask(ratings.map(spelling).isin([*BLANK, *map(spelling, rules.missing)]), "")
-    if columns.group or _divides(cells, table, rules, "group"):
-        table["group"] = first_filled(cells, columns.group or ["group"])
-    elif _divides(cells, table, rules, "condition"):
-        account.notes.append(
-            'The column condition divides the people, who are pooled. To compare them, put group = "condition" '
-            "under [columns]."
-        )
-    if columns.block or _has_blocks(cells, table, rules):
-        table["block"] = parse(*_one_column(cells, columns.block or ["block"]), _block)
-    for key in ("group", "block"):
-        if key in table and not getattr(columns, key):
-            account.notes.append(f'The files\' {key} column was read. To ignore it, put {key} = "" under [columns].')
-    if rules.watched_phases:
-        watched = table["phase"].str.casefold().isin([name.casefold() for name in rules.watched_phases])
-        table["watched"] = np.where(watched, "1", "")  # elsewhere the design says
-        table["response_while_watching"] = table["response"].where(watched, "")
-    for column, cue in rules.height_columns.items():
-        table[f"height_{cue}"] = parse(cells, column, number)
-    return table.reset_index(drop=True)
+        ratings = first_filled(cells, columns.confidence)
+        trials["confidence"] = np.where(is_among(ratings, _none_codes(mapping)), "", ratings)
+    if columns.block:
+        trials["block"] = parse(*as_one_column(cells, columns.block), _read_block)
+    elif _has_unmapped_blocks(cells, trials, mapping):
+        trials["block"] = parse(cells, "block", _read_block)
+        log.remarks.append('The files\' block column was read. To ignore it, put block = "" under [columns].')
+    if mapping.watched_phases:
+        watched = trials["phase"].str.casefold().isin([name.casefold() for name in mapping.watched_phases])
+        trials["watched"] = np.where(watched, "1", "")  # where it is empty, the design says
+        trials["response_while_watching"] = trials["response"].where(watched, "")
+    for column, cue in mapping.height_columns.items():
+        trials[f"height_{cue}"] = parse(cells, column, number)
+    return with_groups(trials, cells, mapping, log)
 
 
-def is_bare(cells: pd.DataFrame, rules: Rules) -> np.ndarray:
-    """Rows that say nothing of a trial, such as those of instructions."""
-    telling = (*rules.columns.phase, *rules.columns.item, *rules.cue_columns, *rules.columns.response)
-    return np.all([_among(cells[name].to_numpy(), BLANK) for name in telling], axis=0)
+def is_bare(cells: pd.DataFrame, mapping: ImportMapping) -> np.ndarray:
+    """Mark the rows that have no phase, item or response, such as those of instructions."""
+    names = (*mapping.columns.phase, *mapping.columns.item, *mapping.cue_columns, *mapping.columns.response)
+    return np.all([is_among(cells[name].to_numpy(), BLANK) for name in names], axis=0)
 
 
-def first_filled(cells: pd.DataFrame, names: Sequence[str], missing: Sequence[str] = ()) -> np.ndarray:
-    """Each row's first cell that says something, or failing that its first that is not empty."""
-    values = cells[names[0]].to_numpy()
-    for name in names[1:]:
-        other = cells[name].to_numpy()
-        blank = (*BLANK, "[]", *map(spelling, missing))
-        values = np.where((values == "") | (_among(values, blank) & ~_among(other, blank)), other, values)
-    return values
+def read_outcomes(
+    cells: pd.DataFrame, columns: Sequence[str], mapping: ImportMapping, design: Design | None
+) -> np.ndarray:
+    """Read responses or feedback by the codes of ``[responses]``. No outcome is read as ""."""
+    outcomes = design.outcomes if design else None
+    return _read_names(cells, columns, mapping.responses, outcomes, "responses", mapping.missing)
 
 
-def _among(values: np.ndarray, spellings: Collection[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(values)
-    return np.array([spelling(each) in spellings for each in distinct], bool)[codes]
+def read_flag(cell: str) -> int:
+    """Read 0 or 1, which may be spelt false or true."""
+    if spelling(cell) in ("0", "false"):
+        return 0
+    if spelling(cell) in ("1", "true"):
+        return 1
+    raise ValueError(f"{cell!r} is not 0 or 1")
 
 
-def _one_column(cells: pd.DataFrame, names: Sequence[str], missing: Sequence[str] = ()) -> tuple[pd.DataFrame, str]:
-    """The first filled cells as a column, under the name that a message should use."""
-    label = " or ".join(names)
-    values = pd.Series(first_filled(cells, names, missing), cells.index, object)
-    return cells.loc[:, [FILE, ROW]].assign(**{label: values}), label
+def _rows_in_phases(
+    cells: pd.DataFrame, mapping: ImportMapping, design: Design | None, log: ImportLog
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Keep the rows that belong to a phase, and give their phases."""
+    bare = is_bare(cells, mapping)
+    log.leave_out_rows(bare.sum(), "there is no phase, item or response")
+    cells = cells.loc[~bare]
+    names = [phase.name for phase in design.phases] if design else None
+    phases = _read_names(cells, mapping.columns.phase, mapping.phases, names, "phases")
+    kept = phases != ""
+    for code, count in Counter(first_filled(cells, mapping.columns.phase)[~kept]).items():
+        log.leave_out_rows(count, f"the phase is {code or 'empty'}")
+    if not kept.any():
+        raise InputError("No row is a trial of any phase. Check the mapping's [columns] and [phases].")
+    return cells.loc[kept], phases[kept]
 
 
-def _named(
+def _read_names(
     cells: pd.DataFrame,
     columns: Sequence[str],
     codes: Codes,
-    names: Sequence[str],
+    names: Sequence[str] | None,
     section: str,
     missing: Sequence[str] | None = None,
 ) -> np.ndarray:
-    """Phases or outcomes, spelt as the design's `names` are."""
-    spelt = {name.casefold(): name for name in names}
-
-    def reader(own: dict[str, str]) -> Reader:
-        return name_reader({code: spelt.get(name.casefold(), name) for code, name in own.items()}, section, missing)
-
+    """Read phases or outcomes, and spell them as the design's `names` are spelt. With no design, `names` is None."""
     values = first_filled(cells, columns, missing or ())
-    return decode(cells, values, " or ".join(columns), codes or _as_codes(names), reader)
+    if names is None and not codes:
+        found = [entry for cell in pd.unique(values) for entry in entries(cell)]
+        names = _each_once(found, but=(*BLANK, *map(spelling, missing or ())))
+    spellings = {name.casefold(): name for name in names or ()}
+
+    def make_reader(in_force: dict[str, str]) -> Reader:
+        respelt = {code: spellings.setdefault(name.casefold(), name) for code, name in in_force.items()}
+        return name_reader(respelt, section, missing)
+
+    return decode(cells, values, " or ".join(columns), codes or _as_codes(names or ()), make_reader)
+
+
+def _each_once(codes: Iterable[str], but: Sequence[str]) -> list[str]:
+    """Keep the first spelling of each code, and drop those whose spelling is in `but`."""
+    first_spellings: dict[str, str] = {}
+    for code in codes:
+        first_spellings.setdefault(spelling(code), code)
+    return [code for spelt, code in first_spellings.items() if spelt not in but]
 
 
 def _as_codes(names: Iterable[str]) -> Codes:
     return {name: name for name in names}
 
 
-def _participants(cells: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    return parse(*_one_column(cells, columns), filled) if columns else parse(cells, FILE, lambda file: Path(file).stem)
-
-
-def _items(cells: pd.DataFrame, rules: Rules, cues: Sequence[str]) -> np.ndarray:
-    codes = rules.cues or _as_codes(cues)
-    parts = [decode(cells, cells[name].to_numpy(), name, codes, item_reader) for name in rules.columns.item]
-    parts += [np.array(["", cue], object)[parse(cells, name, _flag)] for name, cue in rules.cue_columns.items()]
+def _read_items(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None) -> np.ndarray:
+    """Read each row's cues from all the columns that hold them, and join them with +."""
+    if mapping.cues:
+        codes = mapping.cues
+    elif design:
+        codes = _as_codes(design.cues)
+    else:
+        found = [cell for name in mapping.columns.item for cell in cells[name].unique()]
+        codes = _as_codes(cue_codes(_each_once(found, but=BLANK)))
+    parts = [decode(cells, cells[name].to_numpy(), name, codes, item_reader) for name in mapping.columns.item]
+    for name, cue in mapping.cue_columns.items():
+        parts.append(np.array(["", cue], object)[parse(cells, name, read_flag)])
     items = parts[0]
     for part in parts[1:]:
         items = np.where((items != "") & (part != ""), items + "+" + part, items + part)
     return items
 
 
-def _flag(cell: str) -> int:
-    if spelling(cell) not in ("0", "1", "false", "true"):
-        raise ValueError(f"{cell!r} is not 0 or 1")
-    return int(spelling(cell) in ("1", "true"))
+def _none_codes(mapping: ImportMapping) -> set[str]:
+    return {*BLANK, *map(spelling, mapping.missing)}
 
 
-def _times(cells: pd.DataFrame, rules: Rules, account: Account) -> np.ndarray:
-    table, label = _one_column(cells, rules.columns.rt, rules.missing)
-    none = {*BLANK, *map(spelling, rules.missing)}
+def _read_times(cells: pd.DataFrame, mapping: ImportMapping, log: ImportLog) -> np.ndarray:
+    """Read response times in ms. Of a list of times, the last is the one that ended the trial."""
+    table, label = as_one_column(cells, mapping.columns.rt, mapping.missing)
     codes, distinct = pd.factorize(table[label])
-    lists = [entries(cell) for cell in distinct]
-    if several := np.array([len(each) > 1 for each in lists])[codes].sum():
-        account.notes.append(f"{several:,} trials list several times, as for a click beside a box. The last was taken.")
-    last = np.array([each[-1] if each and spelling(each[-1]) not in none else "" for each in lists], object)
-    return durations(table.assign(**{label: last[codes]}), label, str(rules.rt_unit))
+    lists = [entries(cell) or [""] for cell in distinct]
+    with_several = np.array([len(times) > 1 for times in lists])[codes].sum()
+    if with_several:
+        log.remarks.append(
+            f"{with_several:,} trials list several times, as for a click beside a box. The last was taken."
+        )
+    last = np.array([times[-1] for times in lists], object)
+    last[is_among(last, _none_codes(mapping))] = ""
+    return durations(table.assign(**{label: last[codes]}), label, str(mapping.rt_unit))
 
 
-def _block(cell: str) -> int:
-    """-1 where none is logged."""
-    return -1 if spelling(cell) in BLANK else whole(cell)
+def _read_block(cell: str) -> int:
+    return NO_BLOCK if spelling(cell) in BLANK else whole(cell)
 
 
-def _divides(cells: pd.DataFrame, table: pd.DataFrame, rules: Rules, name: str) -> bool:
-    """Whether a column of which the mapping says nothing puts the people into groups."""
-    if name not in cells or name in rules.named_columns:
-        return False
-    pairs = pd.DataFrame({"person": table["participant"], "group": cells[name]}).drop_duplicates()
-    return pairs["person"].is_unique and 1 < len(set(pairs["group"])) < len(pairs) and all(pairs["group"])
-
-
-def _has_blocks(cells: pd.DataFrame, table: pd.DataFrame, rules: Rules) -> bool:
-    """Whether a column named block, of which the mapping says nothing, counts blocks within a phase."""
-    if "block" not in cells or "block" in rules.named_columns:
+def _has_unmapped_blocks(cells: pd.DataFrame, trials: pd.DataFrame, mapping: ImportMapping) -> bool:
+    """Tell whether a column named block, of which the mapping says nothing, counts blocks within a phase."""
+    if "block" not in cells or "block" in mapping.named_columns:
         return False
     if not all(spelling(cell).isdecimal() for cell in cells["block"].unique()):
         return False
-    return bool((cells["block"].groupby([table["participant"], table["phase"]]).nunique() > 1).any())
+    blocks_in_phase = cells["block"].groupby([trials["participant"], trials["phase"]]).nunique()
+    return bool((blocks_in_phase > 1).any())
