@@ -18,7 +18,7 @@ import numpy as np
 import tomli_w
 from ibre.analysis.fitting.levenberg_marquardt import Surface
 from ibre.analysis.fitting.likelihood import Objective, Target
-from ibre.analysis.fitting.pooled_fits import Fit, fit_targets, published_targets
+from ibre.analysis.fitting.pooled_fits import PooledFit, fit_targets, published_targets
 from ibre.analysis.fitting.search import search
 from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import KALISH, Dataset, load_data
@@ -80,7 +80,7 @@ def against_rivals(model: Model, targets: list[Target], seeds: Sequence[int]) ->
         show(name, [restarted(optimiser, surface, seed, seconds) for seed in seeds], seconds)
 
 
-def store(fit: Fit, targets: list[Target]) -> None:
+def store(fit: PooledFit, targets: list[Target]) -> None:
     stored = tomllib.loads(DEFAULTS.read_text("utf-8"))
     if fit.model.label in stored and fit.g2 < Objective(fit.model, targets).g2(fit.model.vector()) - 0.5:
         stored[fit.model.label] = dict(fit.parameters)

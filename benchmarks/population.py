@@ -11,13 +11,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from ibre.analysis import Runner
-from ibre.analysis.fitting.estimator import Method
+from ibre.analysis.fitting.fit_setup import estimator_for
 from ibre.analysis.fitting.likelihood import Target
-from ibre.analysis.fitting.population.distribution import Learners
-from ibre.analysis.fitting.population.normal import Normal
-from ibre.analysis.fitting.population.population_tables import UNIDENTIFIED, condition_tables, moments, parameter_table
+from ibre.analysis.fitting.population.condition_means import condition_tables
+from ibre.analysis.fitting.population.distribution import Population
+from ibre.analysis.fitting.population.normal import ProbitNormal
+from ibre.analysis.fitting.population.population_tables import UNIDENTIFIED, moments, population_parameter_table
 from ibre.analysis.fitting.ranking import rank, winner
-from ibre.analysis.fitting.work import HERE
+from ibre.analysis.jobs import IN_PROCESS
 from ibre.experiment import Sample, derive_seed, draw_sample, load_design
 from ibre.models import get_model
 from ibre.models.core.simulation import answered
@@ -37,22 +38,22 @@ SDS = {"decisiveness": 0.2}
 """On the probit scale. The others have 0.5."""
 
 
-def population(name: str) -> Learners:
-    start = Learners.spread_evenly(get_model(name))
+def population(name: str) -> Population:
+    start = Population.spread_evenly(get_model(name))
     means = special.ndtri([[each.to_unit(MEDIANS[each.name]) for each in start.varying]])
-    return start.having(Normal(means, np.diag([SDS.get(each.name, 0.5) ** 2 for each in start.varying])))
+    return start.having(ProbitNormal(means, np.diag([SDS.get(each.name, 0.5) ** 2 for each in start.varying])))
 
 
-def study(learners: Learners, people: int, seed: int) -> Sample:
+def study(true: Population, people: int, seed: int) -> Sample:
     sample = draw_sample(load_design(DESIGN), people, seed)
-    return answered(sample, learners.bind(sample)(*learners.draw(people, seed))[0], seed)
+    return answered(sample, true.bind(sample)(*true.draw(people, seed))[0], seed)
 
 
 def coverage(name: str, people: int, seed: int, quick: bool = False) -> list[dict]:
     """For each parameter of one study: whether it was identified, and whether its intervals hold the truth."""
     true = population(name)
-    fits = Method("population", quick).fit([true.model], [Target(study(true, people, seed))], seed)
-    found, rows = parameter_table(fits).set_index("parameter"), []
+    fits = estimator_for("population", quick).fit([true.model], [Target(study(true, people, seed))], seed)
+    found, rows = population_parameter_table(fits).set_index("parameter"), []
     for each, *probit in zip(true.varying, true.normal.means[0], true.normal.sds, strict=True):
         (mean, sd), own = moments(each, *probit), found.loc[each.name]
         rows.append(
@@ -73,7 +74,7 @@ def nested(true: str, people: int, seed: int, likelihoods: tuple[str, ...], quic
     """For each likelihood on one study: whether the report names corner-value, and whether the lowest BIC would."""
     targets, rows = [Target(study(population(true), people, seed))], []
     for likelihood in likelihoods:
-        method = Method(likelihood, quick)
+        method = estimator_for(likelihood, quick)
         small, large = fits = method.fit([get_model("corner-no-shift"), get_model("corner-value")], targets, seed)
         named = winner(rank({each.model.label: method.score(each, targets) for each in fits}))
         rows.append({"likelihood": likelihood, "named": named == large.model.label, "by_bic": large.bic < small.bic})
@@ -82,10 +83,10 @@ def nested(true: str, people: int, seed: int, likelihoods: tuple[str, ...], quic
 
 def conditions(name: str, people: int, seed: int, quick: bool = False) -> list[dict]:
     """Whether any parameter is said to differ between two groups from one population."""
-    true, method = population(name), Method("population", quick)
+    true, method = population(name), estimator_for("population", quick)
     samples = [replace(study(true, people // 2, derive_seed(seed, group)), group=group) for group in "ab"]
     fits = method.fit([true.model], [Target(each) for each in samples], seed)
-    _, differences = condition_tables(fits, samples, method.likelihood, method.effort, seed, HERE)
+    _, differences = condition_tables(fits, samples, method.likelihood, method.effort, seed, IN_PROCESS)
     return [{"model": name, "differ": bool(min(differences["p_holm"]) < 0.05)}]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 from ibre.analysis import Runner, fit, load
-from ibre.analysis.fitting.estimator import Method
+from ibre.analysis.fitting.fit_setup import estimator_for
 from ibre.analysis.fitting.likelihood import Target
 from ibre.analysis.fitting.ranking import BEHIND, BEST, rank
 from ibre.analysis.fitting.resampling import held_out_scores
@@ -24,7 +24,7 @@ def held_out(study: str, names: list[str], folds: int, runner: Runner) -> None:
     scores = {
         f"{label}, {likelihood}": score
         for likelihood in ("population", "all-trials")
-        for label, score in held_out_scores(models, targets, Method(likelihood), folds, 0, runner).items()
+        for label, score in held_out_scores(models, targets, estimator_for(likelihood), folds, 0, runner).items()
     }
     print(rank(scores).round(3).to_string(index=False))
 

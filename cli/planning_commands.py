@@ -56,7 +56,7 @@ def simulate(
     seed: o.Seed = 0,
 ) -> None:
     """Write a study of simulated participants."""
-    from ..analysis.planning.people import choose_crowd
+    from ..analysis.planning.simulated_people import choose_people
     from ..analysis.planning.simulated_study import simulate_study
     from ..models import get_model
 
@@ -65,7 +65,7 @@ def simulate(
     if not (model or population):
         raise InputError("Say whom to simulate, with --model or --population.")
     chosen = model if population or not model else get_model(model, nodes=o.positions(nodes), threshold_mm=threshold_mm)
-    crowd = choose_crowd(chosen, o.parameters(param), population)
+    crowd = choose_people(chosen, o.parameters(param), population)
     designs = [each if blocks is None else load_design(each).with_blocks(blocks) for each in design or KALISH]
     with working(out) as runner:
         simulate_study(out, designs, crowd, participants, seed, partial(runner.progress, "Simulating"))

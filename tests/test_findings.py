@@ -7,7 +7,7 @@ from conftest import ROOT
 from ibre.analysis import Runner, findings
 from ibre.analysis.behaviour.planned import table_share, tally
 from ibre.analysis.papers.effects import MARGIN, check_takes, measure, personal_effects
-from ibre.analysis.papers.finding import load_findings
+from ibre.analysis.papers.finding_files import load_findings
 from ibre.analysis.papers.joint_fit import STORED, goodness, stored_fit, targets_for
 from ibre.analysis.papers.scoring import draw_sets, share_of
 from ibre.analysis.published.printed_results import load_published

@@ -10,10 +10,10 @@ from conftest import ROOT
 from ibre.analysis import fit, write_report
 from ibre.analysis.fitting.fit_sentences import findings
 from ibre.analysis.fitting.model_checks import check_fits
-from ibre.analysis.fitting.notes import notes_on
-from ibre.analysis.fitting.population.distribution import Learners
-from ibre.analysis.fitting.population.normal import Normal
-from ibre.analysis.fitting.ranking import Score, rank, winner
+from ibre.analysis.fitting.model_fit import notes_on
+from ibre.analysis.fitting.population.distribution import Population
+from ibre.analysis.fitting.population.normal import ProbitNormal
+from ibre.analysis.fitting.ranking import ModelScore, rank, winner
 from ibre.experiment import InputError, draw_sample, load_design
 from ibre.models import simulate
 from ibre.models.core.simulation import take_part
@@ -27,16 +27,16 @@ NOISE = np.tile([-1.0, 1.0], 20)
 @pytest.mark.parametrize(
     ("rival", "verdict"),
     [
-        (Score(1 + NOISE), "behind"),
-        (Score(0.3 + NOISE), "sampling"),
-        (Score(1 + NOISE, monte_carlo_error=20), "monte carlo"),
-        (Score(1 + NOISE, disagreement=30), "search"),
-        (Score(0.05 + 0 * NOISE), "small"),
-        (Score(50 + NOISE[:4]), "few people"),
+        (ModelScore(1 + NOISE), "behind"),
+        (ModelScore(0.3 + NOISE), "sampling"),
+        (ModelScore(1 + NOISE, monte_carlo_error=20), "monte carlo"),
+        (ModelScore(1 + NOISE, disagreement=30), "search"),
+        (ModelScore(0.05 + 0 * NOISE), "small"),
+        (ModelScore(50 + NOISE[:4]), "few people"),
     ],
 )
 def test_no_winner_is_named_within_any_kind_of_error(rival, verdict):
-    ranking = rank({"rival": rival, "leader": Score(0 * rival.people)})
+    ranking = rank({"rival": rival, "leader": ModelScore(0 * rival.people)})
     assert list(ranking["model"]) == ["leader", "rival"] and list(ranking["verdict"]) == ["best", verdict]
     assert winner(ranking) == ("leader" if verdict == "behind" else None)
     if verdict != "small":
@@ -89,8 +89,8 @@ def test_too_few_people_are_refused_and_those_without_responses_are_listed():
 
 def test_checks_match_the_table_and_find_a_missing_spread():
     sample = tossers(60, 0.2, 0.6)
-    right = Learners.spread_evenly(Coin(), 0).having(Normal.around(np.array([0.2]), 0.6))
-    checks, _ = check_fits([right, Learners.alike(FAIR, {"chance": 0.5})], [sample], 0, True, HERE)
+    right = Population.spread_evenly(Coin(), 0).having(ProbitNormal.around(np.array([0.2]), 0.6))
+    checks, _ = check_fits([right, Population.alike(FAIR, {"chance": 0.5})], [sample], 0, True, HERE)
     coin, fair = (
         checks.loc[checks["model"] == name].set_index(["check", "item"]).sort_index() for name in ("coin", "fair")
     )

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from ibre.analysis import Runner, Uncertainty, demo, discriminate, load, load_population, power, recover, write_report
-from ibre.analysis.fitting.population.distribution import Learners
-from ibre.analysis.fitting.population.normal import Normal
+from ibre.analysis.fitting.population.distribution import Population
+from ibre.analysis.fitting.population.normal import ProbitNormal
 from ibre.analysis.fitting.population.stored import FILE, stored_text
 from ibre.analysis.planning.item_search import expected_shares
 from ibre.experiment import ExclusionRule, InputError, load_data, load_design
@@ -17,10 +17,10 @@ DESIGN = "kruschke1996-exp1"
 
 
 def population(name, lapse=0.05, sd=0.25, **medians):
-    start = Learners.spread_evenly(get_model(name))
+    start = Population.spread_evenly(get_model(name))
     values = start.model.settle(medians) | {"lapse": lapse}
     places = np.clip([each.to_unit(values[each.name]) for each in start.varying], 0.01, 0.99)
-    return start.having(Normal.around(special.ndtri(places), sd))
+    return start.having(ProbitNormal.around(special.ndtri(places), sd))
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from desktop import IBRE, until
 from distributed import LocalCluster
 from ibre.analysis import Runner, analyse, discriminate, power, recover, write_report
 from ibre.analysis.planning.item_search import best_items
-from ibre.analysis.planning.people import People
+from ibre.analysis.planning.simulated_people import calibrate_leans, draw_participants
 from ibre.experiment import KALISH, ExclusionRule, InputError, derive_seed, load_design
 from ibre.models import Learner, Parameter, get_model
 from ibre.models.core.simulation import Given
@@ -34,7 +34,8 @@ class Coin(Learner):
 
 
 def drawn(model, design, correlation, people, seed=0):
-    return People.of(Given(model), [design], correlation).draw(design, people, seed)
+    leans = calibrate_leans(Given(model), [design], correlation)
+    return draw_participants(Given(model), leans, design, people, seed)
 
 
 FOUR_SHOWINGS = load_design("ibre-basic").changed(
@@ -136,9 +137,10 @@ def test_a_design_of_ones_own_is_planned_in_its_own_words(tmp_path):
 
 def test_a_simulated_study_gets_the_results_that_analyse_gives_it():
     designs, rule = [load_design(name) for name in KALISH[:2]], ExclusionRule(min_accuracy=0.2)
-    people = People.of(Given(get_model("corner")), designs, 0.33)
+    people = Given(get_model("corner"))
+    leans = calibrate_leans(people, designs, 0.33)
     result = power(designs, "corner", [40], studies=1, rule=rule, seed=1, runner=HERE).power
-    tables = [people.draw(design, 40, derive_seed(1, "power", 0)).table() for design in designs]
+    tables = [draw_participants(people, leans, design, 40, derive_seed(1, "power", 0)).table() for design in designs]
     trials = pd.concat([each.assign(participant=each["design"] + each["participant"]) for each in tables])
     analysis = analyse(trials, min_accuracy=0.2)
     both = result.merge(pd.concat([analysis.choice_tests, analysis.contrasts]), on=["design", "item"])
@@ -247,10 +249,10 @@ def test_a_killed_command_goes_on_from_its_finished_jobs(tmp_path, ibre):
     out = tmp_path / "killed"
     arguments = [IBRE, "power", *COMMANDS["power"].split(), "--workers", "1", "--out", out]
     killed = subprocess.Popen(arguments, start_new_session=True, stderr=subprocess.DEVNULL)
-    until(lambda: list(out.glob(".progress/*/*.json")), 120)
+    until(lambda: list(out.glob(".progress/*/[0-9]*.json")), 120)
     os.killpg(killed.pid, signal.SIGKILL)
     killed.wait()
-    kept = {file: file.stat().st_mtime_ns for file in out.glob(".progress/*/*.json")}
+    kept = {file: file.stat().st_mtime_ns for file in out.glob(".progress/*/[0-9]*.json")}
     assert not (out / "report.html").exists()
     assert tables_of(ibre, "power", out, "--workers", 1) == tables_of(ibre, "power", tmp_path / "whole", "--workers", 1)
     assert all(file.stat().st_mtime_ns == written for file, written in kept.items())

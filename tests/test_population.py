@@ -10,11 +10,11 @@ import pytest
 from ibre.analysis import Runner, fit
 from ibre.analysis.fitting.fit_report import fit_report
 from ibre.analysis.fitting.population import population_fits as population_fits
-from ibre.analysis.fitting.population.distribution import Learners
+from ibre.analysis.fitting.population.distribution import Population
 from ibre.analysis.fitting.population.em import ONCE, QUICK
-from ibre.analysis.fitting.population.normal import Normal, mean_scores, point_scores
+from ibre.analysis.fitting.population.normal import ProbitNormal, mean_scores, point_scores
 from ibre.analysis.fitting.population.population_fits import fit_populations, score_people
-from ibre.analysis.fitting.population.population_tables import parameter_table
+from ibre.analysis.fitting.population.population_tables import population_parameter_table
 from ibre.analysis.fitting.population.stored import load_population
 from ibre.experiment import KALISH, InputError
 from ibre.models import Parameter, get_model, simulate
@@ -40,13 +40,13 @@ def best_by_quadrature(sample):
 
 
 def coins(mean, sd, lapse=0):
-    return Learners.spread_evenly(Coin(), lapse).having(Normal.around(np.array([mean]), sd))
+    return Population.spread_evenly(Coin(), lapse).having(ProbitNormal.around(np.array([mean]), sd))
 
 
 def test_one_varying_parameter_against_quadrature():
     sample = tossers(40, 0.4, 0.5)
     (found,) = fit_populations([Coin()], [sample], lapse=0)
-    mean, sd = found.learners.normal.means.item(), found.learners.normal.sds.item()
+    mean, sd = found.population.normal.means.item(), found.population.normal.sds.item()
     mass = joint(sample, mean, sd)
     np.testing.assert_allclose(found.people.deviance, -2 * np.log(mass.sum(axis=1)), atol=0.03)
 
@@ -63,17 +63,17 @@ def test_one_varying_parameter_against_quadrature():
 
 
 def test_two_correlated_parameters_against_quadrature_with_an_honest_monte_carlo_error():
-    normal = Normal(np.array([[0.6, 0.3]]), np.array([[0.3, -0.06], [-0.06, 0.05]]))
-    learners = Learners.spread_evenly(get_model("rescorla-wagner"), 0.05).having(normal)
-    sample = studies.study(learners, 20, 0)
+    normal = ProbitNormal(np.array([[0.6, 0.3]]), np.array([[0.3, -0.06], [-0.06, 0.05]]))
+    population = Population.spread_evenly(get_model("rescorla-wagner"), 0.05).having(normal)
+    sample = studies.study(population, 20, 0)
     axes = [np.linspace(mean - 6 * sd, mean + 6 * sd, 90) for mean, sd in zip(*normal.means, normal.sds, strict=True)]
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     values = np.array([0.001, 0.1]) * np.array([1000, 300]) ** special.ndtr(grid)
-    each = learners.model.replay(sample).log_likelihood(values, sample.slots >= 0, 0.05)
+    each = population.model.replay(sample).log_likelihood(values, sample.slots >= 0, 0.05)
     mass = special.softmax(stats.multivariate_normal(normal.means[0], normal.covariance).logpdf(grid))
     exact = -2 * special.logsumexp(each, axis=1, b=mass)
 
-    scored = score_people(learners, [sample], "population")
+    scored = score_people(population, [sample], "population")
     np.testing.assert_allclose(scored.deviance, exact, atol=0.06)
     assert np.sqrt(np.mean((scored.deviance - exact) ** 2)) < np.sqrt(scored.variance.mean()) < 0.1
 
@@ -99,10 +99,12 @@ def test_only_choices_are_scored(likelihood):
 def test_slopes_along_a_step_against_finite_differences():
     rng = np.random.default_rng(0)
     root = rng.normal(size=(3, 5))
-    normal, points = Normal(rng.normal(size=(1, 3)), root @ root.T / 9), rng.normal(size=(3, 4))
+    normal, points = ProbitNormal(rng.normal(size=(1, 3)), root @ root.T / 9), rng.normal(size=(3, 4))
 
     def measures(at):
-        density = stats.multivariate_normal(at.means[0], at.covariance).logpdf((normal.root @ points).T + normal.means)
+        density = stats.multivariate_normal(at.means[0], at.covariance).logpdf(
+            (normal.cholesky @ points).T + normal.means
+        )
         return np.r_[at.penalty(), at.means[0], at.sds, density]
 
     slopes = (
@@ -116,19 +118,24 @@ def test_slopes_along_a_step_against_finite_differences():
 def test_people_who_are_alike_get_a_spread_near_zero():
     sample = tossers(100, 0.4, 0)
     (found,) = fit_populations([Coin()], [sample], effort=replace(ONCE, rounds=56), lapse=0)
-    share, (row,) = sample.responses.mean(), parameter_table([found]).query("status == 'free'").to_dict("records")
+    share, (row,) = (
+        sample.responses.mean(),
+        population_parameter_table([found]).query("status == 'free'").to_dict("records"),
+    )
     pooled = 2 * sample.responses.size * stats.entropy([share, 1 - share])
-    assert found.g2 < pooled + 3 and found.learners.normal.sds == pytest.approx(best_by_quadrature(sample)[1], rel=0.1)
+    assert found.g2 < pooled + 3 and found.population.normal.sds == pytest.approx(
+        best_by_quadrature(sample)[1], rel=0.1
+    )
     assert row["ci_low"] < chance_at(0.4) < row["ci_high"]
 
 
 def test_a_correlation_and_a_lapse_rate_come_back_and_an_idle_parameter_is_not_identified():
     true = studies.population("rescorla-wagner")
-    true = true.having(Normal(true.normal.means, np.array([[0.25, -0.12, 0], [-0.12, 0.09, 0], [0, 0, 0.25]])))
+    true = true.having(ProbitNormal(true.normal.means, np.array([[0.25, -0.12, 0], [-0.12, 0.09, 0], [0, 0, 0.25]])))
     idle = true.model.changed(parameters=(*true.model.parameters, Parameter("idle", 0, 1, 0.5)))
     (found,) = fit_populations([idle], [studies.study(true, 120, 0)], effort=ONCE)
-    table = parameter_table([found]).set_index("parameter")
-    assert found.learners.normal.correlations[0, 1] < -0.35
+    table = population_parameter_table([found]).set_index("parameter")
+    assert found.population.normal.correlations[0, 1] < -0.35
     assert table.loc["lapse", "ci_low"] < true.draw(10_000, 0)[1].mean() < table.loc["lapse", "ci_high"]
     assert list(table["status"]) == ["free", "free", "not identified", "free"]
 
@@ -183,7 +190,7 @@ def test_the_larger_model_is_named_only_when_it_is_true():
 def test_an_interrupted_fit_resumes_and_other_data_start_afresh(tmp_path, monkeypatch):
     runner, sample = Runner(1, checkpoints=tmp_path), tossers(6, 0, 0.5)
     (first,) = fit_populations([Coin()], [sample], effort=QUICK, runner=runner)
-    monkeypatch.setattr(population_fits, "climb", lambda *_: 1 / 0)
+    monkeypatch.setattr(population_fits, "run_em", lambda *_: 1 / 0)
     assert fit_populations([Coin()], [sample], effort=QUICK, runner=runner)[0].g2 == first.g2
     sample.responses[0, 0] ^= 1
     with pytest.raises(ZeroDivisionError):
@@ -196,7 +203,7 @@ def stored(tmp_path_factory):
     trials = simulate(KALISH[0], "corner", 3)
     result = fit(trials, models, fix={"decisiveness": 3}, threshold_mm=40, quick=True, runner=HERE)
     (folder / "population.json").write_text(fit_report(result).files["population.json"], "utf-8")
-    return folder, result.results[models[0]].learners, result.parameters.set_index("parameter")
+    return folder, result.results[models[0]].population, result.parameters.set_index("parameter")
 
 
 def test_a_stored_population_gives_the_same_people(stored):

@@ -1,93 +1,120 @@
-"""How models are fitted, as one object, so that pooled and population fits share every later step."""
+"""The interface of a way to fit models, through which pooled and population fits share every later step.
 
-import math
-from collections.abc import Sequence
+`PooledEstimator` gives everyone the same parameters, and `PopulationEstimator` lets people differ.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import ClassVar, Generic, Self, TypeVar
 
-import numpy as np
+import pandas as pd
 
-from ...experiment import unknown
+from ...experiment import Sample
 from ...models import Model
-from ..jobs import Runner
-from . import search
-from .likelihood import FLOOR, LIKELIHOODS, Target, personal_deviance, predicted_shares
-from .pooled_fits import Fit, fit_targets
-from .population import em as climbing
-from .population.distribution import Learners
-from .population.population_fits import POPULATIONS, PopulationFit, fit_populations, is_test_only, score_people
-from .ranking import Score
-from .work import HERE
+from ..jobs import IN_PROCESS, Runner
+from .likelihood import Target
+from .model_checks import Simulations
+from .model_fit import ModelFit
+from .ranking import ModelScore
 
-AnyFit = Fit | PopulationFit
+FitType = TypeVar("FitType", bound=ModelFit)
+Estimates = dict[str, list[float]]
+"""For each parameter of one model, the numbers that a bootstrap gives intervals for."""
 
 
 @dataclass(frozen=True)
-class Method:
-    """`lapse` is a lapse rate that a population holds for everyone."""
+class EstimatorWording:
+    """The fixed words that reports use for one kind of estimator.
+
+    Attributes
+    ----------
+    penalty : what is added to a participant's deviance to give their part of the AIC
+    fits : explains the columns of the table of fits
+    nested_tests : a caution about likelihood-ratio tests, if one is needed
+    parameters : the caption of the table of parameters
+    value : the heading of that table's ``value`` column
+    """
+
+    penalty: str
+    fits: str
+    nested_tests: str
+    parameters: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Estimator(ABC, Generic[FitType]):
+    """A way to fit models. `estimator_for` picks the one that goes with a likelihood.
+
+    Attributes
+    ----------
+    quick : whether to search less thoroughly
+    fewest_participants : it cannot fit fewer
+    own_parameters : the parameters that it adds to every model
+    interval_columns : the lower and upper end of each number in `Estimates`
+    """
 
     likelihood: str
     quick: bool = False
-    lapse: float | None = None
 
-    def __post_init__(self) -> None:
-        if self.likelihood not in (*POPULATIONS, *LIKELIHOODS):
-            raise unknown("likelihood", self.likelihood, (*POPULATIONS, *LIKELIHOODS))
+    fewest_participants: ClassVar[int]
+    own_parameters: ClassVar[tuple[str, ...]]
+    interval_columns: ClassVar[tuple[str, ...]]
+    wording: ClassVar[EstimatorWording]
 
-    @property
-    def is_population(self) -> bool:
-        return self.likelihood in POPULATIONS
+    def fixing(self, values: Mapping[str, float]) -> Self:
+        """Give an estimator that holds those of its `own_parameters` that are in `values`."""
+        return self
 
-    @property
-    def trials(self) -> str:
-        """The pooled likelihood that scores the same responses one by one."""
-        test_only = is_test_only(self.likelihood) or self.likelihood in ("table", "test-trials")
-        return "test-trials" if test_only else "all-trials"
+    @abstractmethod
+    def fit(
+        self, models: Sequence[Model], targets: Sequence[Target], seed: int, runner: Runner = IN_PROCESS
+    ) -> list[FitType]:
+        """Fit each model to all the targets."""
 
-    @property
-    def effort(self) -> climbing.Effort:
-        return climbing.QUICK if self.quick else climbing.THOROUGH
+    @abstractmethod
+    def fit_once(self, models: Sequence[Model], targets: Sequence[Target], seed: int) -> list[FitType]:
+        """Fit each model with one short search, for work that is repeated over many simulated studies."""
 
-    def fit(self, models: Sequence[Model], targets: Sequence[Target], seed: int, runner: Runner = HERE) -> list[Any]:
-        """A `Fit` or a `PopulationFit` for each model."""
-        if self.is_population:
-            samples = [each.sample for each in targets]
-            return fit_populations(models, samples, self.likelihood, seed, self.effort, self.lapse, runner)
-        return fit_targets(
-            models, targets, self.likelihood, seed, search.QUICK if self.quick else search.THOROUGH, runner
-        )
+    @abstractmethod
+    def fitted_together(self, models: Sequence[Model]) -> list[list[Model]]:
+        """Split the models into the smallest groups that can be fitted as separate jobs."""
 
-    def together(self, models: Sequence[Model]) -> list[list[Model]]:
-        """The models of each job. A pooled search starts from the optima of the model's nested forms."""
-        groups: dict[object, list[Model]] = {}
-        for model in models:
-            groups.setdefault(model.label if self.is_population else (type(model), model.encoding), []).append(model)
-        return list(groups.values())
+    @abstractmethod
+    def score(self, fit: FitType, targets: Sequence[Target]) -> ModelScore:
+        """Share out a fit's AIC, apart from a constant, among the participants whom it was fitted to."""
 
-    def score(self, fit: AnyFit, targets: Sequence[Target]) -> Score:
-        """The fit's AIC, apart from a constant, shared out among the people whom it was fitted to."""
-        if isinstance(fit, PopulationFit):
-            return Score(fit.people.deviance + fit.people.optimism, fit.monte_carlo_error, fit.disagreement)
-        if self.likelihood == "table":
-            people = np.concatenate([_table_deviance(fit, each) for each in targets])
-        else:
-            people = self.predict(fit, targets, 0).people
-        return Score(people + 2 * len(fit.model.free) / len(people), 0.0, fit.disagreement)
+    @abstractmethod
+    def predict(self, fit: FitType, targets: Sequence[Target], seed: int) -> ModelScore:
+        """Give the deviance of each participant's single responses. They need not have been in the fit."""
 
-    def predict(self, fit: AnyFit, targets: Sequence[Target], seed: int) -> Score:
-        """The deviance of each person's single responses."""
-        if isinstance(fit, PopulationFit):
-            people = score_people(fit.learners, [each.sample for each in targets], self.likelihood, seed, self.effort)
-            return Score(people.deviance, math.sqrt(people.variance.sum()))
-        return Score(
-            np.concatenate([personal_deviance(fit.model, each.sample, fit.values, self.trials) for each in targets])
-        )
+    @abstractmethod
+    def refit_resample(self, fits: Sequence[FitType], samples: Sequence[Sample], seed: int) -> list[Estimates]:
+        """Fit each model again to a bootstrap sample, starting from its fit to everyone."""
 
+    @abstractmethod
+    def refit_simulated(self, fits: Sequence[FitType], targets: Sequence[Target], seed: int) -> list[FitType]:
+        """Fit each model again to data that were simulated from one of the fits."""
 
-def learners_of(fit: AnyFit) -> Learners:
-    return fit.learners if isinstance(fit, PopulationFit) else Learners.alike(fit.model, fit.parameters)
+    @abstractmethod
+    def tables(
+        self, fits: Sequence[FitType], targets: Sequence[Target], simulations: Simulations, seed: int, runner: Runner
+    ) -> dict[str, pd.DataFrame]:
+        """Make ``parameters``, ``predictions``, and any table of `ModelComparison` that only this estimator has."""
 
+    def files(self, fits: Sequence[FitType], samples: Sequence[Sample], simulated: bool) -> dict[str, str]:
+        """Give the files, by name, that later commands read from the report's folder. `fits` come best first."""
+        return {}
 
-def _table_deviance(fit: Fit, target: Target) -> np.ndarray:
-    shares = np.nan_to_num(predicted_shares(fit.model, target, fit.values))
-    return -2 * np.einsum("ptr,tr->p", target.sample.counts()[..., :-1], np.log(shares.clip(FLOOR)))
+    def cautions(self, participants: int) -> list[str]:
+        """Give any warnings about fitting this number of participants."""
+        return []
+
+    @abstractmethod
+    def describe_estimation(self, bootstrap: int) -> str:
+        """Describe the estimation for a paper's Method. `bootstrap` is the number of resamples, or 0."""
+
+    @abstractmethod
+    def describe_recovery(self) -> str:
+        """Say what a recovery study with this estimator has tested."""

@@ -69,6 +69,8 @@ def prediction_pictures(
 
 
 def check_pictures(checks: pd.DataFrame, ranked: list[str], conditions: Conditions) -> list[Picture]:
+    if checks.empty:
+        return []
     checks, which = _of(checks, ranked[:LEADING]), _which(ranked)
     ranges = f"Marks are the predictions of {which}, and lines hold 95% of the studies simulated from it."
     pictures, names = [], {name: each.heading for name, each in conditions.items()}

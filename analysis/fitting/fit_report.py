@@ -1,20 +1,22 @@
 """The report of `fit`."""
 
+from typing import Any
+
 import pandas as pd
 
 from ...experiment import Dataset
+from ...experiment.errors import argument
 from ..behaviour.condition_labels import conditions_of
 from ..report.apa import data_cautions, data_subtitle, fixed, interval_columns, one, p_value, share, short, two, whole
 from ..report.page import Column, Picture, Report, Section, Table, report_of
-from . import fit_sentences as sentences
-from .estimator import learners_of
-from .fit import Comparison
+from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
 from .fit_figures import check_pictures, prediction_pictures, ranking_picture
-from .fit_sentences import extension_note
-from .population import stored
-from .ranking import BEHIND, BEST, TIES
+from .fit_sentences import cautions, findings, method_paragraphs, ranking_measure, results_paragraphs
+from .model_comparison import ModelComparison
+from .ranking import BEHIND, BEST, TIES, UNRANKED
 
-__all__ = ["FIT_COLUMNS", "NESTED_COLUMNS", "PARAMETER_COLUMNS", "extension_note", "fit_report", "prediction_pictures"]
+STRONG_CORRELATION = 0.5
+"""The report shows the correlations between parameters that are at least this large."""
 
 FIT_COLUMNS: dict[str, Column] = {
     "Model": "model",
@@ -33,24 +35,6 @@ NESTED_COLUMNS: dict[str, Column] = {
     "p": ("p", p_value),
     "Bootstrap p": ("p_bootstrap", p_value),
 }
-PARAMETER_COLUMNS: dict[str, Column] = {
-    "Parameter": "parameter",
-    "Symbol": "symbol",
-    "Value": ("value", short),
-    **interval_columns(short),
-    "Status": "status",
-}
-_POPULATION_COLUMNS: dict[str, Column] = {
-    "Parameter": "parameter",
-    "Symbol": "symbol",
-    "Mean": ("value", short),
-    **interval_columns(short),
-    "Median": ("median", short),
-    "SD": ("sd", short),
-    "from": ("sd_low", short),
-    "up to": ("sd_high", short),
-    "Status": "status",
-}
 _RANKING_COLUMNS: dict[str, Column] = {
     "Behind the first": ("behind_best", two),
     **interval_columns(two),
@@ -58,147 +42,175 @@ _RANKING_COLUMNS: dict[str, Column] = {
     "Gap between searches": ("search_gap", two),
     "Verdict": "verdict",
 }
-_VERDICTS = {BEST: "first", BEHIND: "reliably behind", "": "not ranked", **TIES}
+_CHECK_COLUMNS: dict[str, Column] = {
+    "Model": "model",
+    "Learning curves": "learning",
+    "Mean shares": "mean",
+    "Their SDs": "spread",
+    "Their histogram": "shares",
+    "Patterns": "pattern",
+}
+_DIFFERENCE_COLUMNS: dict[str, Column] = {
+    "First": "first",
+    "Second": "second",
+    "Difference": ("difference", short),
+    **interval_columns(short),
+    "p": ("p", p_value),
+    "Holm p": ("p_holm", p_value),
+}
+_VERDICTS = {BEST: "first", BEHIND: "reliably behind", UNRANKED: "not ranked", **TIES}
+
+
+def _parameter_columns(value_heading: str) -> dict[str, Column]:
+    """A table leaves out the columns that its data lack, as a pooled fit lacks the SDs."""
+    return {
+        "Parameter": "parameter",
+        "Symbol": "symbol",
+        value_heading: ("value", short),
+        **interval_columns(short),
+        "Median": ("median", short),
+        "SD": ("sd", short),
+        "from": ("sd_low", short),
+        "up to": ("sd_high", short),
+        "Status": "status",
+    }
+
+
+PARAMETER_COLUMNS = _parameter_columns("Value")
 
 
 @report_of.register
-def fit_report(comparison: Comparison) -> Report:
-    data, order, conditions = comparison.data, comparison.order, conditions_of(comparison.data)
-    models = [each.model for each in comparison.results.values()]
-    predicted = prediction_pictures(comparison.predictions, order, data.designs, conditions)
-    checks = check_pictures(comparison.model_checks, order, conditions) if len(comparison.model_checks) else []
+def fit_report(comparison: ModelComparison) -> Report:
+    """Lay out the report. It names no participant, since reports get passed round."""
+    data = comparison.data
+    conditions = conditions_of(data)
+    predicted = prediction_pictures(comparison.predictions, comparison.order, data.designs, conditions)
+    checks = check_pictures(comparison.model_checks, comparison.order, conditions)
     opening: Picture | None = None
     if len(comparison.decisive) > 1:
-        opening = ranking_picture(comparison.decisive, sentences.measure(comparison))
-    elif predicted or checks:
-        opening = (predicted or checks).pop(0)
-    method, results = sentences.method_paragraphs(comparison), sentences.results_paragraphs(comparison)
-    text = "\n\n".join(filter(None, ["Modelling method", *method, "Modelling results", *results])) + "\n"
+        opening = ranking_picture(comparison.decisive, ranking_measure(comparison))
+    elif predicted:
+        opening = predicted.pop(0)
+    elif checks:
+        opening = checks.pop(0)
+
+    method = method_paragraphs(comparison)
+    results = results_paragraphs(comparison)
+    text = "\n\n".join(["Modelling method", *method, "Modelling results", *results]) + "\n"
+    tables = comparison.tables()
+    sections = [
+        Section("Observed and predicted choices", predicted),
+        Section("Where the models fail", [*checks, *_misfit_tables(comparison)]),
+        Section("Model comparison", [*_comparison_tables(comparison), *map(str, comparison.notes)]),
+        Section("Model parameters", _parameter_tables(comparison)),
+        Section("Left out of the fit", [private_tables_sentence(tables)]),
+        Section("For the paper: Modelling method", method),
+        Section("For the paper: Modelling results", results),
+    ]
     return Report(
-        "fit",
-        "Model fits",
-        data_subtitle(data),
-        sentences.findings(comparison),
-        [
-            Section("Observed and predicted choices", predicted),
-            Section("Where the models fail", [*checks, *_misfits(comparison)]),
-            Section("Model comparison", _comparison(comparison)),
-            Section("Model parameters", _parameters(comparison)),
-            Section("For the paper: Modelling method", method),
-            Section("For the paper: Modelling results", results),
-        ],
-        comparison.tables(),
-        {
-            "likelihood": comparison.likelihood,
-            "seed": comparison.seed,
-            "exclusion": comparison.rule.model_dump(),
-            "models": {model.label: {"fixed": dict(model.fixed), "encoding": vars(model.encoding)} for model in models},
-            **comparison.effort,
-        },
-        [*data_cautions(data), *sentences.cautions(comparison)],
-        {"results.txt": text, **_stored(comparison)},
-        opening,
+        command="fit",
+        title="Model fits",
+        subtitle=data_subtitle(data),
+        findings=findings(comparison),
+        sections=sections,
+        tables=with_private_folder(tables),
+        settings=_settings(comparison),
+        cautions=[*data_cautions(data), *cautions(comparison)],
+        files={"results.txt": text, **_stored_files(comparison)},
+        opening=opening,
     )
 
 
-def _stored(comparison: Comparison) -> dict[str, str]:
-    data = comparison.data
-    if not comparison.method.is_population or not isinstance(data, Dataset):
+def _settings(comparison: ModelComparison) -> dict[str, Any]:
+    models = {
+        model.label: {"fixed": dict(model.fixed), "encoding": vars(model.encoding)} for model in comparison.models
+    }
+    return {
+        "likelihood": comparison.likelihood,
+        "seed": comparison.seed,
+        "exclusion": rule_settings(comparison.rule),
+        "models": models,
+        **comparison.effort,
+    }
+
+
+def _stored_files(comparison: ModelComparison) -> dict[str, str]:
+    if not isinstance(comparison.data, Dataset):
         return {}
-    populations = [learners_of(comparison.results[label]) for label in comparison.order]
-    designs = list(dict.fromkeys(each.design.name for each in comparison.samples))
-    count, simulated = sum(map(len, comparison.samples)), bool(data.kinds & {"simulated", "autopilot"})
-    return {stored.FILE: stored.stored_text(populations, comparison.likelihood, count, designs, simulated)}
+    best_first = [comparison.results[label] for label in comparison.order]
+    simulated = bool(comparison.data.kinds & {"simulated", "autopilot"})
+    return comparison.estimator.files(best_first, comparison.samples, simulated)
 
 
-def _misfits(comparison: Comparison) -> list[Table]:
+def _misfit_tables(comparison: ModelComparison) -> list[Table]:
     checks = comparison.model_checks
     if checks.empty:
         return []
-    failed = checks.pivot_table("misfit", "model", "check", lambda each: f"{each.sum()} of {len(each)}", sort=False)
-    columns: dict[str, Column] = {"Model": "model", "Learning curves": "learning", "Mean shares": "mean"}
-    columns |= {"Their SDs": "spread", "Their histogram": "shares", "Patterns": "pattern"}
+    missed = checks.pivot_table("misfit", "model", "check", lambda rows: f"{rows.sum()} of {len(rows)}", sort=False)
     caption = "The checks that each model misses, after Bonferroni’s correction. All are in model_checks.csv."
-    return [Table(caption, _in_order(failed.reset_index(), comparison), columns)]
+    return [Table(caption, _best_first(missed.reset_index(), comparison), _CHECK_COLUMNS)]
 
 
-def _comparison(comparison: Comparison) -> list[str | Table]:
-    population = comparison.method.is_population
-    fits = _in_order(comparison.fits, comparison)
+def _comparison_tables(comparison: ModelComparison) -> list[Table]:
+    wording = comparison.estimator.wording
+    fits = _best_first(comparison.fits, comparison)
     fits.loc[fits["df"] <= 0, ["aic", "bic"]] = float("nan")
-    about = (
-        "G² is −2 log likelihood. The free parameters are the population’s means, SDs and correlations. AIC counts the "
-        "effective ones, which the data and not the penalty settle. BIC counts the means and SDs, over people."
-        if population
-        else "AIC and BIC are G² plus their penalties. They count one person’s responses as independent, so their "
-        "differences overstate the evidence."
-    )
     held_out: dict[str, Column] = {"Deviance": ("deviance", one), "For each response": ("per_response", fixed(4))}
+    nested_caption = (
+        "Likelihood-ratio tests between nested forms. Where the reduced form lies on a bound, the chi-square p is "
+        f"only a guide; {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
+    )
     return [
         Table(
             "Prediction of held-out participants’ single responses. Deviance is −2 log likelihood. The later "
             "columns are for each participant.",
-            _worded(comparison.held_out),
+            _with_verdicts_in_words(comparison.held_out),
             {"Model": "model", **held_out, **_RANKING_COLUMNS},
         ),
         Table(
             "AIC for each participant. Lower is better.",
-            _worded(comparison.ranking),
+            _with_verdicts_in_words(comparison.ranking),
             {"Model": "model", "AIC": ("score", two), **_RANKING_COLUMNS},
         ),
-        Table(f"The fits. {about}", fits, FIT_COLUMNS),
-        Table(
-            "Likelihood-ratio tests between nested forms. Where the reduced form lies on a bound, the chi-square p is "
-            "only a guide; --nested-bootstrap simulates the right distribution."
-            + " Both take everyone as alike, so where people differ they reject too often."
-            * (not population),
-            comparison.nested_tests,
-            NESTED_COLUMNS,
-        ),
+        Table(f"The fits. {wording.fits}", fits, FIT_COLUMNS),
+        Table(nested_caption.strip(), comparison.nested_tests, NESTED_COLUMNS),
         Table(
             "Fits to each participant alone, summed. Their parameters are in participant_fits.csv.",
             _participant_summary(comparison.participant_fits),
             {"Model": "model", "G²": ("g2", one), "BIC": ("bic", one), "Participants fitted best": ("wins", whole)},
         ),
-        *map(str, comparison.notes),
     ]
 
 
-def _parameters(comparison: Comparison) -> list[str | Table]:
-    parameters = _in_order(comparison.parameters, comparison)
-    if not comparison.method.is_population:
-        return [Table("The best parameters.", parameters, PARAMETER_COLUMNS, by="model")]
-    first, differences = comparison.order[0], comparison.condition_differences
-    correlations = comparison.parameter_correlations
-    return [
-        Table(
-            "Each parameter’s mean and SD over people, with 95% intervals. One that is not identified could lie over "
-            "more than a third of its range. Each person’s own are in participant_parameters.csv.",
-            parameters,
-            _POPULATION_COLUMNS,
-            by="model",
-        ),
-        Table(
+def _parameter_tables(comparison: ModelComparison) -> list[Table]:
+    wording = comparison.estimator.wording
+    first = comparison.order[0]
+    parameters = _best_first(comparison.parameters, comparison)
+    tables = [Table(wording.parameters, parameters, _parameter_columns(wording.value), by="model")]
+
+    differences = comparison.condition_differences
+    if len(differences):
+        caption = (
             f"Differences between the conditions’ means in {first}, first minus second. Every model’s are in "
-            "condition_differences.csv.",
-            differences.loc[differences["model"] == first] if len(differences) else differences,
-            {"First": "first", "Second": "second", "Difference": ("difference", short), **interval_columns(short)}
-            | {"p": ("p", p_value), "Holm p": ("p_holm", p_value)},
-            by="parameter",
-        ),
-        Table(
-            f"Parameters of {first} that go together over people, on the probit scale.",
-            correlations.loc[(correlations["model"] == first) & (correlations["correlation"].abs() >= 0.5)],
-            {"Parameter": "first", "With": "second", "Correlation": ("correlation", share)},
-        ),
-    ]
+            "condition_differences.csv."
+        )
+        tables.append(Table(caption, differences.loc[differences["model"] == first], _DIFFERENCE_COLUMNS, "parameter"))
+
+    correlations = comparison.parameter_correlations
+    if len(correlations):
+        shown = (correlations["model"] == first) & (correlations["correlation"].abs() >= STRONG_CORRELATION)
+        caption = f"Parameters of {first} that go together over people, on the probit scale."
+        columns: dict[str, Column] = {"Parameter": "first", "With": "second", "Correlation": ("correlation", share)}
+        tables.append(Table(caption, correlations.loc[shown], columns))
+    return tables
 
 
-def _in_order(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
-    return table.sort_values("model", key=lambda models: models.map(comparison.order.index), kind="stable")
+def _best_first(table: pd.DataFrame, comparison: ModelComparison) -> pd.DataFrame:
+    return table.sort_values("model", key=lambda labels: labels.map(comparison.order.index), kind="stable")
 
 
-def _worded(ranking: pd.DataFrame) -> pd.DataFrame:
+def _with_verdicts_in_words(ranking: pd.DataFrame) -> pd.DataFrame:
+    """Spell out the verdicts. A Monte Carlo error of 0 is blanked, so that a pooled fit shows no such column."""
     if ranking.empty:
         return ranking
     errors = ranking["monte_carlo_error"]
@@ -206,7 +218,9 @@ def _worded(ranking: pd.DataFrame) -> pd.DataFrame:
 
 
 def _participant_summary(fits: pd.DataFrame) -> pd.DataFrame:
+    """Sum each model's fits to single participants, and count those for whom it has the lowest BIC."""
     if fits.empty:
         return fits
-    marked = fits.assign(wins=~fits.sort_values("bic").duplicated("participant"))
-    return pd.DataFrame(marked.groupby("model", sort=False)[["g2", "bic", "wins"]].sum()).reset_index()
+    is_best = ~fits.sort_values("bic").duplicated("participant")
+    sums = fits.assign(wins=is_best).groupby("model", sort=False)[["g2", "bic", "wins"]].sum()
+    return pd.DataFrame(sums).reset_index()

@@ -12,11 +12,12 @@ from ..behaviour.condition_labels import Condition, conditions_of
 from ..behaviour.method_section import exclusion_sentence
 from ..report.apa import listed, one, p_is, people, percent, share, short, two
 from ..statistics import ALPHA
-from .fit import SILENT, Comparison
+from .fit_setup import NO_SCORED_RESPONSE as SILENT
+from .model_comparison import ModelComparison as Comparison
 from .pooled_fits import ORDERS
 from .population.population_tables import UNIDENTIFIED
 from .ranking import BEHIND, TIES
-from .replicas import uneven_phases
+from .replicated_studies import uneven_phases
 
 _SCORED = {
     "population": "each response, in training and at test",
@@ -29,11 +30,10 @@ _MATCHED = (
     " As training lasted longer for some people than for others, each simulated person was matched to the "
     "participant’s responses in the earlier blocks."
 )
-FEW_PEOPLE = 10
 Conditions = Mapping[str, Condition]
 
 
-def measure(comparison: Comparison) -> str:
+def ranking_measure(comparison: Comparison) -> str:
     return "held-out deviance" if len(comparison.held_out) else "AIC"
 
 
@@ -68,7 +68,7 @@ def _headline(comparison: Comparison) -> str:
     rivals = ranking.iloc[1:]
     level, behind = rivals.loc[rivals["verdict"] != BEHIND], rivals.loc[rivals["verdict"] == BEHIND, "model"]
     nearest = (level if len(level) else rivals).iloc[0]
-    lead = f"leads {nearest['model']} by {two(nearest['behind_best'])} a participant in {measure(comparison)}"
+    lead = f"leads {nearest['model']} by {two(nearest['behind_best'])} a participant in {ranking_measure(comparison)}"
     lead += "" if pd.isna(nearest["ci_low"]) else f", 95% CI [{two(nearest['ci_low'])}, {two(nearest['ci_high'])}]"
     if comparison.winner:
         return f"Over {who}, {first} predicts people best. It {lead}."
@@ -160,9 +160,8 @@ def _differences(comparison: Comparison, model: str, conditions: Conditions) -> 
 
 def cautions(comparison: Comparison) -> list[str]:
     count, said = sum(map(len, comparison.samples)), []
-    if comparison.method.is_population and count < FEW_PEOPLE:
-        said.append(f"With only {people(count)}, the spreads and their intervals rest largely on the penalty.")
-    if comparison.method.quick and len(comparison.results) > 1:
+    said += comparison.estimator.cautions(count)
+    if comparison.estimator.quick and len(comparison.results) > 1:
         said.append("This was a quick search, which can stop short of the best fit. Do not rest a paper on it.")
     return said
 
@@ -184,40 +183,18 @@ def method_paragraphs(comparison: Comparison) -> list[str]:
         fitted += "orders for each design."
     held = [f"{name} at {value:g} in {model.label}" for model in models for name, value in model.fixed.items()]
     fitted += f" Parameters held were {listed(held)}." * bool(held)
-    pooled = "Each model had one set of parameters for everyone, found by maximum likelihood."
     paragraphs = [
         f"{fitted} {extension_note(models, comparison.data.designs)}".strip(),
-        f"Estimation. {_population_method(comparison) if comparison.method.is_population else pooled}",
+        f"Estimation. {comparison.estimator.describe_estimation(comparison.effort['bootstrap'])}",
     ]
     return [*paragraphs, _comparison_method(comparison)] if count > 1 else paragraphs
-
-
-def _population_method(comparison: Comparison) -> str:
-    method, bootstrap = comparison.method, comparison.effort["bootstrap"]
-    lapse = "a lapse rate" if method.lapse is None else f"a lapse rate held at {method.lapse:g}"
-    text = (
-        f"Each participant had their own parameters, and {lapse} of random choices. Scaled to their ranges and put "
-        "through the probit, these were multivariate normal over people. Each person’s likelihood was integrated "
-        "over that population by importance sampling. The means, SDs and correlations maximised the likelihood, with "
-        f"a weak penalty that keeps them off their bounds, in the better of {method.effort.searches} Monte Carlo EM "
-        "searches. Intervals came from "
-    )
-    text += f"{bootstrap:,} bootstrap samples of participants." if bootstrap else "the information matrix."
-    if len(comparison.condition_differences):
-        text += (
-            " The models were compared with one population for all conditions. Each was then fitted with separate "
-            "means for each condition, whose differences had Wald tests with Holm’s correction within the model."
-        )
-    return text
 
 
 def _comparison_method(comparison: Comparison) -> str:
     if folds := comparison.effort["folds"]:
         score = f"their deviance when held out of the fit, in {folds} folds"
-    elif comparison.method.is_population:
-        score = "their part of the AIC: their deviance, plus an estimate of how much it gains from being in the fit"
     else:
-        score = "their part of the AIC: their deviance, plus an equal share of the penalty"
+        score = f"their part of the AIC: their deviance, plus {comparison.estimator.wording.penalty}"
     ranked = (
         f"Participants were the observations. Each was scored by {score}. A model counted as behind the first only "
         "if the mean difference exceeded its paired 95% t margin, with Monte Carlo error and the disagreement "
@@ -241,7 +218,11 @@ def results_paragraphs(comparison: Comparison) -> list[str]:
     rows = comparison.parameters
     rows = rows.loc[(rows["model"] == first) & (rows["status"] != "fixed")]
     estimates = [_estimate(row) for row in rows.to_dict("records")]
-    return [headline, *[f"The estimates for {first} were: {'; '.join(estimates)}."] * bool(estimates), " ".join(rest)]
+    return [
+        headline,
+        *[f"The estimates for {first} were: {'; '.join(estimates)}."] * bool(estimates),
+        *[" ".join(rest)] * bool(rest),
+    ]
 
 
 def _estimate(row: Mapping[Any, Any]) -> str:

@@ -1,9 +1,9 @@
-"""Where a model fails: statistics of the real people, beside those of studies simulated from its fit."""
+"""Predictive checks, which set statistics of the participants beside those of studies simulated from a fit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -12,129 +12,216 @@ from scipy import special
 from ...experiment import Sample, derive_seed
 from ..jobs import Runner
 from ..statistics import ALPHA, ratio
-from .population.distribution import Learners
-from .population.sampling import scored_trials
-from .replicas import simulate_studies
-from .work import run
+from .likelihood import Target, role_counts
+from .population.distribution import Population
+from .replicated_studies import simulate_studies
 
 KEYS = ["check", "item", "level", "phase", "block"]
 PATTERN_ITEMS = 4
 BINS = ("0 to .2", ".2 to .4", ".4 to .6", ".6 to .8", ".8 to 1")
 SIMULATED_PEOPLE = 20_000
-"""The aim, over all of a condition's simulated studies."""
+"""The number of people to aim for, over all of a condition's simulated studies."""
+FEWEST_STUDIES = 200
+MOST_STUDIES = 400
+QUICK_DIVISOR = 4
 
 
-class Statistics:
-    """What is checked in one condition. `keys` names each value that `of` gives, by `KEYS`.
+class SimulationSummary(TypedDict):
+    """What the studies simulated from one model in one condition came to, as JSON data.
 
-    A person's share on a test item is their rare share. Without pairs, it is the share of the response that the
-    group gave most often.
+    Attributes
+    ----------
+    mean, sd : those of each statistic, over the studies
+    counts : all their test responses, as item types x roles
+    diverged : the share of their people whose learning diverged
+    """
+
+    mean: list[float]
+    sd: list[float]
+    counts: list[list[int]]
+    diverged: float
+
+
+Simulations = dict[tuple[str, str], SimulationSummary]
+"""The summaries, by the model's label and the condition's name."""
+
+
+class CheckStatistics:
+    """The statistics that are checked in one condition.
+
+    They are the learning curves, the mean and SD of people's shares on each test item, a histogram of the shares on
+    one item, and how many people show each pattern of low and high shares over a few items. A person's share is their
+    rare share. In a design without pairs, it is their share of the response that the group gave most often.
+
+    Attributes
+    ----------
+    keys : for each value that `of` gives, its entries in the columns `KEYS`
+    items : the item types on which two or more participants have a share
+    pattern_items : the conflict items, and then those on which participants differ most
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.sample, structure = sample, sample.structure
+        self.sample = sample
         self.correct = sample.correct
-        self.taught = scored_trials(sample, False) & structure.is_training[sample.slots] & (self.correct >= 0)
-        self.keys: list[tuple] = []
-        self.blocks = self._learning_cells()
+        in_training = sample.structure.is_training[sample.slots]
+        self.taught = Target(sample).scored("all-trials") & in_training & (self.correct >= 0)
+        learning_keys, self.curve_points = self._learning_curves()
 
-        counts, self.sides = sample.counts()[..., :-1], structure.sides()
-        if not sample.design.pairs:
-            self.sides[..., 1] = np.eye(len(structure.roles), dtype=bool)[counts.sum(axis=0).argmax(axis=1)]
-            self.sides[..., 0] = ~self.sides[..., 1]
+        counts = role_counts(sample)
+        self.sides = self._sides(counts)
         shares = self._shares(counts)
         self.items = np.flatnonzero(np.isfinite(shares).sum(axis=0) > 1)
-        names = np.array(structure.type_names, object)
-        counted = ["+".join(np.array(structure.roles)[side]) for side in self.sides[..., 1]]
-        for check in ("mean", "spread"):
-            self.keys += [(check, names[item], counted[item], "", None) for item in self.items]
-        conflicts = structure.of_kind("conflict")
-        telling = sorted(self.items, key=lambda item: -np.inf if item in conflicts else -np.nanstd(shares[:, item]))
-        self.telling = telling[:PATTERN_ITEMS]
-        if self.telling:
-            self.keys += [("shares", names[telling[0]], level, "", None) for level in BINS]
-            levels = product(("low", "high"), repeat=len(self.telling))
-            self.keys += [("pattern", ", ".join(names[self.telling]), ", ".join(each), "", None) for each in levels]
+        self.pattern_items = self._pattern_items(shares)
+        self.keys = [*learning_keys, *self._test_keys()]
 
     def of(self, responses: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Work out the statistics of one study, from its responses and their `role_counts`."""
+        parts = []
         right = (responses == self.correct)[self.taught]
-        parts = [np.bincount(self.blocks, right) / np.bincount(self.blocks)] if len(right) else []
+        if len(right):
+            parts.append(np.bincount(self.curve_points, right) / np.bincount(self.curve_points))
         shares = self._shares(counts)
         parts += _mean_and_sd(shares[:, self.items])
-        if self.telling:
-            first = shares[:, self.telling[0]]
-            bins = np.histogram(first[np.isfinite(first)], len(BINS), (0, 1))[0]
-            patterns = (shares[:, self.telling] > 0.5) @ 2 ** np.arange(len(self.telling))[::-1]
-            parts += [bins / max(bins.sum(), 1), np.bincount(patterns, minlength=2 ** len(self.telling)) / len(shares)]
+        if self.pattern_items:
+            parts.append(_histogram(shares[:, self.pattern_items[0]]))
+            parts.append(_pattern_shares(shares[:, self.pattern_items]))
         return np.concatenate(parts)
 
-    def _shares(self, counts: np.ndarray) -> np.ndarray:
-        sides = np.einsum("ptr,trs->pts", counts, self.sides.astype(int))
-        return ratio(sides[..., 1], sides.sum(axis=2))
+    def _sides(self, counts: np.ndarray) -> np.ndarray:
+        """Mark, as item types x roles x 2, the responses that count against a person's share and for it."""
+        structure = self.sample.structure
+        sides = structure.sides()
+        if not self.sample.design.pairs:
+            commonest = counts.sum(axis=0).argmax(axis=1)
+            sides[..., 1] = np.eye(len(structure.roles), dtype=bool)[commonest]
+            sides[..., 0] = ~sides[..., 1]
+        return sides
 
-    def _learning_cells(self) -> np.ndarray:
-        """Each taught trial's place among the keys: its phase, its kind of outcome and its block."""
-        sample, design = self.sample, self.sample.design
-        kinds = ("C", "R", "other") if design.pairs else ("all",)
-        named = {pair.common: 0 for pair in design.pairs} | {pair.rare: 1 for pair in design.pairs}
-        kind = np.array([named.get(outcome, len(kinds) - 1) for outcome in design.outcomes])[self.correct]
-        trials = np.stack([sample.phases, kind, sample.blocks], axis=-1)[self.taught]
-        cells, places = np.unique(trials, axis=0, return_inverse=True)
-        self.keys += [
-            ("learning", kinds[kind], "", design.phases[phase].name, int(block)) for phase, kind, block in cells
+    def _shares(self, counts: np.ndarray) -> np.ndarray:
+        by_side = np.einsum("ptr,trs->pts", counts, self.sides.astype(int))
+        return ratio(by_side[..., 1], by_side.sum(axis=2))
+
+    def _pattern_items(self, shares: np.ndarray) -> list[int]:
+        conflict_types = self.sample.structure.of_kind("conflict")
+        conflicts = [item for item in self.items if item in conflict_types]
+        others = [item for item in self.items if item not in conflict_types]
+        others.sort(key=lambda item: -np.nanstd(shares[:, item]))
+        return [*conflicts, *others][:PATTERN_ITEMS]
+
+    def _learning_curves(self) -> tuple[list[tuple], np.ndarray]:
+        """Give a key for each phase, kind of outcome and block, and each taught trial's place among those keys."""
+        design = self.sample.design
+        kind_names = ("C", "R", "other") if design.pairs else ("all",)
+        kind_of = dict.fromkeys(design.outcomes, len(kind_names) - 1)
+        kind_of |= {pair.common: kind_names.index("C") for pair in design.pairs}
+        kind_of |= {pair.rare: kind_names.index("R") for pair in design.pairs}
+        kinds = np.array([kind_of[outcome] for outcome in design.outcomes])[self.correct]
+        trials = np.stack([self.sample.phases, kinds, self.sample.blocks], axis=-1)[self.taught]
+        points, places = np.unique(trials, axis=0, return_inverse=True)
+        keys = [
+            ("learning", kind_names[kind], "", design.phases[phase].name, int(block)) for phase, kind, block in points
         ]
-        return places.ravel()
+        return keys, places.ravel()
+
+    def _test_keys(self) -> list[tuple]:
+        structure = self.sample.structure
+        keys = []
+        for check in ("mean", "spread"):
+            for item in self.items:
+                counted_roles = "+".join(np.array(structure.roles)[self.sides[item, :, 1]])
+                keys.append((check, structure.type_names[item], counted_roles, "", None))
+        names = [structure.type_names[item] for item in self.pattern_items]
+        if names:
+            keys += [("shares", names[0], level, "", None) for level in BINS]
+            for levels in product(("low", "high"), repeat=len(names)):
+                keys.append(("pattern", ", ".join(names), ", ".join(levels), "", None))
+        return keys
+
+
+def _histogram(shares: np.ndarray) -> np.ndarray:
+    people, _ = np.histogram(shares[np.isfinite(shares)], len(BINS), (0, 1))
+    return people / max(people.sum(), 1)
+
+
+def _pattern_shares(shares: np.ndarray) -> np.ndarray:
+    """Give the share of people with each pattern, numbered as a binary number in which a high share is a 1."""
+    people, items = shares.shape
+    place_values = 2 ** np.arange(items)[::-1]
+    return np.bincount((shares > 0.5) @ place_values, minlength=2**items) / people
 
 
 def check_fits(
-    populations: Sequence[Learners], samples: Sequence[Sample], seed: int, quick: bool, runner: Runner
-) -> tuple[pd.DataFrame, dict[tuple[str, str], dict[str, Any]]]:
+    populations: Sequence[Population], samples: Sequence[Sample], seed: int, quick: bool, runner: Runner
+) -> tuple[pd.DataFrame, Simulations]:
     """Simulate each condition many times from each population, on the participants' own trials.
 
     Returns
     -------
-    A table with the columns model, design, those of `KEYS`, observed, predicted, low and high (the range of 95% of
-    studies) and misfit (outside that range, after Bonferroni's correction over a model's checks). Then, by model
-    and condition: the predicted test `counts`, and the share of simulated people whose learning `diverged`.
+    A table of checks, and the summaries of the simulations. The table has the columns model, design, those of `KEYS`,
+    observed, predicted, low and high (the range of 95% of studies) and misfit (outside that range, after Bonferroni's
+    correction over a model's checks).
     """
-    jobs = [
-        (each, sample, derive_seed(seed, "checks", sample.name), quick) for each in populations for sample in samples
-    ]
-    results = run(runner, "Checking the fits", _simulate, jobs)
-    parts, extras = [], {}
-    statistics = {sample.name: Statistics(sample) for sample in samples}
-    for (learners, sample, *_), result in zip(jobs, results, strict=True):
-        own, mean, sd = statistics[sample.name], np.array(result["mean"]), np.array(result["sd"])
-        observed, margin = own.of(sample.responses, sample.counts()[..., :-1]), special.ndtri(1 - ALPHA / 2) * sd
-        table = pd.DataFrame(own.keys, columns=KEYS).astype({"block": "Int64"})
-        table = table.assign(
-            observed=observed, predicted=mean, low=(mean - margin).clip(0), high=(mean + margin).clip(max=1)
-        )
-        # One person more or less is no misfit, however rare their pattern.
-        table["z"] = (observed - mean) / np.hypot(sd, 1 / len(sample))
-        parts.append(table.assign(model=learners.model.label, design=sample.name))
-        extras[learners.model.label, sample.name] = result
+    cases = list(product(populations, samples))
+    jobs = [(population, sample, derive_seed(seed, "checks", sample.name), quick) for population, sample in cases]
+    summaries = runner.map("Checking the fits", _simulate, jobs)
+    statistics = {sample.name: CheckStatistics(sample) for sample in samples}
+    parts = []
+    simulations = {}
+    for (population, sample), summary in zip(cases, summaries, strict=True):
+        label = population.model.label
+        parts.append(_compare(statistics[sample.name], summary).assign(model=label, design=sample.name))
+        simulations[label, sample.name] = summary
+
     checks = pd.concat(parts, ignore_index=True)
-    limit = special.ndtri(1 - ALPHA / 2 / max(len(checks) // len(populations), 1))
+    checks_per_model = max(len(checks) // len(populations), 1)
+    checks["misfit"] = checks["z"].abs() > special.ndtri(1 - ALPHA / 2 / checks_per_model)
     columns = ["model", "design", *KEYS, "observed", "predicted", "low", "high", "misfit"]
-    return checks.assign(misfit=checks["z"].abs() > limit).reindex(columns=columns), extras
+    return checks.reindex(columns=columns), simulations
 
 
-def _simulate(learners: Learners, sample: Sample, seed: int, quick: bool) -> dict[str, Any]:
-    count = int(np.clip(SIMULATED_PEOPLE / len(sample), 200, 400)) // (4 if quick else 1)
-    studies, widening = simulate_studies(learners, sample, count, seed)
-    statistics, values, counts, diverged = Statistics(sample), [], 0, 0.0
+def _compare(statistics: CheckStatistics, summary: SimulationSummary) -> pd.DataFrame:
+    sample = statistics.sample
+    observed = statistics.of(sample.responses, role_counts(sample))
+    mean = np.array(summary["mean"])
+    sd = np.array(summary["sd"])
+    margin = special.ndtri(1 - ALPHA / 2) * sd
+    one_person = 1 / len(sample)  # one person more or less is no misfit, however rare their pattern
+    table = pd.DataFrame(statistics.keys, columns=KEYS).astype({"block": "Int64"})
+    return table.assign(
+        observed=observed,
+        predicted=mean,
+        low=(mean - margin).clip(min=0),
+        high=(mean + margin).clip(max=1),
+        z=(observed - mean) / np.hypot(sd, one_person),
+    )
+
+
+def _simulate(population: Population, sample: Sample, seed: int, quick: bool) -> SimulationSummary:
+    count = int(np.clip(SIMULATED_PEOPLE / len(sample), FEWEST_STUDIES, MOST_STUDIES))
+    if quick:
+        count //= QUICK_DIVISOR
+    studies, widening = simulate_studies(population, sample, count, seed)
+    statistics = CheckStatistics(sample)
+    values = []
+    total_counts = np.zeros_like(Target(sample).counts())
+    diverged = 0.0
     for study in studies:
-        tested = replace(sample, responses=study.responses).counts()[..., :-1]
-        values.append(statistics.of(study.responses, tested))
-        counts, diverged = counts + tested.sum(axis=0), diverged + study.diverged / count
+        counts = role_counts(replace(sample, responses=study.responses))
+        values.append(statistics.of(study.responses, counts))
+        total_counts += counts.sum(axis=0)
+        diverged += study.diverged / count
     mean, sd = _mean_and_sd(np.array(values))
-    lists = {"mean": mean.tolist(), "sd": (widening * sd).tolist(), "counts": np.asarray(counts).tolist()}
-    return lists | {"diverged": diverged}
+    return {
+        "mean": mean.tolist(),
+        "sd": (widening * sd).tolist(),
+        "counts": total_counts.tolist(),
+        "diverged": diverged,
+    }
 
 
 def _mean_and_sd(rows: np.ndarray) -> list[np.ndarray]:
-    """Of each column, without its NaNs. NumPy's own would warn of a column that has nothing else."""
+    """Give each column's mean and SD, without its NaNs. NumPy's own would warn of a column that has nothing else."""
     known = np.isfinite(rows).sum(axis=0)
     mean = ratio(np.nansum(rows, axis=0), known)
-    return [mean, np.sqrt(ratio(np.nansum((rows - mean) ** 2, axis=0), known))]
+    variance = ratio(np.nansum((rows - mean) ** 2, axis=0), known)
+    return [mean, np.sqrt(variance)]

@@ -30,7 +30,7 @@ MEMBERS = 24
 
 
 @dataclass(frozen=True)
-class Effort:
+class SearchEffort:
     """How hard to search.
 
     Attributes
@@ -51,13 +51,13 @@ class Effort:
     generations: int
 
 
-THOROUGH = Effort(searches=(2, 4), screen=512, starts=48, basins=12, finalists=4, leaps=24, generations=40)
-SINGLE = Effort(searches=(1, 1), screen=256, starts=24, basins=8, finalists=3, leaps=8, generations=12)
+THOROUGH = SearchEffort(searches=(2, 4), screen=512, starts=48, basins=12, finalists=4, leaps=24, generations=40)
+SINGLE = SearchEffort(searches=(1, 1), screen=256, starts=24, basins=8, finalists=3, leaps=8, generations=12)
 """For tables of many fits, at about a fifth of the cost."""
-QUICK = Effort(searches=(1, 1), screen=128, starts=10, basins=4, finalists=2, leaps=0, generations=0)
+QUICK = SearchEffort(searches=(1, 1), screen=128, starts=10, basins=4, finalists=2, leaps=0, generations=0)
 
 
-class End(TypedDict):
+class SearchResult(TypedDict):
     """Where a search ended, as JSON data. `roughness` is that of `Surface`."""
 
     parameters: dict[str, float]
@@ -71,8 +71,8 @@ def search(
     likelihood: str,
     seed: int,
     hints: Sequence[Mapping[str, float]] = (),
-    effort: Effort = THOROUGH,
-) -> End:
+    effort: SearchEffort = THOROUGH,
+) -> SearchResult:
     """The best parameters that it finds, which are never worse than any of the `hints`."""
     rng, full = stream(seed, "search", model.label), Surface(model, Objective(model, targets, likelihood))
     if not model.free:

@@ -9,7 +9,7 @@ import numpy as np
 from ...experiment import InputError, Sample, derive_seed, draw_sample
 from ...models import Learner, Model
 from ...models.core.replay import Replay
-from .finding import Check, Finding, Score
+from .finding_files import Finding, FindingComparison, MeasuredSide
 
 ATTENTION = "attention"
 MARGIN = 0.02
@@ -67,7 +67,7 @@ def measure(model: Model, findings: Sequence[Finding], values: np.ndarray, round
 
 
 def personal_effects(
-    model: Model, checks: Sequence[Check], samples: Sequence[Sample], values: np.ndarray
+    model: Model, checks: Sequence[FindingComparison], samples: Sequence[Sample], values: np.ndarray
 ) -> np.ndarray:
     """Sets x trial orders x checks: the first share, less the second or less chance."""
     scores = dict.fromkeys(score for check in checks for score in check.scores)
@@ -105,7 +105,7 @@ def _attention_axes(model: Model) -> tuple[str, ...]:
     return model.axes_of(ATTENTION) if isinstance(model, Learner) and ATTENTION in model.quantities else ()
 
 
-def _counted(sample: Sample, score: Score) -> np.ndarray:
+def _counted(sample: Sample, score: MeasuredSide) -> np.ndarray:
     """For and against x people x trials x outcomes or cues."""
     trials = np.ones(sample.slots.shape, bool) if score.of_attention else ~sample.watched
     if score.side.blocks:

@@ -8,7 +8,7 @@ from ...experiment import InputError
 from ...experiment.files import read_toml
 from ...models import Model, get_model
 from ..fitting.likelihood import Objective, Target
-from ..fitting.pooled_fits import ORDERS, Fit, fit_targets, published_targets
+from ..fitting.pooled_fits import ORDERS, PooledFit, fit_targets, published_targets
 from ..fitting.search import QUICK, SINGLE
 from ..jobs import Runner
 from ..published.printed_results import ALL, load_published
@@ -34,7 +34,7 @@ def targets_for(model: Model, orders: int = ORDERS) -> list[Target]:
     return taken
 
 
-def fit_jointly(models: Sequence[Model], seed: int, quick: bool, runner: Runner) -> dict[str, Fit]:
+def fit_jointly(models: Sequence[Model], seed: int, quick: bool, runner: Runner) -> dict[str, PooledFit]:
     """By label. Models that take the same tables go together, so that nested forms help each other."""
     groups: dict[tuple[str, ...], tuple[list[Target], list[Model]]] = {}
     for model in models:

@@ -10,7 +10,7 @@ from ...experiment import KALISH, draw_sample, load_design
 from ...models import get_model
 from ..behaviour.analysis import analyse
 from ..fitting.likelihood import Target, predicted_shares
-from ..fitting.pooled_fits import Fit, fit_targets, published_targets
+from ..fitting.pooled_fits import PooledFit, fit_targets, published_targets
 from ..published.printed_results import load_published, printed_tests
 from ..statistics import ALPHA
 from .claims import Claim, judge, near
@@ -25,7 +25,7 @@ Claims = Iterator[Claim]
 
 
 def claims(
-    fits: Mapping[str, Fit],
+    fits: Mapping[str, PooledFit],
     table_3_alone: Mapping[str, float],
     predictions: pd.DataFrame,
     nodes: pd.DataFrame,
@@ -85,7 +85,7 @@ def rmse_to_printed(name: str, design: int, values: np.ndarray | None = None, se
     return float(np.sqrt(np.mean(np.square(predicted_shares(model, target, values) - printed)[:, :4])))
 
 
-def _table_claims(fits: Mapping[str, Fit], table_3_alone: Mapping[str, float]) -> Claims:
+def _table_claims(fits: Mapping[str, PooledFit], table_3_alone: Mapping[str, float]) -> Claims:
     published, rule = load_published("kalish2001"), "RMSE up to .01; partly up to .05"
     for name, prefix in PRINTED_COLUMNS.items():
         errors = [("alone", "Table 3, fitted to those predictions alone", table_3_alone[name])]
@@ -101,7 +101,7 @@ def _table_claims(fits: Mapping[str, Fit], table_3_alone: Mapping[str, float]) -
         yield near(f"printed-g2/{name}", claim, PRINTED_G2[name], g2, 5, ORDER_NOISE)
 
 
-def _fit_claims(fits: Mapping[str, Fit]) -> Claims:
+def _fit_claims(fits: Mapping[str, PooledFit]) -> Claims:
     for name, printed in PRINTED_G2.items():
         yield near(f"g2/{name}", f"G²({fits[name].df}) of {name}", printed, fits[name].g2, 5, ORDER_NOISE)
     yield near("responses", "Responses fitted", 1620, fits["corner"].responses, 0, 2, 0)
@@ -115,7 +115,7 @@ def _fit_claims(fits: Mapping[str, Fit]) -> Claims:
     yield near("r2/corner-no-shift", claim, 0.986, 1 - fits["corner-no-shift"].g2 / uniform, 0.01, 0.05, 3)
 
 
-def _nested_claims(fits: Mapping[str, Fit]) -> Claims:
+def _nested_claims(fits: Mapping[str, PooledFit]) -> Claims:
     for small, large in (
         ("corner-no-shift", "corner-value"),
         ("corner-no-shift", "corner-dimension"),

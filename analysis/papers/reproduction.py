@@ -8,9 +8,10 @@ import pandas as pd
 from ...models import ENCODINGS, get_model
 from ...models.core.encoding import DEFAULT_NODES
 from ...models.core.registry import FAMILIES
-from ..fitting.fit import CORNER_FORMS, fit_table, nested_tests, parameter_table, prediction_table
+from ..fitting.fit import CORNER_FORMS
+from ..fitting.fit_tables import fit_table, nested_tests, parameter_table, prediction_table
 from ..fitting.likelihood import Objective
-from ..fitting.pooled_fits import Fit, fit_targets, published_targets
+from ..fitting.pooled_fits import PooledFit, fit_targets, published_targets
 from ..fitting.search import SINGLE
 from ..jobs import Runner
 from ..published.printed_results import load_published
@@ -56,14 +57,14 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
     Each claim with its verdict, and the tables behind them, for `write_report`.
     """
     runner, keys = runner or Runner(), list(kruschke.published_fits())
-    results = runner.map("Simulating published fits", kruschke.simulate_fit, [(key, seed) for key in keys], seed)
+    results = runner.map("Simulating published fits", kruschke.simulate_fit, [(key, seed) for key in keys])
     simulated = dict(zip(keys, results, strict=True))
     printed = kruschke.prediction_table(simulated)
     gaps, people = kruschke.gap_table(printed, simulated), chen.simulate_figures(seed)
 
     fits, nodes = _fit_to_kalish(seed, runner)
     jobs = [(name, 0, None, seed) for name in kalish.PRINTED_COLUMNS]
-    errors = runner.map("Fitting printed predictions", kalish.rmse_to_printed, jobs, seed)
+    errors = runner.map("Fitting printed predictions", kalish.rmse_to_printed, jobs)
     alone = dict(zip(kalish.PRINTED_COLUMNS, errors, strict=True))
     published = load_published("kalish2001")
     predictions = prediction_table(fits, published_targets(published))
@@ -90,7 +91,7 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
     )
 
 
-def _fit_to_kalish(seed: int, runner: Runner) -> tuple[list[Fit], pd.DataFrame]:
+def _fit_to_kalish(seed: int, runner: Runner) -> tuple[list[PooledFit], pd.DataFrame]:
     """Corner's forms and then the other models, with the default nodes; and Corner's G2 with each placement."""
     others = [
         [f"{name}:{kind}" for name in (family.name, *family.forms)]
@@ -99,9 +100,9 @@ def _fit_to_kalish(seed: int, runner: Runner) -> tuple[list[Fit], pd.DataFrame]:
         if not family.native_bars
     ]
     groups = [(CORNER_FORMS, nodes) for nodes in PLACEMENTS.values()] + [(names, DEFAULT_NODES) for names in others]
-    results = runner.map("Fitting models", _fit_group, [(*group, seed) for group in groups], seed)
+    results = runner.map("Fitting models", _fit_group, [(*group, seed) for group in groups])
     fitted = [
-        [Fit(**each | {"model": get_model(name, nodes=nodes)}) for name, each in zip(names, result, strict=True)]
+        [PooledFit(**each | {"model": get_model(name, nodes=nodes)}) for name, each in zip(names, result, strict=True)]
         for (names, nodes), result in zip(groups, results, strict=True)
     ]
     nodes = pd.DataFrame(

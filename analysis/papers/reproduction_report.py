@@ -6,7 +6,9 @@ from scipy import stats
 from ...models import get_model
 from ..behaviour.analysis import analyse
 from ..fitting.fit import CORNER_FORMS
-from ..fitting.fit_report import FIT_COLUMNS, NESTED_COLUMNS, PARAMETER_COLUMNS, extension_note, prediction_pictures
+from ..fitting.fit_figures import prediction_pictures
+from ..fitting.fit_report import FIT_COLUMNS, NESTED_COLUMNS, PARAMETER_COLUMNS
+from ..fitting.fit_sentences import extension_note
 from ..fitting.pooled_fits import ORDERS
 from ..published.printed_results import load_published
 from ..report.apa import listed, one, percent, share, whole

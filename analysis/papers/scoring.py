@@ -14,13 +14,12 @@ from ...experiment import InputError, derive_seed, stream, structure_of
 from ...experiment.arguments import several
 from ...models import Learner, Model, get_model, model_names
 from ...models.core.registry import Models
-from ..fitting.work import run
 from ..jobs import Runner
 from ..published.printed_results import ALL, load_published
 from ..results import Tables
 from ..statistics import wilson
 from .effects import check_takes, measure
-from .finding import Finding, load_findings
+from .finding_files import Finding, load_findings
 from .joint_fit import fit_jointly, goodness, stored_fit
 
 MOST_SETS = 100_000
@@ -32,7 +31,7 @@ _COMPARISON_COLUMNS = ["finding", "model", "comparison", "expected", "effect", "
 
 
 @dataclass(frozen=True)
-class Depth:
+class ScoringEffort:
     """How many parameter sets; and the trial orders that each round adds, at the fit and for each set."""
 
     sets: int
@@ -40,7 +39,7 @@ class Depth:
     in_space: tuple[int, ...]
 
 
-FULL, QUICK = Depth(1000, (400, 3600), (16, 48, 192)), Depth(100, (100, 300), (8, 24))
+FULL, QUICK = ScoringEffort(1000, (400, 3600), (16, 48, 192)), ScoringEffort(100, (100, 300), (8, 24))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,13 +101,13 @@ def findings(
     stored = {model.label: stored_fit(model) for model in chosen}
     fresh = fit_jointly([model for model in chosen if stored[model.label] is None], seed, quick, runner)
     fits = [(model, stored[model.label] or fresh[model.label].parameters) for model in chosen]
-    scores = run(runner, "Scoring the fits", goodness, fits)
+    scores = runner.map("Scoring the fits", goodness, fits)
 
     groups: dict[tuple, list[Finding]] = {}
     for each in listed:
         groups.setdefault((each.designs, bool(each.stated.attention)), []).append(each)
     jobs = [(*fit, group, depth, seed) for group in groups.values() for fit in fits]
-    results = run(runner, "Trying the findings", _try, jobs)
+    results = runner.map("Trying the findings", _try, jobs)
     rows, comparisons = ([row for result in results for row in result[part]] for part in (0, 1))
     return Scoreboard(
         chosen,
@@ -159,7 +158,7 @@ def draw_sets(model: Model, sets: int, seed: int) -> np.ndarray:
 
 
 def _try(
-    model: Model, parameters: Mapping[str, float], group: Sequence[Finding], depth: Depth, seed: int
+    model: Model, parameters: Mapping[str, float], group: Sequence[Finding], depth: ScoringEffort, seed: int
 ) -> tuple[list[dict[str, Any]], list[tuple]]:
     """Rows of `findings` and of `comparisons`, for findings that share their designs."""
     rows: list[dict[str, Any]] = [{"finding": each.id, "model": model.label, "close_call": False} for each in group]

@@ -14,7 +14,7 @@ MOST_CUES = 3
 MAX_CANDIDATES = 800
 
 
-class Choice:
+class CandidateItems:
     """What a search may change in the designs' shared test.
 
     Attributes

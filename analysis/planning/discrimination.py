@@ -11,15 +11,15 @@ import pandas as pd
 from ...experiment import Design, Designs, InputError, derive_seed, load_designs, stream, structure_of
 from ...models import Model
 from ...models.core.registry import Models
-from ...models.core.simulation import Crowd
+from ...models.core.simulation import SimulatedPeople
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import one_sample, wilson
-from .candidates import Choice, type_trials
-from .generating_parameters import Uncertainty, theories_of
+from .candidates import CandidateItems, type_trials
+from .generating_parameters import Uncertainty, generating_people
 from .item_search import expected_shares, search_items
-from .people import REAL_CORRELATION, describe_pilot, settle_correlation
 from .recovery import Recovery, method_for, recover
+from .simulated_people import REAL_CORRELATION, describe_pilot, settle_correlation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,16 +80,18 @@ def discriminate(
     The searched designs and their check, for `write_report`.
     """
     method, runner = method_for(likelihood, population, participants), runner or Runner()
-    loaded, theories = load_designs(designs), theories_of(models, uncertainty, population)
+    loaded, theories = load_designs(designs), generating_people(models, population)
+    uncertainty = uncertainty or Uncertainty()
+    uncertainty.check(theories)
     if len(theories) < 2:
         raise InputError("Give at least two models to tell apart.")
     if not (0 <= datasets <= 10_000 and draws >= 1 and rounds >= 1):
         raise InputError("Give 0 to 10,000 datasets, and at least one draw and one round.")
     own, correlation = derive_seed(seed, "search"), settle_correlation(correlation, population)
-    choice = Choice(loaded, keep, stream(own, "candidates"))
+    choice = CandidateItems(loaded, keep, stream(own, "candidates"))
     settings = {
         "designs": [design.model_dump() for design in loaded],
-        "models": [each.identity() for each in theories],
+        "models": uncertainty.settings(theories),
         "pilot": describe_pilot(population),
         "participants": participants,
         "correlation": correlation,
@@ -97,9 +99,13 @@ def discriminate(
         "draws": draws,
         "seed": seed,
     }
-    truths = [each.crowd(each.truth(derive_seed(seed, "search", n))) for each in theories for n in range(draws)]
+    truths = [
+        each.centred_on(uncertainty.draw(each, derive_seed(seed, "search", n)))
+        for each in theories
+        for n in range(draws)
+    ]
     alike = correlation if population is None else max(correlation, REAL_CORRELATION)
-    searched = choice.finished(search_items(choice, truths, participants, alike, rounds, own, runner, settings))
+    searched = choice.finished(search_items(choice, truths, participants, alike, rounds, own, runner))
 
     recoveries = {
         name: recover(
@@ -136,7 +142,7 @@ def discriminate(
     )
 
 
-def _predictions(designs: Sequence[Design], truths: Sequence[Crowd], seed: int) -> pd.DataFrame:
+def _predictions(designs: Sequence[Design], truths: Sequence[SimulatedPeople], seed: int) -> pd.DataFrame:
     rows = []
     for design in designs:
         structure, trials = structure_of(design), type_trials(design)

@@ -1,20 +1,23 @@
-"""What might be true, for a simulation that must not assume the answer: plausible parameters, and their people."""
+"""The parameters that might be true, for simulations that must not assume the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from ...experiment import InputError, stream, unknown
 from ...experiment.arguments import several
-from ...models import Model, get_model
+from ...experiment.errors import argument
+from ...models import Parameter, get_model
 from ...models.core.registry import Models
-from ...models.core.simulation import Crowd, Given, Parameters
-from ..fitting.population.distribution import Learners
+from ...models.core.simulation import Given, Parameters, SimulatedPeople
 from ..fitting.population.stored import load_population, read_stored
+
+MOST_SPREAD = 100
+NEAR_ZERO_PART = 1 / 3
+"""A factor says little about a value near 0, so a parameter that can be 0 ranges over this part of its scale."""
 
 
 @dataclass(frozen=True)
@@ -30,74 +33,59 @@ class Uncertainty:
     spread: float = 1.5
     given: Parameters | None = None
 
-    def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
-        """Free parameters' ranges. One whose default is near 0 covers the lowest third of its scale."""
-        own = {name: value for name, value in (self.given or {}).items() if name in {each.name for each in model.free}}
-        model.settle(own)
-        ranges = {}
-        for each in model.free:
-            low, high = sorted((each.default / self.spread, each.default * self.spread))
-            if each.low == 0 and self.spread > 1:
-                high = max(high, each.from_unit(1 / 3))
-            ends = np.ravel(own[each.name])[[0, -1]] if each.name in own else np.clip([low, high], each.low, each.high)
-            ranges[each.name] = (float(ends[0]), float(ends[1]))
-        return ranges
-
-    def check(self, models: Sequence[Model]) -> None:
-        if not 1 <= self.spread <= 100:
-            raise InputError("--spread must be from 1 to 100.")
+    def check(self, generators: Sequence[SimulatedPeople]) -> None:
+        """Refuse a spread, models or given values that cannot be used."""
+        models = [people.model for people in generators]
+        if not 1 <= self.spread <= MOST_SPREAD:
+            raise InputError(f"{argument('spread')} must be from 1 to {MOST_SPREAD}.")
         if len({model.label for model in models}) < len(models):
             raise InputError("Give each model once.")
-        known = dict.fromkeys(each.name for model in models for each in model.free)
-        for name in set(self.given or {}) - set(known):
-            raise unknown("free parameter", name, known)
+        known = dict.fromkeys(parameter.name for model in models for parameter in model.free)
+        for name in self.given or {}:
+            if name not in known:
+                raise unknown("free parameter", name, known)
+
+    def ranges(self, people: SimulatedPeople) -> dict[str, tuple[float, float]]:
+        """Give the range of each free parameter's true value."""
+        given = self.given or {}
+        medians = people.medians()
+        ranges = {}
+        for parameter in people.model.free:
+            name = parameter.name
+            if name in given:
+                ends = np.ravel(people.model.settle({name: given[name]})[name])
+            else:
+                ends = self._around(medians[name], parameter)
+            ranges[name] = (float(ends[0]), float(ends[-1]))
+        return ranges
+
+    def draw(self, people: SimulatedPeople, seed: int) -> dict[str, float]:
+        """Draw one set of true values from the `ranges`, uniformly on each parameter's own scale."""
+        rng = stream(seed, "truth", people.model.label)
+        truth = {}
+        for name, (low, high) in self.ranges(people).items():
+            parameter = people.model.parameter(name)
+            if low == high:
+                truth[name] = low
+            else:
+                truth[name] = parameter.from_unit(rng.uniform(parameter.to_unit(low), parameter.to_unit(high)))
+        return truth
+
+    def settings(self, generators: Sequence[SimulatedPeople]) -> list[dict[str, Any]]:
+        """Describe each model's people and their ranges, for the record that is stored with a result."""
+        return [{**people.settings(), "ranges": self.ranges(people)} for people in generators]
+
+    def _around(self, median: float, parameter: Parameter) -> np.ndarray:
+        centre = min(max(median, parameter.low), parameter.high)
+        low, high = sorted((centre / self.spread, centre * self.spread))
+        if parameter.low == 0 and self.spread > 1:
+            high = max(high, parameter.from_unit(NEAR_ZERO_PART))
+        return np.clip([low, high], parameter.low, parameter.high)
 
 
-@dataclass(frozen=True, eq=False)
-class Theory:
-    """A model that might be true, with the `ranges` of its parameters, and its population in a pilot if it has one."""
-
-    model: Model
-    ranges: dict[str, tuple[float, float]]
-    pilot: Learners | None = None
-
-    def truth(self, seed: int) -> dict[str, float]:
-        """Uniform on each parameter's own scale."""
-        rng, drawn = stream(seed, "truth", self.model.label), {}
-        for name, (low, high) in self.ranges.items():
-            each = self.model.parameter(name)
-            drawn[name] = low if low == high else each.from_unit(rng.uniform(each.to_unit(low), each.to_unit(high)))
-        return drawn
-
-    def crowd(self, truth: dict[str, float]) -> Crowd:
-        """People who all have the true values, or else the pilot's population with them as its medians."""
-        if self.pilot is None:
-            return Given(self.model, truth)
-        means = self.pilot.normal.means.copy()
-        for index, each in enumerate(self.pilot.varying):
-            if each.name in truth:
-                means[0, index] = special.ndtri(np.clip(each.to_unit(truth[each.name]), 1e-6, 1 - 1e-6))
-        return self.pilot.having(replace(self.pilot.normal, means=means))
-
-    def identity(self) -> dict[str, Any]:
-        return (self.pilot.identity() if self.pilot else {"model": self.model.identity()}) | {"ranges": self.ranges}
-
-
-def theories_of(models: Models, uncertainty: Uncertainty | None, population: str | Path | None) -> list[Theory]:
-    """With a `population` folder and no `models`, every model in it."""
-    uncertainty, models = uncertainty or Uncertainty(), several(models)
+def generating_people(models: Models, population: str | Path | None) -> list[SimulatedPeople]:
+    """Give the people of each model that might be true. A `population` folder without `models` gives all of its own."""
+    names = several(models)
     if population is None:
-        chosen = [get_model(model) for model in models]
-        uncertainty.check(chosen)
-        return [Theory(model, uncertainty.ranges(model)) for model in chosen]
-    pilots = [load_population(population, model) for model in models or read_stored(population).labels]
-    uncertainty.check([each.model for each in pilots])
-    return [Theory(each.model, uncertainty.ranges(_around_medians(each)), each) for each in pilots]
-
-
-def _around_medians(pilot: Learners) -> Model:
-    medians = pilot.medians()
-    parameters = (
-        replace(each, default=min(max(medians[each.name], each.low), each.high)) for each in pilot.model.parameters
-    )
-    return pilot.model.changed(parameters=tuple(parameters))
+        return [Given(get_model(name)) for name in names]
+    return [load_population(population, name) for name in names or read_stored(population).labels]

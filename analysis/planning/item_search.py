@@ -17,12 +17,12 @@ from scipy import special
 
 from ...experiment import Design, Sample, draw_sample, structure_of
 from ...models import Model
-from ...models.core.simulation import Crowd, Given, chances, take_part
+from ...models.core.simulation import Given, SimulatedPeople, take_part
 from ..fitting.likelihood import Target, predicted_shares, unanswered
 from ..fitting.pooled_fits import fit_targets
 from ..fitting.search import QUICK
 from ..jobs import Runner
-from .candidates import Choice, type_trials
+from .candidates import CandidateItems, type_trials
 
 ORDERS = 48
 """Trial orders behind each prediction."""
@@ -31,14 +31,13 @@ LEARNERS = 32
 
 
 def search_items(
-    choice: Choice,
-    truths: Sequence[Crowd],
+    choice: CandidateItems,
+    truths: Sequence[SimulatedPeople],
     people: int,
     correlation: float,
     rounds: int,
     seed: int,
     runner: Runner,
-    settings: dict,
 ) -> list[int]:
     """The candidates to test. A pool is a design that tests the kept items and every candidate."""
     pools = choice.designs_for(range(len(choice.candidates)), [1] * len(choice.candidates))
@@ -47,16 +46,14 @@ def search_items(
     # Repeats of an item within a person are worth less than their number.
     weights = (people * trials / (1 + (trials - 1) * correlation)).astype(np.float32)
     jobs = [(choice.designs, pools, truth, seed) for truth in truths]
-    true = np.array(runner.map("Predicting candidate items", _predict, jobs, settings))
+    true = np.array(runner.map("Predicting candidate items", _predict, jobs))
     models = {truth.model.label: truth.model for truth in truths}
     owners = np.array([truth.model.label for truth in truths])
     rivals = [(truth, rival) for truth in truths for rival in models if rival != truth.model.label]
     banks, current, picks = {label: true[owners == label] for label in models}, choice.designs, []
     for turn in range(rounds):
         jobs = [(current, pools, truth, models[rival], seed) for truth, rival in rivals]
-        refits = np.array(
-            runner.map(f"Refitting rivals, round {turn + 1} of {rounds}", _refit, jobs, [settings, picks])
-        )
+        refits = np.array(runner.map(f"Refitting rivals, round {turn + 1} of {rounds}", _refit, jobs))
         for label in models:
             banks[label] = np.concatenate([banks[label], refits[[rival == label for _, rival in rivals]]])
         gaps = [_divergence(true[owners != label], bank) * weights for label, bank in banks.items()]
@@ -65,7 +62,7 @@ def search_items(
     return sorted(picks)
 
 
-def expected_shares(design: Design, crowd: Crowd, seed: int, length: int | None = None) -> np.ndarray:
+def expected_shares(design: Design, crowd: SimulatedPeople, seed: int, length: int | None = None) -> np.ndarray:
     """Item types x roles, for the crowd as a whole."""
     sample, structure = _sessions(design, length or design.length, crowd, seed), structure_of(design)
     values, lapse = crowd.draw(1 if isinstance(crowd, Given) else LEARNERS, seed)
@@ -79,13 +76,13 @@ def expected_shares(design: Design, crowd: Crowd, seed: int, length: int | None 
     return np.average(shares, 0, 1 - lapse) * (1 - lapse.mean()) + guesses * lapse.mean()
 
 
-def _sessions(design: Design, length: int, crowd: Crowd, seed: int) -> Sample:
+def _sessions(design: Design, length: int, crowd: SimulatedPeople, seed: int) -> Sample:
     """With a criterion, as much training as these people would get."""
     sample = _schedules(design, length, seed)
     if not design.has_criterion:
         return sample
     with warnings.catch_warnings(action="ignore"):  # a truth that diverges is part of the uncertainty
-        return take_part(sample, partial(chances, crowd, *crowd.draw(len(sample), seed)), seed)
+        return take_part(sample, partial(crowd.probabilities, *crowd.draw(len(sample), seed)), seed)
 
 
 @lru_cache(maxsize=16)
@@ -100,12 +97,12 @@ def _schedules(design: Design, length: int, seed: int) -> Sample:
     return replace(sample, slots=sample.slots[:, :length], heights=heights, responses=sample.responses[:, :length])
 
 
-def _predict(designs: Sequence[Design], pools: Sequence[Design], crowd: Crowd, seed: int) -> list:
+def _predict(designs: Sequence[Design], pools: Sequence[Design], crowd: SimulatedPeople, seed: int) -> list:
     pairs = zip(designs, pools, strict=True)
     return [expected_shares(pool, crowd, seed, design.length).round(5).tolist() for design, pool in pairs]
 
 
-def _refit(designs: Sequence[Design], pools: Sequence[Design], truth: Crowd, rival: Model, seed: int) -> list:
+def _refit(designs: Sequence[Design], pools: Sequence[Design], truth: SimulatedPeople, rival: Model, seed: int) -> list:
     """The rival's predictions for the pools, once it is fitted to the truth's expected responses in `designs`."""
     targets = [
         Target(

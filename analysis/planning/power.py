@@ -11,7 +11,7 @@ import pandas as pd
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
 from ...experiment.arguments import several
 from ...models import Model
-from ...models.core.simulation import Parameters
+from ...models.core.simulation import Parameters, SimulatedPeople
 from ..behaviour.exclusions import passes
 from ..behaviour.inference import contrast_tests, corrected, item_tests
 from ..behaviour.planned import Planned, plan
@@ -20,13 +20,13 @@ from ..jobs import Runner
 from ..results import Tables
 from ..sources import check_rule_changes
 from ..statistics import ALPHA, wilson
-from .people import (
-    People,
-    check_people,
-    choose_crowd,
+from .simulated_people import (
+    calibrate_leans,
+    check_study_size,
+    choose_people,
     comparisons_of,
     describe_pilot,
-    observed_correlation,
+    draw_participants,
     settle_correlation,
 )
 
@@ -98,15 +98,16 @@ def power(
     loaded, sizes = load_designs(designs), sorted(set(map(int, several(participants))))
     rule = (rule or ExclusionRule()).changed(**rule_changes)
     for size in sizes or [0]:
-        check_people(size, least=2)
+        check_study_size(size, least=2)
     if not (1 <= studies <= 100_000 and 0 < target < 1):
         raise InputError("Give 1 to 100,000 studies, and a target between 0 and 1.")
     notes = _check_tests(loaded)
     correlation = settle_correlation(correlation, population)
-    people = People.of(choose_crowd(model, parameters, population), loaded, correlation)
+    people = choose_people(model, parameters, population)
+    leans = calibrate_leans(people, loaded, correlation)
     for design in loaded:  # this also compiles the model, before the workers each would
-        _check_rule(people, design, rule, sizes[-1], population is not None)
-    settings = people.crowd.identity() | {
+        _check_rule(people, leans, design, rule, sizes[-1], population is not None)
+    settings = people.settings() | {
         "pilot": describe_pilot(population),
         "correlation": correlation,
         "designs": [design.model_dump() for design in loaded],
@@ -117,10 +118,10 @@ def power(
     }
     batch = max(_PEOPLE_A_JOB // sizes[-1], 1)
     jobs = [
-        (loaded, people, sizes, rule, min(batch, studies - start), derive_seed(seed, "power", start))
+        (loaded, people, leans, sizes, rule, min(batch, studies - start), derive_seed(seed, "power", start))
         for start in range(0, studies, batch)
     ]
-    results = (runner or Runner()).map("Simulating studies", _run_studies, jobs, settings)
+    results = (runner or Runner()).map("Simulating studies", _run_studies, jobs)
     totals = np.sum([each["totals"] for each in results], axis=0)  # sizes x tests x (plain, Holm, effect, count)
     rows = [
         (
@@ -140,9 +141,7 @@ def power(
     table["null"] = table.pop("null")
     drawn = pd.DataFrame([row for each in results for row in each["people"]])
     about = pd.DataFrame(drawn.groupby("design", as_index=False, sort=False).mean())
-    return Power(
-        settings | {"target": target}, loaded, people.crowd.model, table, _sample_sizes(table, target), about, notes
-    )
+    return Power(settings | {"target": target}, loaded, people.model, table, _sample_sizes(table, target), about, notes)
 
 
 def _check_tests(designs: Sequence[Design]) -> tuple[str, ...]:
@@ -154,12 +153,14 @@ def _check_tests(designs: Sequence[Design]) -> tuple[str, ...]:
     return notes
 
 
-def _check_rule(people: People, design: Design, rule: ExclusionRule, largest: int, fitted: bool) -> None:
-    kept = passes(people.draw(design, 256 if rule.min_accuracy else 1, 0), rule).mean()
+def _check_rule(
+    people: SimulatedPeople, leans: dict, design: Design, rule: ExclusionRule, largest: int, fitted: bool
+) -> None:
+    kept = passes(draw_participants(people, leans, design, 256 if rule.min_accuracy else 1, 0), rule).mean()
     drops = f"--min-accuracy {rule.min_accuracy:g} drops {1 - kept:.0%} of the simulated people in {design.name}"
     if not fitted and 1 - kept > MOST_EXCLUDED:
         raise InputError(
-            f"{drops}. With these parameters, {people.crowd.model.label} is less accurate than the rule asks, "
+            f"{drops}. With these parameters, {people.model.label} is less accurate than the rule asks, "
             "which says nothing about how many real people it would drop. Fit a pilot with ibre fit, and give its "
             "folder with --population. Or plan with --min-accuracy 0, and add the share that you expect to lose."
         )
@@ -168,9 +169,15 @@ def _check_rule(people: People, design: Design, rule: ExclusionRule, largest: in
 
 
 def _run_studies(
-    designs: Sequence[Design], people: People, sizes: Sequence[int], rule: ExclusionRule, studies: int, seed: int
+    designs: Sequence[Design],
+    people: SimulatedPeople,
+    leans: dict,
+    sizes: Sequence[int],
+    rule: ExclusionRule,
+    studies: int,
+    seed: int,
 ) -> dict[str, Any]:
-    samples = [people.draw(design, studies * sizes[-1], seed) for design in designs]
+    samples = [draw_participants(people, leans, design, studies * sizes[-1], seed) for design in designs]
     pools = [(Scores.of(sample, rule), passes(sample, rule)) for sample in samples]
     planned, outcomes, tests = [each for each in plan(samples) if each.sides], [], []
     for first in range(0, studies * sizes[-1], sizes[-1]):
@@ -190,6 +197,15 @@ def _run_studies(
             for scores, kept in pools
         ],
     }
+
+
+def observed_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Between two of a person's responses. Each side's counts are people x scores, and scores are pooled."""
+    n = first + second
+    pairs = (n * (n - 1)).sum(axis=0)
+    mean, both = ((second * (other - 1)).sum(axis=0)[pairs > 0] / pairs[pairs > 0] for other in (n, second))
+    variance = (mean * (1 - mean)).sum()
+    return float((both - mean**2).sum() / variance) if variance else np.nan
 
 
 def _correlation(scores: Scores, planned: Sequence[Planned]) -> float:

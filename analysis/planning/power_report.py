@@ -9,9 +9,9 @@ from ..fitting.fit_sentences import extension_note
 from ..report import figures
 from ..report.apa import listed, percent, share, titles, whole
 from ..report.page import Picture, Report, Section, Table, report_of
-from .people import REAL_CORRELATION
-from .planning_words import cautions, who
+from .planning_sentences import cautions, who
 from .power import Power
+from .simulated_people import REAL_CORRELATION
 
 CONFLICT, BETWEEN = "conflict", "pairs of conditions"
 Row = dict[Any, Any]

@@ -13,18 +13,15 @@ import pandas as pd
 from ...experiment import Design, Designs, InputError, derive_seed, draw_sample, load_designs, unknown
 from ...models import Model
 from ...models.core.registry import Models
-from ...models.core.simulation import Crowd
-from ..fitting.estimator import Method
+from ...models.core.simulation import SimulatedPeople
+from ..fitting.estimator import Estimator
+from ..fitting.fit_setup import estimator_for
 from ..fitting.likelihood import Target
-from ..fitting.pooled_fits import fit_targets
-from ..fitting.population.em import ONCE
-from ..fitting.population.population_fits import fit_populations
-from ..fitting.search import QUICK
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import ratio, wilson
-from .generating_parameters import Theory, Uncertainty, theories_of
-from .people import People, check_people, describe_pilot, settle_correlation
+from .generating_parameters import Uncertainty, generating_people
+from .simulated_people import calibrate_leans, check_study_size, describe_pilot, draw_participants, settle_correlation
 
 VERDICTS = ((0.7, "recovered"), (0.4, "weakly recovered"), (-np.inf, "not identified"))
 """By the rank correlation between true and recovered values."""
@@ -94,7 +91,9 @@ def recover(
     """
     method = method_for(likelihood, population, participants)
     loaded, correlation = load_designs(designs), settle_correlation(correlation, population)
-    theories = theories_of(models or (["corner", "novelty"] if population is None else []), uncertainty, population)
+    theories = generating_people(models or (["corner", "novelty"] if population is None else []), population)
+    uncertainty = uncertainty or Uncertainty()
+    uncertainty.check(theories)
     chosen = [each.model for each in theories]
     if not 1 <= datasets <= 10_000:
         raise InputError("--datasets must be from 1 to 10,000.")
@@ -104,7 +103,7 @@ def recover(
         model.probabilities(draw_sample(loaded[0], 1, seed), model.vector())
     settings = {
         "designs": [design.model_dump() for design in loaded],
-        "models": [each.identity() for each in theories],
+        "models": uncertainty.settings(theories),
         "pilot": describe_pilot(population),
         "participants": participants,
         "correlation": correlation,
@@ -112,13 +111,13 @@ def recover(
         "seed": seed,
     }
     cases = [(theory, number) for number in range(datasets) for theory in theories]
-    truths = [theory.truth(derive_seed(seed, "recover", number)) for theory, number in cases]
+    truths = [uncertainty.draw(theory, derive_seed(seed, "recover", number)) for theory, number in cases]
     study = (loaded, participants, correlation, chosen, method)
     jobs = [
-        (theory.crowd(truth), *study, derive_seed(seed, theory.model.label, number))
+        (theory.centred_on(truth), *study, derive_seed(seed, theory.model.label, number))
         for (theory, number), truth in zip(cases, truths, strict=True)
     ]
-    results = (runner or Runner()).map("Fitting simulated studies", _fit_study, jobs, settings)
+    results = (runner or Runner()).map("Fitting simulated studies", _fit_study, jobs)
     picks, rows = [], []
     for (theory, number), truth, fits in zip(cases, truths, results, strict=True):
         label = theory.model.label
@@ -133,34 +132,31 @@ def recover(
         *_matrices(selections, [model.label for model in chosen], datasets),
         selections,
         estimates,
-        *_parameter_summary(estimates, theories),
+        *_parameter_summary(estimates, theories, uncertainty),
     )
 
 
-def method_for(likelihood: str | None, population: object, participants: int) -> Method:
+def method_for(likelihood: str | None, population: object, participants: int) -> Estimator:
     """People who differ are by default fitted as such."""
-    method = Method(likelihood or ("table" if population is None else "population"))
-    check_people(participants, least=2 if method.is_population else 1)
+    method = estimator_for(likelihood or ("table" if population is None else "population"))
+    check_study_size(participants, method.fewest_participants)
     return method
 
 
 def _fit_study(
-    crowd: Crowd,
+    crowd: SimulatedPeople,
     designs: Sequence[Design],
     participants: int,
     correlation: float,
     models: Sequence[Model],
-    method: Method,
+    method: Estimator,
     seed: int,
 ) -> dict[str, Any]:
     """The fits never see the true parameters, nor the defaults that they lie around."""
     with warnings.catch_warnings(action="ignore"):  # a truth that diverges is part of the uncertainty
-        people = People.of(crowd, designs, correlation)
-        samples = [people.draw(design, participants, seed) for design in designs]
-    if method.is_population:
-        fits = fit_populations(models, samples, method.likelihood, seed, ONCE)
-    else:
-        fits = fit_targets(models, [Target(each) for each in samples], method.likelihood, seed, QUICK)
+        leans = calibrate_leans(crowd, designs, correlation)
+        samples = [draw_participants(crowd, leans, design, participants, seed) for design in designs]
+    fits = method.fit_once(models, [Target(sample) for sample in samples], seed)
     return {fit.model.label: {"aic": fit.aic, "bic": fit.bic, "parameters": fit.parameters} for fit in fits}
 
 
@@ -174,11 +170,13 @@ def _matrices(selections: pd.DataFrame, labels: list[str], datasets: int) -> tup
     return confusion, inversion.assign(share=ratio(by_choice, by_choice.sum(axis=1, keepdims=True)).ravel())
 
 
-def _parameter_summary(estimates: pd.DataFrame, theories: Sequence[Theory]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _parameter_summary(
+    estimates: pd.DataFrame, theories: Sequence[SimulatedPeople], uncertainty: Uncertainty
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows, pairs = [], []
     for theory in theories:
         model, errors = theory.model, {}
-        for name, (low, high) in theory.ranges.items():
+        for name, (low, high) in uncertainty.ranges(theory).items():
             own = estimates.loc[(estimates["model"] == model.label) & (estimates["parameter"] == name)]
             true, found = own["true"].to_numpy(), own["recovered"].to_numpy()
             errors[name] = model.parameter(name).on_scale(found) - model.parameter(name).on_scale(true)

@@ -8,7 +8,7 @@ from ..report import figures
 from ..report.apa import interval_columns, listed, percent, share, short, whole
 from ..report.page import Picture, Report, Section, Table, report_of
 from .discrimination import Discrimination
-from .planning_words import cautions, fitted_by, who
+from .planning_sentences import cautions, fitted_by, who
 from .recovery import Recovery
 
 TRADE_OFF = 0.6

@@ -12,7 +12,7 @@ from ...experiment.study.runs.records import Record, software, write_table
 from ...experiment.tables.tabular import MAX_ROWS, csv_text
 from ...experiment.trials.sample import sample_columns
 from ...models.core.model import Model
-from ...models.core.simulation import Crowd, crowd_of, simulate_parts, varying
+from ...models.core.simulation import SimulatedPeople, people_from, simulate_parts
 
 PROBE = 20
 """So many people are simulated first, to see how long a row is."""
@@ -22,17 +22,17 @@ _LONGER_IDS = 5
 def simulate_study(
     out: Path,
     designs: Sequence[str | Path | Design],
-    source: Model | Crowd,
+    source: Model | SimulatedPeople,
     participants: int,
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     """Write a new study of simulated people, `participants` in each design."""
-    loaded, crowd = load_designs(designs), crowd_of(source)
+    loaded, crowd = load_designs(designs), people_from(source)
     check_participants(participants)
-    columns = [*sample_columns(loaded), *(f"param_{name}" for name in varying(crowd))]
+    columns = [*sample_columns(loaded), *(f"param_{name}" for name in crowd.varying_names())]
     columns.insert(columns.index("phase"), "kind")
-    people = {name: value for name, value in crowd.identity().items() if name != "model"}
+    people = {name: value for name, value in crowd.settings().items() if name != "model"}
     about = {"model": crowd.model.label, "encoding": vars(crowd.model.encoding), "seed": seed} | people
     record = Record(format=FORMAT, kind="simulated", about=about | {"software": software()}, designs=tuple(loaded))
 

@@ -1,10 +1,10 @@
-"""Simulated participants: a schedule, a model, and responses drawn from its probabilities."""
+"""Simulated participants: their parameters are drawn, and then their responses are drawn from a model."""
 
-import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,93 +23,124 @@ from ...experiment import (
 from ...experiment.design.phases import block_accuracy
 from ...experiment.trials.dataset import SIMULATED_FROM
 from ...experiment.trials.sample import with_designs
+from .lapses import with_lapses
 from .model import CHUNK, Model
 from .parameters import Range
 from .registry import get_model
 
 Parameters = Mapping[str, float | Range]
-LAPSE = "lapse"
+LAPSE_NAME = "lapse"
 
 
-@runtime_checkable
-class Crowd(Protocol):
-    """Where simulated people come from: a model's `Given` parameters, or a fitted population."""
+class SimulatedPeople(ABC):
+    """Where simulated participants come from. They follow one `model`, and may differ in its parameters.
 
-    @property
-    def model(self) -> Model: ...
+    There are two kinds. `Given` people have the values that a user gives, and a `Population` is fitted to data.
+    """
 
+    model: Model
+
+    @abstractmethod
     def draw(self, people: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """New people's parameters (people x parameters), and their lapse rates."""
-        ...
+        """Draw new people.
 
-    def identity(self) -> dict[str, Any]: ...
+        Returns
+        -------
+        Their parameters, as people x parameters in the model's order, and their lapse rates.
+        """
+
+    @abstractmethod
+    def medians(self) -> dict[str, float]:
+        """Give the median person's value of each of the model's parameters."""
+
+    @abstractmethod
+    def centred_on(self, medians: Mapping[str, float]) -> "SimulatedPeople":
+        """Give people of the same kind whose median person has these values."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Describe the people as JSON data, for the record that is stored with a result."""
+
+    def probabilities(self, values: np.ndarray, lapse: np.ndarray, sample: Sample) -> np.ndarray:
+        """Give `Model.probabilities` for people from `draw`, one on each participant's trials, with their lapses."""
+        probabilities = self.model.probabilities(sample, values)
+        if not lapse.any():
+            return probabilities
+        person = np.nonzero(sample.slots >= 0)[0]
+        return with_lapses(probabilities, guessing_probabilities(sample), lapse[person, None])
+
+    def varying_names(self) -> list[str]:
+        """Name the parameters in which the people differ."""
+        values, lapse = self.draw(2, seed=0)
+        names = [parameter.name for parameter in self.model.parameters]
+        columns = zip([*names, LAPSE_NAME], [*values.T, lapse], strict=True)
+        return [name for name, (first, second) in columns if first != second]
 
 
 @dataclass(frozen=True)
-class Given:
+class Given(SimulatedPeople):
     """People with the model's defaults, or with the values and ranges that are given. They never lapse."""
 
     model: Model
     parameters: Parameters = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.model.settle(self.parameters)
+        self.model.settle(self.parameters)  # refuses unknown names, and values out of range
 
     def draw(self, people: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         return draw_parameters(self.model, self.parameters, people, seed), np.zeros(people)
 
-    def identity(self) -> dict[str, Any]:
+    def medians(self) -> dict[str, float]:
+        return {name: float(np.mean(value)) for name, value in self.model.settle(self.parameters).items()}
+
+    def centred_on(self, medians: Mapping[str, float]) -> "Given":
+        """Give people who all have these values."""
+        return Given(self.model, {**self.parameters, **medians})
+
+    def settings(self) -> dict[str, Any]:
         return {"model": self.model.identity(), "parameters": self.model.settle(self.parameters)}
 
 
-def crowd_of(source: str | Model | Crowd, parameters: Parameters | None = None) -> Crowd:
-    if not isinstance(source, Crowd):
+def people_from(source: str | Model | SimulatedPeople, parameters: Parameters | None = None) -> SimulatedPeople:
+    """Turn a model and its parameters into people. A fitted population is returned as it is."""
+    if not isinstance(source, SimulatedPeople):
         return Given(get_model(source), parameters or {})
     if parameters:
         raise InputError("A fitted population has its own parameters, so give none with it.")
     return source
 
 
-def chances(crowd: Crowd, values: np.ndarray, lapse: np.ndarray, sample: Sample) -> np.ndarray:
-    """`Model.probabilities` for people whom the crowd drew, with their lapses mixed in."""
-    # A population was fitted with whoever diverges in its tails, and its own report counts them.
-    with warnings.catch_warnings(action=None if isinstance(crowd, Given) else "ignore"):
-        probabilities = crowd.model.probabilities(sample, values)
-    if not lapse.any():
-        return probabilities
-    shown = sample.slots >= 0
-    offered, rate = sample.offered[shown], lapse[np.nonzero(shown)[0], None]
-    return (1 - rate) * probabilities + rate * offered / offered.sum(axis=1, keepdims=True)
-
-
-def varying(crowd: Crowd) -> list[str]:
-    """The parameters in which its people differ."""
-    values, lapse = crowd.draw(2, 0)
-    names = [each.name for each in crowd.model.parameters]
-    return [name for name, own in zip([*names, LAPSE], [*values.T, lapse], strict=True) if np.ptp(own)]
+def guessing_probabilities(sample: Sample) -> np.ndarray:
+    """Give trials x outcomes for someone who picks at random among the outcomes on offer."""
+    offered = sample.offered[sample.slots >= 0]
+    return offered / offered.sum(axis=1, keepdims=True)
 
 
 def draw_parameters(model: Model, parameters: Parameters | None, people: int, seed: int) -> np.ndarray:
-    """People x parameters. A range gives each person their own uniform draw."""
+    """Give people x parameters. A range gives each person their own uniform draw."""
     values = np.empty((people, len(model.parameters)))
     for column, (name, value) in enumerate(model.settle(parameters).items()):
-        ranged = isinstance(value, tuple)
-        values[:, column] = stream(seed, "parameter", name).uniform(value[0], value[1], people) if ranged else value
+        if isinstance(value, tuple):
+            low, high = value
+            values[:, column] = stream(seed, "parameter", name).uniform(low, high, people)
+        else:
+            values[:, column] = value
     return values
 
 
 def draw_choices(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One outcome index for each row."""
-    chance, below = rng.random(len(probabilities)), np.zeros(len(probabilities))
+    """Draw the index of one outcome for each row of probabilities."""
+    uniform = rng.random(len(probabilities))
+    cumulative = np.zeros(len(probabilities))
     choices = np.zeros(len(probabilities), int)
     for column in probabilities.T[:-1]:
-        below += column
-        choices += chance >= below
+        cumulative += column
+        choices += uniform >= cumulative
     return choices
 
 
 def answered(sample: Sample, probabilities: np.ndarray, seed: int) -> Sample:
-    """The same trials, with responses drawn from `probabilities`, as `Model.probabilities` gives them."""
+    """Give the same trials, with responses drawn from `probabilities`, which are as `Model.probabilities` has them."""
     responses = np.full(sample.slots.shape, -1)
     responses[sample.slots >= 0] = draw_choices(probabilities, stream(seed, "responses"))
     responses[sample.watched] = -1
@@ -117,56 +148,68 @@ def answered(sample: Sample, probabilities: np.ndarray, seed: int) -> Sample:
 
 
 def take_part(sample: Sample, probabilities: Callable[[Sample], np.ndarray], seed: int) -> Sample:
-    """People go through whole schedules, and leave a phase once they meet its criterion.
+    """Take people through their whole schedules. They leave a phase once they meet its criterion.
 
-    What comes after it is then answered again, by someone who has had only that much training.
+    The later phases are then answered again, by someone who has had only that much training.
     """
     sample = answered(sample, probabilities(sample), seed)
     for index, phase in enumerate(sample.design.phases):
         if phase.until:
             sample = sample.keep((sample.slots >= 0) & ~_after_criterion(sample, index))
             again = answered(sample, probabilities(sample), derive_seed(seed, "after", index))
-            sample = replace(sample, responses=np.where(sample.phases > index, again.responses, sample.responses))
+            responses = np.where(sample.phases > index, again.responses, sample.responses)
+            sample = replace(sample, responses=responses)
     return sample
 
 
-def _after_criterion(sample: Sample, index: int) -> np.ndarray:
-    """Participants x trials: the phase's trials that come after its criterion was met."""
-    phase, inside = sample.design.phases[index], sample.phases == index
+def _after_criterion(sample: Sample, phase_index: int) -> np.ndarray:
+    """Mark, as participants x trials, the trials of a phase that come after its criterion was met."""
+    phase = sample.design.phases[phase_index]
     assert phase.until
-    feedback, responses = (
-        each[inside].reshape(len(sample), phase.blocks, -1) for each in (sample.feedback, sample.responses)
-    )
+    in_phase = sample.phases == phase_index
+    by_block = (len(sample), phase.blocks, -1)
+    feedback = sample.feedback[in_phase].reshape(by_block)
+    responses = sample.responses[in_phase].reshape(by_block)
     met_after = phase.until.met_after(block_accuracy(responses == feedback, feedback >= 0))
-    last = np.where(met_after > 0, met_after, phase.blocks)
-    return inside & (sample.blocks > last[:, None])
+    last_block = np.where(met_after > 0, met_after, phase.blocks)
+    return in_phase & (sample.blocks > last_block[:, None])
 
 
-def simulate_parts(designs: Sequence[Design], crowd: Crowd, participants: int, seed: int) -> Iterator[pd.DataFrame]:
-    """The table of `simulate`, a few hundred people at a time."""
+def simulate_parts(
+    designs: Sequence[Design], people: SimulatedPeople, participants: int, seed: int
+) -> Iterator[pd.DataFrame]:
+    """Yield the table of `simulate`, a few hundred participants at a time."""
     check_participants(participants)
-    digits, logged = len(str(participants * len(designs))), varying(crowd)
+    digits = len(str(participants * len(designs)))
     for index, design in enumerate(designs):
         for start in range(0, participants, CHUNK):
-            own = derive_seed(seed, design.name, start)
-            sample = draw_sample(design, min(CHUNK, participants - start), own)
-            names = [f"sim{index * participants + start + n + 1:0{digits}}" for n in range(len(sample))]
-            values, lapse = crowd.draw(len(sample), own)
-            sample = replace(sample, participants=np.array(names))
-            sample = take_part(sample, partial(chances, crowd, values, lapse), own)
-            lengths = (sample.slots >= 0).sum(axis=1)
-            drawn = {LAPSE: lapse} | {each.name: values[:, n] for n, each in enumerate(crowd.model.parameters)}
-            yield sample.table().assign(**{f"param_{name}": drawn[name].repeat(lengths) for name in logged})
+            count = min(CHUNK, participants - start)
+            first_number = index * participants + start + 1
+            ids = [f"sim{number:0{digits}}" for number in range(first_number, first_number + count)]
+            yield _simulated_table(design, people, ids, derive_seed(seed, design.name, start))
+
+
+def _simulated_table(design: Design, people: SimulatedPeople, ids: Sequence[str], seed: int) -> pd.DataFrame:
+    sample = replace(draw_sample(design, len(ids), seed), participants=np.array(ids))
+    values, lapse = people.draw(len(ids), seed)
+    sample = take_part(sample, partial(people.probabilities, values, lapse), seed)
+
+    drawn = {LAPSE_NAME: lapse}
+    for column, parameter in enumerate(people.model.parameters):
+        drawn[parameter.name] = values[:, column]
+    trial_counts = (sample.slots >= 0).sum(axis=1)
+    logged = {f"param_{name}": drawn[name].repeat(trial_counts) for name in people.varying_names()}
+    return sample.table().assign(**logged)
 
 
 def simulate(
     designs: Designs,
-    model: str | Model | Crowd,
+    model: str | Model | SimulatedPeople,
     participants: int,
     parameters: Parameters | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Simulate people.
+    """Simulate participants.
 
     Parameters
     ----------
@@ -181,10 +224,16 @@ def simulate(
     -------
     A trial table, which remembers its designs and that it is simulated. Each parameter in which people differ is
     logged as ``param_<name>``.
+
+    Examples
+    --------
+    >>> trials = simulate("ibre-basic", "adit", 3, {"learning_rate": (0.1, 0.3)})
+    >>> trials["param_learning_rate"].nunique()
+    3
     """
-    listed = load_designs(designs)
-    crowd = crowd_of(model, parameters)
-    table = pd.concat(simulate_parts(listed, crowd, participants, seed), ignore_index=True)
+    loaded = load_designs(designs)
+    people = people_from(model, parameters)
+    table = pd.concat(simulate_parts(loaded, people, participants, seed), ignore_index=True)
     table["kind"] = "simulated"
-    table.attrs[SIMULATED_FROM] = crowd.model.label
-    return with_designs(table, listed)
+    table.attrs[SIMULATED_FROM] = people.model.label
+    return with_designs(table, loaded)

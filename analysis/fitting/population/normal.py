@@ -1,7 +1,7 @@
-"""The normal distribution of people's probits, the penalty that steadies it, and steps that move it.
+"""The multivariate normal distribution of people's probits, the penalty that steadies it, and steps that move it.
 
-A step is written in the distribution's own standard units, in which one person whose parameters were known
-exactly would carry the identity matrix as information. It holds a shift for each row of means, then the
+A step is written in the distribution's own standard units. In those units, one person whose parameters were known
+exactly would carry the identity matrix as information. A step holds a shift for each row of means, followed by the
 lower triangle of a change in the log covariance.
 """
 
@@ -14,38 +14,41 @@ from scipy import linalg
 MEAN_SD = 1.5
 """The penalty on a mean is that of a normal prior with this SD. On the probit scale it spans the whole range."""
 CORRELATION_WEIGHT = 5.0
-"""Pulls correlations towards zero about as hard as ten people would whose parameters were known."""
+"""This pulls correlations towards zero about as hard as ten people would whose parameters were known."""
 
 
 @dataclass(frozen=True, eq=False)
-class Normal:
-    """`means` has one row for everyone, or a row for each condition. Conditions share the covariance."""
+class ProbitNormal:
+    """`means` has one row for everyone, or a row for each condition. Conditions share the `covariance`."""
 
     means: np.ndarray
     covariance: np.ndarray
 
     @classmethod
-    def around(cls, means: np.ndarray, sd: float) -> "Normal":
+    def around(cls, means: np.ndarray, sd: float) -> "ProbitNormal":
+        """Make a distribution with one SD for every parameter, and no correlations."""
         return cls(np.atleast_2d(means), sd**2 * np.eye(np.shape(means)[-1]))
 
     @classmethod
-    def from_lists(cls, means: list, covariance: list) -> "Normal":
+    def from_lists(cls, means: list, covariance: list) -> "ProbitNormal":
         return cls(np.array(means, float), np.array(covariance, float))
 
     def lists(self) -> dict[str, list]:
+        """Give the distribution as JSON data, which `from_lists` reads."""
         return {"means": self.means.tolist(), "covariance": self.covariance.tolist()}
 
     @property
     def size(self) -> int:
+        """The number of parameters."""
         return len(self.covariance)
 
     @property
     def quantities(self) -> int:
-        """How many means, SDs and correlations it has."""
+        """The number of means, SDs and correlations, which is also the length of a step."""
         return self.means.size + self.size * (self.size + 1) // 2
 
     @cached_property
-    def root(self) -> np.ndarray:
+    def cholesky(self) -> np.ndarray:
         return np.linalg.cholesky(self.covariance)
 
     @cached_property
@@ -53,65 +56,90 @@ class Normal:
         return np.sqrt(self.covariance.diagonal())
 
     @property
+    def means_and_sds(self) -> np.ndarray:
+        """All the means and then the SDs, which is the order of `Assessment.uncertainty`."""
+        return np.concatenate([self.means.ravel(), self.sds])
+
+    @property
     def correlations(self) -> np.ndarray:
         return self.covariance / np.outer(self.sds, self.sds)
 
-    def moved(self, step: np.ndarray) -> "Normal":
+    def probits(self, standard: np.ndarray, row: int = 0) -> np.ndarray:
+        """Turn points in standard units (... x parameters x points) into probits around one row of means."""
+        return self.means[row, :, None] + self.cholesky @ standard
+
+    def moved(self, step: np.ndarray) -> "ProbitNormal":
+        """Take a step. The covariance stays positive definite, since the step changes its logarithm."""
         shifts, change = np.split(step, [self.means.size])
-        stretch = self.root @ linalg.expm(np.tensordot(change, _basis(self.size), 1) / 2)
-        return Normal(self.means + shifts.reshape(self.means.shape) @ self.root.T, stretch @ stretch.T)
+        means = self.means + shifts.reshape(self.means.shape) @ self.cholesky.T
+        log_change = np.tensordot(change, _basis(self.size), 1)
+        root = self.cholesky @ linalg.expm(log_change / 2)
+        return ProbitNormal(means, root @ root.T)
 
     def slopes(self) -> np.ndarray:
-        """(Means, then SDs) x step: how each moves along each part of a step."""
-        variances = np.einsum("kii->ik", self._covariance_slopes)
-        return np.asarray(linalg.block_diag(*[self.root] * len(self.means), variances / (2 * self.sds[:, None])))
+        """Say how each of the `means_and_sds` (rows) moves along each part of a step (columns)."""
+        mean_slopes = [self.cholesky] * len(self.means)
+        variance_slopes = np.einsum("kii->ik", self._covariance_slopes)
+        sd_slopes = variance_slopes / (2 * self.sds[:, None])
+        return np.asarray(linalg.block_diag(*mean_slopes, sd_slopes))
 
     def penalty(self) -> float:
-        """Added to the log likelihood. Alone, it would spread a parameter evenly over its range (SD 1).
+        """Give the penalty, which is added to the log likelihood.
 
-        The term in log SD keeps a spread off zero, where intervals for the mean would be too narrow.
+        Alone, it would spread a parameter evenly over its range, which is an SD of 1. The term in log SD keeps a
+        spread off zero, where intervals for the mean would be too narrow.
         """
-        means = -np.square(self.means / MEAN_SD).sum() / 2
-        spreads = (np.log(self.sds) - self.sds**2 / 2).sum()
-        return float(means + spreads + CORRELATION_WEIGHT * np.linalg.slogdet(self.correlations)[1])
+        on_means = -np.square(self.means / MEAN_SD).sum() / 2
+        on_sds = (np.log(self.sds) - self.sds**2 / 2).sum()
+        _, log_determinant = np.linalg.slogdet(self.correlations)
+        return float(on_means + on_sds + CORRELATION_WEIGHT * log_determinant)
 
     def penalty_slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The penalty's gradient along a step, and its curvature in the means, SDs and correlations."""
-        slopes, sds, inverse = self.slopes(), self.sds, np.linalg.inv(self.correlations)
-        gradient = np.concatenate([-self.means.ravel() / MEAN_SD**2, 1 / sds - sds]) @ slopes
-        bends = np.concatenate([np.full(self.means.size, MEAN_SD**-2), 1 / sds**2 + 1])
-        curvature = slopes.T @ (bends[:, None] * slopes)
+        """Give the penalty's gradient along a step, and its curvature in the means, SDs and correlations."""
+        slopes = self.slopes()
+        sds = self.sds
+        first_derivatives = np.concatenate([-self.means.ravel() / MEAN_SD**2, 1 / sds - sds])
+        second_derivatives = np.concatenate([np.full(self.means.size, MEAN_SD**-2), 1 / sds**2 + 1])
+        gradient = first_derivatives @ slopes
+        curvature = slopes.T @ (second_derivatives[:, None] * slopes)
 
-        rest = slice(self.means.size, None)
-        growth = (slopes[rest, rest] / sds[:, None]).T
-        turns = self._covariance_slopes / np.outer(sds, sds)
-        turns = inverse @ (turns - self.correlations * (growth[:, :, None] + growth[:, None, :]))
-        gradient[rest] += CORRELATION_WEIGHT * np.einsum("kii->k", turns)
-        curvature[rest, rest] += CORRELATION_WEIGHT * np.einsum("kij,lji->kl", turns, turns)
+        # The correlations' term bears only on the parts of a step that change the covariance.
+        parts = slice(self.means.size, None)
+        log_sd_slopes = (slopes[parts, parts] / sds[:, None]).T
+        from_sds = self.correlations * (log_sd_slopes[:, :, None] + log_sd_slopes[:, None, :])
+        correlation_slopes = self._covariance_slopes / np.outer(sds, sds) - from_sds
+        relative = np.linalg.inv(self.correlations) @ correlation_slopes
+        gradient[parts] += CORRELATION_WEIGHT * np.einsum("kii->k", relative)
+        curvature[parts, parts] += CORRELATION_WEIGHT * np.einsum("kij,lji->kl", relative, relative)
         return gradient, curvature
 
     @cached_property
     def _covariance_slopes(self) -> np.ndarray:
-        return self.root @ _basis(self.size) @ self.root.T
+        return self.cholesky @ _basis(self.size) @ self.cholesky.T
 
 
 def point_scores(standard: np.ndarray) -> np.ndarray:
-    """The slope of the log density along a step, at points in standard units (size x points)."""
+    """Give the score, or slope of the log density along a step, at points in standard units (parameters x points)."""
     rows, columns = np.tril_indices(len(standard))
+    on_diagonal = rows == columns
     products = standard[rows] * standard[columns]
-    products[rows == columns] = (products[rows == columns] - 1) / np.sqrt(2)
+    products[on_diagonal] = (products[on_diagonal] - 1) / np.sqrt(2)
     return np.concatenate([standard, products])
 
 
 def mean_scores(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The mean of `point_scores` over points with these first and second moments."""
-    return np.concatenate([first, np.tensordot(_basis(len(first)), second - np.eye(len(first))) / 2])
+    """Give the mean of `point_scores` over points that have these first and second moments."""
+    size = len(first)
+    return np.concatenate([first, np.tensordot(_basis(size), second - np.eye(size)) / 2])
 
 
 @cache
 def _basis(size: int) -> np.ndarray:
-    """The symmetric matrix that each part of a step adds to the log covariance."""
+    """Give the symmetric matrix that each part of a step adds to the log covariance."""
     rows, columns = np.tril_indices(size)
-    basis, parts = np.zeros((len(rows), size, size)), np.arange(len(rows))
-    basis[parts, rows, columns] = basis[parts, columns, rows] = np.where(rows == columns, np.sqrt(2), 1)
+    parts = np.arange(len(rows))
+    entries = np.where(rows == columns, np.sqrt(2), 1)
+    basis = np.zeros((len(rows), size, size))
+    basis[parts, rows, columns] = entries
+    basis[parts, columns, rows] = entries
     return basis

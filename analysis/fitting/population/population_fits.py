@@ -1,4 +1,4 @@
-"""Population fits of several models to the same people."""
+"""Population fits: a hierarchical model, in which each participant has their own parameters."""
 
 import math
 from collections.abc import Sequence
@@ -11,35 +11,43 @@ from scipy import special
 from ....experiment import InputError, Sample, derive_seed, stream
 from ....models import Model
 from ....models.core.model import check_trained
-from ...jobs import Runner
+from ...jobs import IN_PROCESS, Runner
 from .. import search
-from ..likelihood import Target
-from ..pooled_fits import fit_targets
-from ..work import HERE, run
-from .distribution import LAPSE, Learners
-from .em import THOROUGH, Assessment, Effort, approach, assess, climb
-from .normal import Normal
-from .sampling import batches, scored_trials
+from ..likelihood import NO_RESPONSES, Target, independent_trial_cells, single_trial_likelihood
+from ..model_fit import disagreement_clause
+from ..pooled_fits import bounds_reached, fit_targets
+from .assessment import Assessment, assess
+from .distribution import LAPSE, Population
+from .em import THOROUGH, EmEffort, adapt_proposals, run_em
+from .normal import ProbitNormal
+from .sampling import ImportanceSampler, samplers_for
 
-POPULATIONS = ("population", "population-test")
-"""The likelihoods that let people differ: on all trials, and on the test alone."""
 NEAR_BOUND = 0.01
-AGREEMENT = 0.1
+"""Most people are on a bound if the median is within this part of the range from it."""
+AGREEMENT_PER_PERSON = 0.1
+AGREEMENT_MONTE_CARLO_ERRORS = 4
+LEAST_AGREEMENT = 2
+"""Searches agree if their G2 differs by no more than the largest of these three allowances."""
+FEWEST_EFFECTIVE_POINTS = 10
+"""A person's likelihood is poorly known if their weighted points are worth fewer than this."""
+MOST_DIVERGED = 0.01
+"""A fit gets a note if learning diverges for a larger share of its population."""
+POOLED_START_SD = 0.5
+POOLED_START_MARGIN = 0.05
+"""A search that starts from a pooled fit keeps its medians this part of each range away from the bounds."""
 
 
 @dataclass(frozen=True, eq=False)
 class PopulationFit:
-    """It has the figures of a pooled `Fit`, with people as the observations.
+    """A `ModelFit` in which people differ, and in which participants are the observations.
 
     Attributes
     ----------
-    learners : the fitted population
+    population : the fitted population
     people : each participant's deviance and estimates
-    responses, independent_cells : what was scored, and its degrees of freedom before any fitting
-    disagreement : how far apart in G2 the searches ended; NaN after only one
     """
 
-    learners: Learners
+    population: Population
     people: Assessment
     responses: int
     independent_cells: int
@@ -47,16 +55,19 @@ class PopulationFit:
 
     @property
     def model(self) -> Model:
-        return self.learners.model
+        return self.population.model
 
     @property
     def parameters(self) -> dict[str, float]:
-        """The median person's."""
-        return self.learners.medians()
+        return self.population.medians()
 
     @property
     def values(self) -> np.ndarray:
         return self.model.vector(self.parameters)
+
+    @property
+    def participants(self) -> int:
+        return len(self.people.deviance)
 
     @property
     def g2(self) -> float:
@@ -64,21 +75,24 @@ class PopulationFit:
 
     @property
     def monte_carlo_error(self) -> float:
-        """The standard error of `g2` that comes from sampling points."""
-        return math.sqrt(self.people.variance.sum())
+        return self.people.monte_carlo_error
 
     @property
     def settled(self) -> bool:
-        """Whether the searches agree, within `AGREEMENT` a person or within what sampling points alone explains."""
-        return not self.disagreement > max(AGREEMENT * len(self.people.deviance), 4 * self.monte_carlo_error, 2)
+        allowance = max(
+            AGREEMENT_PER_PERSON * self.participants,
+            AGREEMENT_MONTE_CARLO_ERRORS * self.monte_carlo_error,
+            LEAST_AGREEMENT,
+        )
+        return math.isnan(self.disagreement) or self.disagreement <= allowance
 
     @property
     def df(self) -> int:
-        return self.independent_cells - self.learners.normal.quantities
+        return self.independent_cells - self.population.normal.quantities
 
     @property
     def effective_parameters(self) -> float:
-        """Fewer than the means, SDs and correlations, since the penalty settles those that the data leave open."""
+        """These are fewer than the means, SDs and correlations, as the penalty settles what the data leave open."""
         return float(self.people.optimism.sum() / 2)
 
     @property
@@ -88,13 +102,38 @@ class PopulationFit:
     @property
     def bic(self) -> float:
         """It counts a mean and an SD for each varying parameter, since an idle one adds no effective parameters."""
-        return self.g2 + math.log(len(self.people.deviance)) * 2 * len(self.learners.varying)
+        return self.g2 + math.log(self.participants) * 2 * len(self.population.varying)
 
     @property
     def on_bounds(self) -> dict[str, str]:
         """The model's parameters that most people have at their ``lower`` or ``upper`` bound."""
-        places = zip(self.model.free, special.ndtr(self.learners.normal.means[0]), strict=False)
-        return {each.name: "lower" if at < 0.5 else "upper" for each, at in places if min(at, 1 - at) < NEAR_BOUND}
+        names = [parameter.name for parameter in self.model.free]
+        places = special.ndtr(self.population.normal.means[0])  # the lapse rate comes last, and is left out
+        return bounds_reached(dict(zip(names, places, strict=False)), NEAR_BOUND)
+
+    def diagnostics(self) -> dict[str, float]:
+        return {
+            "effective_parameters": self.effective_parameters,
+            "monte_carlo_error": self.monte_carlo_error,
+            "fewest_effective_points": self.people.effective.min(),
+        }
+
+    def why_unsettled(self) -> str:
+        return disagreement_clause(self)
+
+    def cautions(self, targets: Sequence[Target], diverged: float) -> dict[str, str]:
+        label = self.model.label
+        texts = {}
+        if self.on_bounds:
+            clauses = [f"{name} at its {bound} bound" for name, bound in self.on_bounds.items()]
+            texts["bounds"] = f"In {label}, most people have {', and '.join(clauses)}."
+        if diverged > MOST_DIVERGED:
+            texts["diverged"] = f"In {label}, learning diverges for up to {diverged:.0%} of the fitted population."
+        poorly_known = int((self.people.effective < FEWEST_EFFECTIVE_POINTS).sum())
+        if poorly_known:
+            whose = f"{poorly_known:,} of {self.participants:,} participants"
+            texts["few points"] = f"In {label}, the estimates of {whose} are rough, as few sampled points fit them."
+        return texts
 
 
 def fit_populations(
@@ -102,79 +141,108 @@ def fit_populations(
     samples: Sequence[Sample],
     likelihood: str = "population",
     seed: int = 0,
-    effort: Effort = THOROUGH,
+    effort: EmEffort = THOROUGH,
     lapse: float | None = None,
-    runner: Runner = HERE,
+    runner: Runner = IN_PROCESS,
 ) -> list[PopulationFit]:
-    """Fit one population to all the samples' people, for each model.
+    """For each model, fit one population to the participants of all the samples.
 
     Parameters
     ----------
-    likelihood : one of `POPULATIONS`
+    likelihood : ``population`` or ``population-test``
     lapse : a lapse rate to hold for everyone; by default it is fitted
-    runner : by default the work is done in this process
+    runner : runs the independent searches as its jobs
     """
-    test_only, responses, cells = is_test_only(likelihood), 0, 0
+    responses = 0
+    cells = 0
     for sample in samples:
         check_trained(sample)
-        offered = sample.offered[scored_trials(sample, test_only)]
-        responses, cells = responses + len(offered), cells + int(offered.sum()) - len(offered)
+        scored = Target(sample).scored(likelihood)
+        responses += int(scored.sum())
+        cells += independent_trial_cells(sample, scored)
     if not responses:
-        raise InputError("There are no responses to fit. Check the data's phase and response columns.")
-    starts = [Learners.spread_evenly(model, lapse) for model in models]
-    work = [
-        (start, samples, test_only, effort, derive_seed(seed, "population", start.model.label, number), number % 2)
-        for start in starts
-        for number in range(effort.searches)
-    ]
-    ends = iter(run(runner, "Fitting populations", _search, work))
-    return [_best(start, [next(ends) for _ in range(effort.searches)], responses, cells) for start in starts]
+        raise InputError(NO_RESPONSES)
+
+    starts = [Population.spread_evenly(model, lapse) for model in models]
+    jobs = []
+    for start in starts:
+        for number in range(effort.searches):
+            search_seed = derive_seed(seed, "population", start.model.label, number)
+            from_pooled_fit = number % 2 == 1
+            jobs.append((start, samples, likelihood, effort, search_seed, from_pooled_fit))
+    results = iter(runner.map("Fitting populations", _search, jobs))
+    fits = []
+    for start in starts:
+        searches = [unpack_search(next(results)) for _ in range(effort.searches)]
+        fits.append(_best_fit(start, searches, responses, cells))
+    return fits
 
 
-def refit(start: Learners, samples: Sequence[Sample], likelihood: str, effort: Effort, seed: int) -> dict[str, Any]:
-    """One search from a population that is already close, as JSON data for `unpacked`."""
-    rng, people = stream(seed), batches(start, samples, is_test_only(likelihood))
-    approach(people, effort, rng)
-    normal = climb(people, replace(effort, rounds=effort.rounds // 2), rng, heated=False)
-    return {"normal": normal.lists(), "people": assess(people, effort, rng).lists()}
+def refit(start: Population, samples: Sequence[Sample], likelihood: str, effort: EmEffort, seed: int) -> dict[str, Any]:
+    """Run one short search from a population that is already close. Read the result with `unpack_search`."""
+    rng = stream(seed)
+    samplers = samplers_for(start, samples, likelihood)
+    adapt_proposals(samplers, effort, rng)
+    normal = run_em(samplers, replace(effort, rounds=effort.rounds // 2), rng, annealed=False)
+    return _pack_search(normal, samplers, effort, rng)
 
 
-def unpacked(end: dict[str, Any]) -> tuple[Normal, Assessment]:
-    return Normal.from_lists(**end["normal"]), Assessment.from_lists(**end["people"])
+def unpack_search(result: dict[str, Any]) -> tuple[ProbitNormal, Assessment]:
+    """Read the JSON data that a search returns as a job."""
+    return ProbitNormal.from_lists(**result["normal"]), Assessment.from_lists(**result["people"])
 
 
 def score_people(
-    learners: Learners, samples: Sequence[Sample], likelihood: str, seed: int = 0, effort: Effort = THOROUGH
+    population: Population, samples: Sequence[Sample], likelihood: str, seed: int = 0, effort: EmEffort = THOROUGH
 ) -> Assessment:
-    """Set a population against people whom it need not have been fitted to."""
-    rng, people = stream(seed, "scoring"), batches(learners, samples, is_test_only(likelihood))
-    approach(people, effort, rng)
-    return assess(people, effort, rng)
-
-
-def is_test_only(likelihood: str) -> bool:
-    return likelihood == "population-test"
+    """Set a population against participants whom it need not have been fitted to."""
+    rng = stream(seed, "scoring")
+    samplers = samplers_for(population, samples, likelihood)
+    adapt_proposals(samplers, effort, rng)
+    return assess(samplers, effort, rng)
 
 
 def _search(
-    start: Learners, samples: Sequence[Sample], test_only: bool, effort: Effort, seed: int, from_pooled: int
+    start: Population, samples: Sequence[Sample], likelihood: str, effort: EmEffort, seed: int, from_pooled_fit: bool
 ) -> dict[str, Any]:
-    if from_pooled:
-        targets, scored = [Target(each) for each in samples], "test-trials" if test_only else "all-trials"
-        (pooled,) = fit_targets([start.model], targets, scored, seed, search.QUICK)
-        places = [each.to_unit(pooled.parameters.get(each.name, LAPSE.default)) for each in start.varying]
-        start = start.having(Normal.around(special.ndtri(np.clip(places, 0.05, 0.95)), 0.5))
-    rng, people = stream(seed), batches(start, samples, test_only)
-    normal = climb(people, effort, rng)
-    return {"normal": normal.lists(), "people": assess(people, effort, rng).lists()}
+    if from_pooled_fit:
+        start = _around_pooled_fit(start, samples, likelihood, seed)
+    rng = stream(seed)
+    samplers = samplers_for(start, samples, likelihood)
+    normal = run_em(samplers, effort, rng)
+    return _pack_search(normal, samplers, effort, rng)
 
 
-def _best(start: Learners, ends: Sequence[dict[str, Any]], responses: int, cells: int) -> PopulationFit:
-    """The best search. Its uncertainty grows by how far from it the others ended."""
-    found = sorted(map(unpacked, ends), key=lambda end: end[1].deviance.sum() - 2 * end[0].penalty())
-    (normal, people), gap = found[0], math.nan
-    if len(found) > 1:
-        gap = float(np.ptp([each.deviance.sum() for _, each in found]))
-        places = np.array([np.r_[each.means.ravel(), each.sds] for each, _ in found])
-        people = replace(people, uncertainty=people.uncertainty + np.cov(places.T))
-    return PopulationFit(start.having(normal), people, responses, cells, gap)
+def _pack_search(
+    normal: ProbitNormal, samplers: Sequence[ImportanceSampler], effort: EmEffort, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Assess the population at which a search ended, and give both as JSON data."""
+    return {"normal": normal.lists(), "people": assess(samplers, effort, rng).lists()}
+
+
+def _around_pooled_fit(start: Population, samples: Sequence[Sample], likelihood: str, seed: int) -> Population:
+    targets = [Target(sample) for sample in samples]
+    (pooled,) = fit_targets([start.model], targets, single_trial_likelihood(likelihood), seed, search.QUICK)
+    values = {LAPSE.name: LAPSE.default, **pooled.parameters}
+    places = [parameter.to_unit(values[parameter.name]) for parameter in start.varying]
+    means = special.ndtri(np.clip(places, POOLED_START_MARGIN, 1 - POOLED_START_MARGIN))
+    return start.having(ProbitNormal.around(means, POOLED_START_SD))
+
+
+def _best_fit(
+    start: Population, searches: Sequence[tuple[ProbitNormal, Assessment]], responses: int, cells: int
+) -> PopulationFit:
+    """Take the best search. Its uncertainty grows by how far from it the others ended."""
+
+    def penalised_deviance(result: tuple[ProbitNormal, Assessment]) -> float:
+        normal, people = result
+        return people.deviance.sum() - 2 * normal.penalty()
+
+    searches = sorted(searches, key=penalised_deviance)
+    best_normal, best_people = searches[0]
+    disagreement = math.nan
+    if len(searches) > 1:
+        disagreement = float(np.ptp([people.deviance.sum() for _, people in searches]))
+        estimates = np.array([normal.means_and_sds for normal, _ in searches])
+        best_people = replace(best_people, uncertainty=best_people.uncertainty + np.cov(estimates.T))
+    return PopulationFit(start.having(best_normal), best_people, responses, cells, disagreement)

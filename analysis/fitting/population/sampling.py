@@ -1,7 +1,7 @@
-"""Each person's likelihood, as a mean over the population, by importance sampling.
+"""Importance sampling, which estimates each person's likelihood as a mean over the population.
 
 Points are in the population's standard units. A quarter of them come from the population itself, which bounds
-every weight. The rest come from a normal that follows the person's own best region.
+every weight. The rest come from the person's own proposal, a normal that follows the region that fits them best.
 """
 
 from collections.abc import Sequence
@@ -12,111 +12,137 @@ from scipy import special
 from scipy.stats import qmc
 
 from ....experiment import Sample
-from .distribution import Learners
-from .normal import Normal
+from ..likelihood import Target
+from .distribution import Population
+from .normal import ProbitNormal
 
-BATCH = 64
-"""People replayed at a time, which bounds memory."""
+PEOPLE_AT_ONCE = 64
+"""No more people than this are replayed at a time, which bounds memory."""
 FROM_POPULATION = 0.25
 WIDENING = 1.2
-"""Of a person's own variance, since too narrow a proposal costs far more than too wide a one."""
+"""A person's own variance is multiplied by this, since too narrow a proposal costs far more than too wide a one."""
 INERTIA = 3
-"""A proposal counts as this many effective points for each parameter, when new points move it."""
-
-
-def scored_trials(sample: Sample, test_only: bool) -> np.ndarray:
-    """Participants x trials: the choices that were made, in all phases or only at test."""
-    chosen = (sample.slots >= 0) & (sample.responses >= 0) & ~sample.watched
-    return chosen & sample.structure.is_test[sample.slots] if test_only else chosen
+"""When new points move a proposal, the old one counts as this many effective points for each parameter."""
+_EDGE = 1e-12
+"""Uniform draws stay this far from 0 and 1, whose probits are infinite."""
 
 
 @dataclass(frozen=True)
-class Points:
-    """`standard` is people x parameters x points. The mean of exp(`log_weights`) estimates a person's likelihood."""
+class WeightedPoints:
+    """Sampled parameter sets. The mean of exp(`log_weights`) estimates a person's likelihood.
+
+    Attributes
+    ----------
+    standard : people x parameters x points, in standard units
+    log_weights : people x points. For one person, both arrays lack the first axis.
+    """
 
     standard: np.ndarray
     log_weights: np.ndarray
 
     def weights(self) -> np.ndarray:
+        """Give the weights, scaled to sum to 1 for each person."""
         return special.softmax(self.log_weights, axis=-1)
 
     def effective(self) -> np.ndarray:
-        """The effective sample size: how many equally weighted points these are worth."""
+        """Give the effective sample size: how many equally weighted points these are worth."""
         return 1 / np.square(self.weights()).sum(axis=-1)
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give each person's weighted first and second moments."""
         weighted = self.standard * self.weights()[..., None, :]
         return weighted.sum(axis=-1), weighted @ self.standard.mT
 
 
-class Batch:
-    """A few people of one condition, and where each one's own points are drawn.
+class ImportanceSampler:
+    """Draws points for a few people of one condition, and keeps each one's proposal.
 
     Attributes
     ----------
     row : which of the population's rows of means is theirs
-    centres, spreads : the mean and covariance of each person's proposal
+    means, covariances : those of each person's proposal
     """
 
-    def __init__(self, learners: Learners, sample: Sample, test_only: bool, row: int) -> None:
-        self.learners, self.sample, self.test_only, self.row = learners, sample, test_only, row
-        self.replay, self.scored = learners.model.replay(sample), scored_trials(sample, test_only)
-        size = learners.normal.size
-        self.centres, self.spreads = np.zeros((len(sample), size)), np.tile(np.eye(size), (len(sample), 1, 1))
+    def __init__(self, population: Population, sample: Sample, likelihood: str, row: int) -> None:
+        self.population = population
+        self.sample = sample
+        self.likelihood = likelihood
+        self.row = row
+        self.replay = population.model.replay(sample)
+        self.scored = Target(sample).scored(likelihood)
+        size = population.normal.size
+        self.means = np.zeros((len(sample), size))
+        self.covariances = np.tile(np.eye(size), (len(sample), 1, 1))
 
-    def take(self, people: np.ndarray) -> "Batch":
-        some = Batch(self.learners, self.sample.take(people), self.test_only, self.row)
-        some.centres, some.spreads = self.centres[people], self.spreads[people]
+    @property
+    def step_parts(self) -> np.ndarray:
+        """The parts of a step that bear on these people: their own row of means, and the covariance."""
+        normal = self.population.normal
+        own_means = np.arange(self.row * normal.size, (self.row + 1) * normal.size)
+        covariance = np.arange(normal.means.size, normal.quantities)
+        return np.concatenate([own_means, covariance])
+
+    def take(self, people: np.ndarray) -> "ImportanceSampler":
+        """Give a sampler for some of the people, with their proposals as they now are."""
+        some = ImportanceSampler(self.population, self.sample.take(people), self.likelihood, self.row)
+        some.means = self.means[people]
+        some.covariances = self.covariances[people]
         return some
 
-    def weigh(self, count: int, rng: np.random.Generator) -> Points:
+    def draw(self, count: int, rng: np.random.Generator) -> WeightedPoints:
         """Replay everyone at `count` fresh points, and move each proposal towards the weighted points."""
-        normal, shared = self.learners.normal, int(count * FROM_POPULATION)
-        # Each person's Sobol points are shifted on their own, so that people's errors are independent.
-        unit = qmc.Sobol(normal.size, rng=rng).random(count).T + rng.random((len(self.sample), normal.size, 1))
-        standard = special.ndtri((unit % 1).clip(1e-12, 1 - 1e-12))
-        centres, roots = self.centres[..., None], np.linalg.cholesky(WIDENING * self.spreads)
-        standard[..., shared:] = centres + roots @ standard[..., shared:]
+        normal = self.population.normal
+        # Each person's Sobol points get their own random shift, so that people's errors are independent.
+        sobol = qmc.Sobol(normal.size, rng=rng).random(count).T
+        uniform = (sobol + rng.random((len(self.sample), normal.size, 1))) % 1
+        standard = special.ndtri(uniform.clip(_EDGE, 1 - _EDGE))
+        means = self.means[..., None]
+        roots = np.linalg.cholesky(WIDENING * self.covariances)
+        first_own = int(count * FROM_POPULATION)
+        standard[..., first_own:] = means + roots @ standard[..., first_own:]
 
-        own = np.linalg.inv(roots) @ (standard - centres)
-        log_ratio = (standard**2 - own**2).sum(axis=1) / 2 - np.log(np.linalg.diagonal(roots)).sum(1, keepdims=True)
-        log_proposal = np.logaddexp(np.log(FROM_POPULATION), np.log(1 - FROM_POPULATION) + log_ratio)
-        values, lapse = self.learners.values(self.probits(standard))
-        points = Points(standard, self.replay.log_likelihood(values, self.scored, lapse) - log_proposal)
+        # The densities of the person's own normal, and then of the mixture, relative to the population's.
+        in_own_units = np.linalg.inv(roots) @ (standard - means)
+        log_scale = np.log(np.linalg.diagonal(roots)).sum(1, keepdims=True)
+        log_own = (standard**2 - in_own_units**2).sum(axis=1) / 2 - log_scale
+        log_mixture = np.logaddexp(np.log(FROM_POPULATION), np.log(1 - FROM_POPULATION) + log_own)
+
+        values, lapse = self.population.values(normal.probits(standard, self.row))
+        points = WeightedPoints(standard, self.replay.log_likelihood(values, self.scored, lapse) - log_mixture)
         self._adapt(points)
         return points
 
-    def probits(self, standard: np.ndarray) -> np.ndarray:
-        normal = self.learners.normal
-        return normal.means[self.row, :, None] + normal.root @ standard
-
-    def follow(self, new: Normal) -> None:
-        """Take on a new population. A proposal moves with it, except as far as the person's own data pin it."""
-        old, identity = self.learners.normal, np.eye(new.size)
-        variances, axes = np.linalg.eigh(self.spreads)
+    def follow(self, new: ProbitNormal) -> None:
+        """Take on a new distribution. A proposal moves with it, except as far as the person's own data pin it."""
+        old = self.population.normal
+        identity = np.eye(new.size)
+        variances, axes = np.linalg.eigh(self.covariances)
         pinned = (axes * (1 - variances.clip(0, 1))[:, None]) @ axes.mT
-        stretch = identity + pinned @ (np.linalg.solve(new.root, old.root) - identity)
-        shift = pinned @ np.linalg.solve(new.root, (old.means - new.means)[self.row])
-        self.centres = (stretch @ self.centres[..., None])[..., 0] + shift
-        self.spreads = stretch @ self.spreads @ stretch.mT
-        self.learners = self.learners.having(new)
+        stretch = identity + pinned @ (np.linalg.solve(new.cholesky, old.cholesky) - identity)
+        shift = pinned @ np.linalg.solve(new.cholesky, (old.means - new.means)[self.row])
+        self.means = (stretch @ self.means[..., None])[..., 0] + shift
+        self.covariances = stretch @ self.covariances @ stretch.mT
+        self.population = self.population.having(new)
 
-    def _adapt(self, points: Points) -> None:
-        (first, second), effective = points.moments(), points.effective()
-        share = (effective / (effective + INERTIA * first.shape[1]))[:, None]
-        before = self.spreads + _outer(self.centres)
-        self.centres = self.centres + share * (first - self.centres)
-        self.spreads = before + share[..., None] * (second - before) - _outer(self.centres)
+    def _adapt(self, points: WeightedPoints) -> None:
+        """Move each proposal's moments towards those of its points, the further the more the points are worth."""
+        first, second = points.moments()
+        effective = points.effective()
+        rate = (effective / (effective + INERTIA * self.population.normal.size))[:, None]
+        old_second = self.covariances + _outer(self.means)
+        self.means = self.means + rate * (first - self.means)
+        self.covariances = old_second + rate[..., None] * (second - old_second) - _outer(self.means)
 
 
-def batches(learners: Learners, samples: Sequence[Sample], test_only: bool) -> list[Batch]:
-    """Everyone, in order. Each sample has its own means if the population has a row for each."""
-    apart = len(learners.normal.means) > 1
-    return [
-        Batch(learners, sample.take(slice(start, start + BATCH)), test_only, index * apart)
-        for index, sample in enumerate(samples)
-        for start in range(0, len(sample), BATCH)
-    ]
+def samplers_for(population: Population, samples: Sequence[Sample], likelihood: str) -> list[ImportanceSampler]:
+    """Make samplers for everyone, in order. Each sample has its own means if the population has a row for each."""
+    samplers = []
+    for index, sample in enumerate(samples):
+        row = index if len(population.normal.means) > 1 else 0
+        for start in range(0, len(sample), PEOPLE_AT_ONCE):
+            some = sample.take(slice(start, start + PEOPLE_AT_ONCE))
+            samplers.append(ImportanceSampler(population, some, likelihood, row))
+    return samplers
 
 
 def _outer(rows: np.ndarray) -> np.ndarray:

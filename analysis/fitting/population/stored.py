@@ -9,22 +9,23 @@ from typing import Literal
 import numpy as np
 
 from ....experiment import InputError, unknown
+from ....experiment.errors import argument
 from ....experiment.files import FORMAT, Strict, read_text, validate
 from ....models import Model, Parameter, get_model, model_names
-from .distribution import LAPSE, Learners
-from .normal import Normal
+from .distribution import LAPSE, Population
+from .normal import ProbitNormal
 
 FILE = "population.json"
 
 
-class _Varying(Strict):
+class _StoredParameter(Strict):
     name: str
     low: float
     high: float
     scale: Literal["linear", "log"]
 
 
-class _Population(Strict):
+class _StoredPopulation(Strict):
     label: str
     name: str
     own_code: bool
@@ -33,56 +34,71 @@ class _Population(Strict):
     threshold_mm: float | None
     fixed: dict[str, float]
     held_lapse: float | None
-    varying: list[_Varying]
+    varying: list[_StoredParameter]
     means: list[float]
     covariance: list[list[float]]
 
 
-class Stored(Strict):
-    """The file. `populations` are in the report's order, best first."""
+class PopulationFile(Strict):
+    """The content of population.json. The `populations` are in the report's order, best first."""
 
     format: int
     likelihood: str
     participants: int
     designs: list[str]
     simulated: bool
-    populations: list[_Population]
+    populations: list[_StoredPopulation]
 
     @property
     def labels(self) -> list[str]:
-        return [each.label for each in self.populations]
+        return [population.label for population in self.populations]
 
 
 def stored_text(
-    populations: Sequence[Learners], likelihood: str, participants: int, designs: Sequence[str], simulated: bool
+    populations: Sequence[Population], likelihood: str, participants: int, designs: Sequence[str], simulated: bool
 ) -> str:
-    entries = [
-        _Population(
-            label=each.model.label,
-            name=each.model.name,
-            own_code=not _built_in(each.model),
-            encoding=each.model.encoding.kind,
-            nodes=tuple(each.model.encoding.nodes),
-            threshold_mm=each.model.encoding.threshold_mm,
-            fixed=dict(each.model.fixed),
-            held_lapse=each.held_lapse,
-            varying=[_Varying(name=one.name, low=one.low, high=one.high, scale=one.scale) for one in each.varying],
-            means=each.normal.means[0].tolist(),
-            covariance=each.normal.covariance.tolist(),
-        )
-        for each in populations
-    ]
-    about = {"likelihood": likelihood, "participants": participants, "designs": list(designs), "simulated": simulated}
-    return Stored(format=FORMAT, populations=entries, **about).model_dump_json(indent=1) + "\n"
+    """Give the text of population.json. The other arguments describe the data that were fitted."""
+    content = PopulationFile(
+        format=FORMAT,
+        likelihood=likelihood,
+        participants=participants,
+        designs=list(designs),
+        simulated=simulated,
+        populations=[_entry_for(population) for population in populations],
+    )
+    return content.model_dump_json(indent=1) + "\n"
 
 
-def read_stored(folder: str | Path) -> Stored:
-    """What a population fit left in its folder, which may also be given as the file itself."""
-    path = Path(folder) if Path(folder).name == FILE else Path(folder) / FILE
+def _entry_for(population: Population) -> _StoredPopulation:
+    model = population.model
+    built_in = model.name in model_names() and type(get_model(model.name)) is type(model)
+    return _StoredPopulation(
+        label=model.label,
+        name=model.name,
+        own_code=not built_in,
+        encoding=model.encoding.kind,
+        nodes=tuple(model.encoding.nodes),
+        threshold_mm=model.encoding.threshold_mm,
+        fixed=dict(model.fixed),
+        held_lapse=population.held_lapse,
+        varying=[
+            _StoredParameter(name=parameter.name, low=parameter.low, high=parameter.high, scale=parameter.scale)
+            for parameter in population.varying
+        ],
+        means=population.normal.means[0].tolist(),
+        covariance=population.normal.covariance.tolist(),
+    )
+
+
+def read_stored(folder: str | Path) -> PopulationFile:
+    """Read what a population fit left in its folder. The file itself may be given in place of the folder."""
+    path = Path(folder)
+    if path.name != FILE:
+        path /= FILE
     if not path.is_file():
         raise InputError(
-            f"{folder} holds no fitted population ({FILE}). Give the --out folder of ibre fit on trial-level data, "
-            "run with its default likelihood."
+            f"{folder} holds no fitted population ({FILE}). Give the folder of the report of ibre fit on trial-level "
+            "data, run with its default likelihood."
         )
     try:
         content = json.loads(read_text(path))
@@ -90,10 +106,10 @@ def read_stored(folder: str | Path) -> Stored:
         content = None
     if not isinstance(content, dict) or not content.get("populations"):
         raise InputError(f"{path} is damaged. Run ibre fit again.")
-    return validate(Stored, content, path)
+    return validate(PopulationFile, content, path)
 
 
-def load_population(folder: str | Path, model: str | Model | None = None) -> Learners:
+def load_population(folder: str | Path, model: str | Model | None = None) -> Population:
     """Load a population that `ibre fit` fitted.
 
     Parameters
@@ -106,35 +122,45 @@ def load_population(folder: str | Path, model: str | Model | None = None) -> Lea
     -------
     The population, with the encoding and the fixed parameters of the fit. Its `draw` gives new people.
     """
-    entries = {each.label: each for each in read_stored(folder).populations}
-    if model is None or (isinstance(model, str) and model in entries):
-        entry = entries[model] if model else next(iter(entries.values()))
+    stored = read_stored(folder)
+    entries = {entry.label: entry for entry in stored.populations}
+    if model is None:
+        model = stored.labels[0]
+    if isinstance(model, str) and model in entries:
+        entry = entries[model]
         if entry.own_code:
-            raise InputError(f"{entry.label} in {folder} is your own model. Give its file with --model.")
-        chosen = get_model(entry.name)
-    else:
-        chosen = get_model(model)
-        if chosen.label not in entries:
-            raise unknown(f"model fitted in {folder}", chosen.label, entries)
-        entry = entries[chosen.label]
-    return _learners(entry, chosen, folder)
+            raise InputError(f"{entry.label} in {folder} is your own model. Give its file with {argument('model')}.")
+        return _population_from(entry, get_model(entry.name), folder)
+    given = get_model(model)
+    if given.label not in entries:
+        raise unknown(f"model fitted in {folder}", given.label, entries)
+    return _population_from(entries[given.label], given, folder)
 
 
-def _learners(entry: _Population, model: Model, folder: str | Path) -> Learners:
-    encoding = replace(model.encoding, kind=entry.encoding, nodes=entry.nodes, threshold_mm=entry.threshold_mm)
-    names = [*entry.fixed, *(each.name for each in entry.varying)]
-    wanted = [each.name for each in model.parameters] + [LAPSE.name] * (entry.held_lapse is None)
-    if sorted(names) != sorted(wanted):
+def _population_from(entry: _StoredPopulation, model: Model, folder: str | Path) -> Population:
+    stored_names = [*entry.fixed, *(parameter.name for parameter in entry.varying)]
+    needed_names = [parameter.name for parameter in model.parameters]
+    if entry.held_lapse is None:
+        needed_names.append(LAPSE.name)
+    if sorted(stored_names) != sorted(needed_names):
         raise InputError(f"{entry.label} has other parameters now than when {folder} was fitted. Run ibre fit again.")
-    # The means and SDs belong to the ranges of the day of the fit, whatever the model's are now.
-    varying = tuple(Parameter(each.name, each.low, each.high, each.low, each.scale) for each in entry.varying)
-    size, rows = len(varying), entry.covariance
-    square = {len(entry.means), len(rows), *map(len, rows)} == {size}
-    if not square or not size or np.linalg.eigvalsh(rows).min() <= 0:
+    if not _is_a_distribution(entry):
         raise InputError(f"The population of {entry.label} in {folder} is damaged. Run ibre fit again.")
+
+    # The means and SDs belong to the ranges that the parameters had in the fit, whatever the model's are now.
+    varying = tuple(
+        Parameter(stored.name, stored.low, stored.high, default=stored.low, scale=stored.scale)
+        for stored in entry.varying
+    )
+    encoding = replace(model.encoding, kind=entry.encoding, nodes=entry.nodes, threshold_mm=entry.threshold_mm)
     model = model.changed(encoding=encoding, fixed={}).fixing(entry.fixed)
-    return Learners(model, varying, Normal.from_lists([entry.means], rows), entry.held_lapse)
+    return Population(model, varying, ProbitNormal.from_lists([entry.means], entry.covariance), entry.held_lapse)
 
 
-def _built_in(model: Model) -> bool:
-    return model.name in model_names() and type(get_model(model.name)) is type(model)
+def _is_a_distribution(entry: _StoredPopulation) -> bool:
+    """Say whether there is a mean for each varying parameter, and a positive definite covariance of that size."""
+    size = len(entry.varying)
+    lengths = [len(entry.means), len(entry.covariance), *map(len, entry.covariance)]
+    if not size or any(length != size for length in lengths):
+        return False
+    return bool(np.linalg.eigvalsh(entry.covariance).min() > 0)

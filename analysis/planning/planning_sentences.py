@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..fitting.fit_setup import estimator_for
 from ..report.apa import listed, people, share
 
 Settings = Mapping[str, Any]
@@ -34,10 +35,4 @@ def who(settings: Settings) -> str:
 
 def fitted_by(settings: Settings) -> str:
     """Which likelihood a recovery study tested."""
-    likelihood = settings["likelihood"]
-    if likelihood.startswith("population"):
-        return f"This tests the {likelihood} likelihood, in which people differ, with one short search for each fit."
-    return (
-        f"This tests the {likelihood} likelihood, which gives everyone the same parameters. On trial-level data ibre "
-        "fit lets people differ by default; to test that, add --likelihood population."
-    )
+    return estimator_for(settings["likelihood"]).describe_recovery()

@@ -20,7 +20,7 @@ from ..published.printed_results import ALL
 BUILT_IN = Path(__file__).with_name("findings")
 
 
-class Statement(Strict):
+class FindingFile(Strict):
     """A finding's file. In `attention`, a comparison's choice and against are cues."""
 
     format: int = FORMAT
@@ -45,7 +45,7 @@ class Statement(Strict):
 
 
 @dataclass(frozen=True)
-class Score:
+class MeasuredSide:
     """One side of a comparison, in its design."""
 
     design: Design
@@ -75,20 +75,20 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Check:
+class FindingComparison:
     """One comparison of a finding. `expected` says whether people show it; `chance` is None for guessing's."""
 
     name: str
-    scores: tuple[Score, ...]
+    scores: tuple[MeasuredSide, ...]
     chance: float | None
     expected: bool
 
 
 @dataclass(frozen=True)
 class Finding:
-    stated: Statement
+    stated: FindingFile
     designs: tuple[Design, ...]
-    checks: tuple[Check, ...]
+    checks: tuple[FindingComparison, ...]
 
     @property
     def id(self) -> str:
@@ -119,23 +119,23 @@ def _built_in() -> dict[str, Finding]:
 
 
 def _read(path: Path) -> Finding:
-    stated = validate(Statement, {"id": path.stem} | read_toml(path), path)
+    stated = validate(FindingFile, {"id": path.stem} | read_toml(path), path)
     designs = tuple(load_designs(stated.designs, path.parent))
     for design in (each for each in designs if each.has_criterion):
         raise InputError(f"{path}: {design.name} trains to a criterion. A finding needs a fixed number of blocks.")
     return Finding(stated, designs, tuple(_checks(stated, designs, path)))
 
 
-def _checks(stated: Statement, designs: tuple[Design, ...], path: Path) -> Iterator[Check]:
+def _checks(stated: FindingFile, designs: tuple[Design, ...], path: Path) -> Iterator[FindingComparison]:
     for comparison in stated.comparisons + stated.attention + stated.absent:
         try:
             sides = [side for side in (comparison.first, comparison.second) if side]
-            scores = tuple(Score(_design(side, designs), side, comparison in stated.attention) for side in sides)
+            scores = tuple(MeasuredSide(_design(side, designs), side, comparison in stated.attention) for side in sides)
             for score in scores:
                 _check_trials(score)
         except InputError as error:
             raise InputError(f"{path}, comparison {comparison.name}: {error}") from None
-        yield Check(comparison.name, scores, comparison.chance, comparison not in stated.absent)
+        yield FindingComparison(comparison.name, scores, comparison.chance, comparison not in stated.absent)
 
 
 def _design(side: Side, designs: tuple[Design, ...]) -> Design:
@@ -145,7 +145,7 @@ def _design(side: Side, designs: tuple[Design, ...]) -> Design:
     raise InputError(f"Its condition must name one of the designs: {', '.join(each.name for each in designs)}.")
 
 
-def _check_trials(score: Score) -> None:
+def _check_trials(score: MeasuredSide) -> None:
     phases = [score.design.phases[index] for index in structure_of(score.design).phase[score.masks()[0].any(axis=1)]]
     first, last = score.side.blocks or (1, 1)
     if not any(max(first, 1) <= min(last, phase.blocks) for phase in phases if score.of_attention or not phase.watch):

@@ -1,0 +1,111 @@
+"""The simulated people of the planning commands: who they are, and how a study of them is drawn."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
+from ...experiment.design.comparisons import Side
+from ...experiment.errors import argument
+from ...models import Model
+from ...models.core.simulation import Parameters, SimulatedPeople, people_from, take_part
+from ..behaviour.planned import Planned, plan
+from ..fitting.population.stored import load_population, read_stored
+from .leans import Lean, calibrate, leaned
+
+REAL_CORRELATION = 0.33
+"""The correlation between one person's responses to the conflict item, in real data."""
+MOST_CORRELATION = 0.9
+CALIBRATION_PEOPLE = 256
+MAX_PEOPLE = 5000
+NUMBERS_AT_ONCE = 25_000_000
+"""About how many bar heights and probabilities are held for the people who are drawn together."""
+
+Leans = dict[str, list[Lean]]
+"""The personal leans of simulated people, by the name of the design."""
+
+
+def choose_people(
+    model: str | Model | None, parameters: Parameters | None, population: str | Path | None
+) -> SimulatedPeople:
+    """Give the people that a command's arguments ask for.
+
+    The default model is the best one in the `population` folder, or Corner if there is no folder.
+    """
+    if isinstance(model, SimulatedPeople):
+        raise InputError(f"Give a fitted population as the folder of its report, with {argument('population')}.")
+    if population is not None:
+        return people_from(load_population(population, model), parameters)
+    return people_from(model or "corner", parameters)
+
+
+def draw_participants(people: SimulatedPeople, leans: Leans, design: Design, count: int, seed: int) -> Sample:
+    """Draw `count` new participants, and take them through a design."""
+    seed = derive_seed(seed, design.name)
+    values, lapse = people.draw(count, seed)
+
+    def probabilities(sample: Sample) -> np.ndarray:
+        return leaned(leans.get(design.name, []), sample, people.probabilities(values, lapse, sample), seed)
+
+    return take_part(draw_sample(design, count, seed), probabilities, seed)
+
+
+def calibrate_leans(people: SimulatedPeople, designs: Sequence[Design], correlation: float) -> Leans:
+    """Find the leans that bring two responses of one person to `correlation`. For 0 there are none."""
+    if not correlation:
+        return {}
+    planned = comparisons_of(designs)
+    leans = {}
+    for design in designs:
+        count = min(CALIBRATION_PEOPLE, people_at_once(design))
+        sample = draw_participants(people, {}, design, count, seed=0)
+        values, lapse = people.draw(count, derive_seed(0, design.name))  # the same people as in the sample
+        probabilities = people.probabilities(values, lapse, sample)
+        leans[design.name] = calibrate(sample, probabilities, _sides_in(design, planned), correlation)
+    return leans
+
+
+def people_at_once(design: Design) -> int:
+    """Say how many participants of a design can be drawn together in bounded memory."""
+    return NUMBERS_AT_ONCE // (design.length * (len(design.cues) + len(design.outcomes)))
+
+
+def describe_pilot(population: str | Path | None) -> dict[str, Any] | None:
+    """Give what a report says of the data that a population was fitted to."""
+    if population is None:
+        return None
+    return read_stored(population).model_dump(include={"participants", "designs", "simulated"})
+
+
+def settle_correlation(correlation: float | None, population: str | Path | None) -> float:
+    """By default a model's people get a lean. A fitted population's people already differ, so they get none."""
+    if correlation is None:
+        return REAL_CORRELATION if population is None else 0
+    if not 0 <= correlation <= MOST_CORRELATION:
+        raise InputError(f"{argument('correlation')} must be from 0 to {MOST_CORRELATION}.")
+    return correlation
+
+
+def check_study_size(participants: int, least: int) -> None:
+    if not least <= participants <= MAX_PEOPLE:
+        raise InputError(f"Give {least} to {MAX_PEOPLE:,} participants for each design.")
+
+
+def comparisons_of(designs: Sequence[Design]) -> list[Planned]:
+    """Give the planned comparisons, as they would be made with one condition for each design."""
+    if not any(design.comparisons for design in designs):
+        return []
+    return plan([draw_sample(design, 1, seed=0) for design in designs])
+
+
+def _sides_in(design: Design, comparisons: Sequence[Planned]) -> list[Side]:
+    """Find the sides of comparisons that count this design's people, whichever design states them."""
+    sides = []
+    for planned in comparisons:
+        stated = (planned.comparison.first, planned.comparison.second)
+        for side, tally in zip(stated, planned.sides, strict=False):
+            if side and tally.condition == design.name and side not in sides:
+                sides.append(side)
+    return sides
