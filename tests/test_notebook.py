@@ -45,7 +45,7 @@ def test_the_argument_that_a_message_names_puts_things_right(call, trials, tmp_p
 
 
 def test_power_takes_the_rule_as_its_messages_name_it():
-    with pytest.raises(InputError, match="plan with min_accuracy 0"):
+    with pytest.raises(InputError, match="plan with min_accuracy=0"):
         power(FILE, "rescorla-wagner", 10, parameters={"learning_rate": 0.01}, min_accuracy=0.9, runner=HERE)
 
 
