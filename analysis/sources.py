@@ -35,19 +35,28 @@ def load(source: Source, designs: Designs = (), include: Collection[str] = ()) -
         return source
     if isinstance(source, str | Path) and str(source).lower().startswith(PREFIX):
         published = load_published(str(source))
-        return published.only([str(each) for each in designs]) if designs else published
+        if designs:
+            return published.only([str(design) for design in designs])
+        return published
     return load_data(source, designs, include)
 
 
 def check_rule_changes(changes: Mapping[str, Any], function: Callable[..., object]) -> None:
-    """Whatever a function does not name is taken for a change to the exclusion rule, so a misspelling lands there."""
-    known = [name for name, each in signature(function).parameters.items() if each.kind != each.VAR_KEYWORD]
-    for name in changes.keys() - ExclusionRule.model_fields:
-        raise unknown(f"argument of {function.__name__}", name, dict.fromkeys([*known, *ExclusionRule.model_fields]))
+    """Refuse a keyword argument that is neither the `function`'s own nor a key of the exclusion rule.
+
+    A function such as `analyse` takes any keyword that it does not name as a change to the rule, so that is where a
+    misspelt argument ends up.
+    """
+    parameters = signature(function).parameters.values()
+    own_arguments = [parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD]
+    for name in changes:
+        if name not in ExclusionRule.model_fields:
+            known = dict.fromkeys([*own_arguments, *ExclusionRule.model_fields])
+            raise unknown(f"argument of {function.__name__}", name, known)
 
 
 def settle_rule(data: Data, changes: Mapping[str, Any]) -> ExclusionRule:
-    """The study file's rule, with the changes that are not None."""
+    """Take the study file's exclusion rule, and apply those of the `changes` that are not None."""
     if isinstance(data, Dataset):
         return data.rule.changed(**changes)
     if any(value is not None for value in changes.values()):

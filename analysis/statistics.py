@@ -1,4 +1,7 @@
-"""Tests on one score a participant, with plain statements where a sample is too small or too uniform."""
+"""Statistical tests on one score for each participant.
+
+Where a sample is too small or too uniform for a test, the result says so in a note and holds NaN.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,14 +10,26 @@ import numpy as np
 from scipy import special, stats
 
 PRIOR_SCALE = math.sqrt(0.5)
+"""The default scale of the Cauchy prior on effect size, which is .707."""
 ALPHA = 0.05
+NEGLIGIBLE = 1e-12
+"""A difference or a standard deviation below this is only rounding error."""
+_LARGEST_LOG10 = 308
+"""A float cannot hold a greater power of ten."""
 
 
 @dataclass(frozen=True)
-class Test:
-    """A two-sided test of a mean or a difference, with its 95% interval and Cohen's d.
+class MeanTest:
+    """A two-sided test of a mean, or of a difference between means.
 
-    What cannot be computed is NaN, and `note` then says why. `effective_n` is for the Bayes factor.
+    Whatever cannot be computed is NaN, and `note` then says why.
+
+    Attributes
+    ----------
+    n : the number of participants with a score, over both groups if there are two
+    mean, low, high : the estimate and its 95% confidence interval
+    d : Cohen's d
+    effective_n : the sample size for the Bayes factor, which is n for one group and n1 × n2 / (n1 + n2) for two
     """
 
     n: int
@@ -28,17 +43,17 @@ class Test:
     effective_n: float = math.nan
     note: str = ""
 
-    __test__ = False
-
     def log10_bf(self, scale: float = PRIOR_SCALE) -> float:
-        """The JZS Bayes factor for an effect, which takes group variances as equal."""
+        """Compute log10 of the JZS Bayes factor for an effect. It takes the variances of two groups as equal."""
         if math.isnan(self.d):
             return math.nan
-        df = self.n - (1 if self.effective_n == self.n else 2)
-        return jzs_log10_bf(self.d * math.sqrt(self.effective_n), self.effective_n, df, scale)
+        groups = 1 if self.effective_n == self.n else 2
+        student_t = self.d * math.sqrt(self.effective_n)
+        return jzs_log10_bf(student_t, self.effective_n, self.n - groups, scale)
 
     def columns(self, mean: str) -> dict[str, float | str]:
-        log10 = self.log10_bf()
+        """Give the test as a row of a table, in which the estimate's column is named `mean`."""
+        log10_bf = self.log10_bf()
         return {
             "participants": self.n,
             mean: self.mean,
@@ -48,80 +63,127 @@ class Test:
             "df": self.df,
             "p": self.p,
             "d": self.d,
-            "bf10": from_log10(log10),
-            "log10_bf10": log10,
+            "bf10": from_log10(log10_bf),
+            "log10_bf10": log10_bf,
             "note": self.note,
         }
 
 
 def from_log10(value: float) -> float:
-    return math.inf if value > 308 else 10.0**value
+    """Raise ten to a power, giving infinity where a float would overflow."""
+    return math.inf if value > _LARGEST_LOG10 else 10.0**value
 
 
-def one_sample(scores: np.ndarray, null: float) -> Test:
-    """A t test. If everyone has the same score, an exact sign test. NaN scores are left out."""
+def one_sample(scores: np.ndarray, null: float) -> MeanTest:
+    """Test a mean against `null` with a t test, leaving out scores that are NaN.
+
+    If everyone has the same score, there is no t, and p comes from an exact sign test.
+
+    Examples
+    --------
+    >>> test = one_sample(np.array([0.5, 0.75, 1.0]), null=0.5)
+    >>> round(test.t, 3), round(test.p, 3)
+    (1.732, 0.225)
+    """
     scores = scores[~np.isnan(scores)]
     n = len(scores)
     if n == 0:
-        return Test(0, note="No participant gave a response that counts here.")
+        return MeanTest(0, note="No participant gave a response that counts here.")
     mean = float(scores.mean())
     if n == 1:
-        return Test(1, mean, note="One participant is too few for a test.")
+        return MeanTest(1, mean, note="One participant is too few for a test.")
     sd = float(scores.std(ddof=1))
-    if sd < 1e-12:
-        p = 1.0 if abs(mean - null) < 1e-12 else 0.5 ** (n - 1)
-        return Test(n, mean, p=p, note="Everyone has the same score, so p is from an exact sign test.")
-    return _t_test(n, mean, null, sd / math.sqrt(n), n - 1, sd, n)
+    if sd < NEGLIGIBLE:
+        p = 1.0 if abs(mean - null) < NEGLIGIBLE else 0.5 ** (n - 1)
+        return MeanTest(n, mean, p=p, note="Everyone has the same score, so p is from an exact sign test.")
+    return _t_test(n, mean, null, standard_error=sd / math.sqrt(n), df=n - 1, sd=sd, effective_n=n)
 
 
-def two_sample(first: np.ndarray, second: np.ndarray) -> Test:
-    """Welch's t test of first minus second. If neither group varies, an exact permutation test."""
-    first, second = first[~np.isnan(first)], second[~np.isnan(second)]
+def two_sample(first: np.ndarray, second: np.ndarray) -> MeanTest:
+    """Test the first group's mean minus the second's with Welch's t test, leaving out scores that are NaN.
+
+    Cohen's d uses the pooled standard deviation. If neither group varies, p comes from an exact permutation test.
+    """
+    first = first[~np.isnan(first)]
+    second = second[~np.isnan(second)]
     sizes = np.array([len(first), len(second)])
     n = int(sizes.sum())
     difference = float(first.mean() - second.mean()) if sizes.min() else math.nan
     if sizes.min() < 2:
-        return Test(n, difference, note="Each group needs two participants for a test.")
+        return MeanTest(n, difference, note="Each group needs two participants for a test.")
+
     variances = np.array([first.var(ddof=1), second.var(ddof=1)])
-    if variances.max() < 1e-24:
-        extreme = 2 if sizes[0] == sizes[1] else 1
-        p = 1.0 if abs(difference) < 1e-12 else extreme / math.comb(n, len(first))
-        return Test(n, difference, p=p, note="Neither group varies, so p is from an exact permutation test.")
-    shares = variances / sizes
-    df = shares.sum() ** 2 / (shares**2 / (sizes - 1)).sum()
-    pooled = math.sqrt((variances * (sizes - 1)).sum() / (n - 2))
-    return _t_test(n, difference, 0, math.sqrt(shares.sum()), df, pooled, sizes.prod() / n)
+    if variances.max() < NEGLIGIBLE**2:
+        # Only the observed split of the scores is this extreme, and its mirror image if the groups are equal in size.
+        extreme_splits = 2 if sizes[0] == sizes[1] else 1
+        p = 1.0 if abs(difference) < NEGLIGIBLE else extreme_splits / math.comb(n, len(first))
+        return MeanTest(n, difference, p=p, note="Neither group varies, so p is from an exact permutation test.")
+
+    squared_errors = variances / sizes
+    welch_df = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()
+    pooled_sd = math.sqrt((variances * (sizes - 1)).sum() / (n - 2))
+    return _t_test(
+        n,
+        difference,
+        null=0,
+        standard_error=math.sqrt(squared_errors.sum()),
+        df=welch_df,
+        sd=pooled_sd,
+        effective_n=sizes.prod() / n,
+    )
 
 
-def _t_test(n: int, mean: float, null: float, error: float, df: float, sd: float, effective_n: float) -> Test:
-    t = (mean - null) / error
-    margin = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
-    p = float(2 * special.stdtr(df, -abs(t)))
-    return Test(n, mean, mean - margin, mean + margin, t, float(df), p, (mean - null) / sd, float(effective_n))
+def _t_test(
+    n: int, mean: float, null: float, *, standard_error: float, df: float, sd: float, effective_n: float
+) -> MeanTest:
+    # The functions of scipy.special are much faster than those of scipy.stats, and `power` runs a great many tests.
+    t = (mean - null) / standard_error
+    margin = float(special.stdtrit(df, 1 - ALPHA / 2)) * standard_error
+    return MeanTest(
+        n=n,
+        mean=mean,
+        low=mean - margin,
+        high=mean + margin,
+        t=t,
+        df=float(df),
+        p=float(2 * special.stdtr(df, -abs(t))),
+        d=(mean - null) / sd,
+        effective_n=float(effective_n),
+    )
 
 
 def jzs_log10_bf(t: float, n: float, df: float, scale: float) -> float:
-    """Rouder et al. (2009): a Cauchy prior on effect size, as a normal whose variance g is inverse gamma.
+    """Compute log10 of the JZS Bayes factor of Rouder et al. (2009), from a t statistic.
 
-    The integral is over log g and in logs, so that it neither misses the peak nor overflows at large N.
+    The Cauchy prior on effect size is written as a normal prior whose variance g has an inverse gamma distribution.
+    The integral is taken over log g, and summed in logs, so that it neither misses the peak nor overflows at large N.
     """
-    log_g, step = np.linspace(-15, 75, 4501, retstep=True)
-    spread = 1 + n * scale**2 * np.exp(log_g)
-    ratio = -0.5 * np.log(spread) - (df + 1) / 2 * (np.log1p(t**2 / (spread * df)) - math.log1p(t**2 / df))
-    prior = -0.5 * (math.log(2 * math.pi) + log_g + np.exp(-log_g))
-    return (float(np.logaddexp.reduce(ratio + prior)) + math.log(step)) / math.log(10)
+    log_g, step = np.linspace(start=-15, stop=75, num=4501, retstep=True)
+    inflation = 1 + n * scale**2 * np.exp(log_g)
+    change_in_fit = np.log1p(t**2 / (inflation * df)) - math.log1p(t**2 / df)
+    log_likelihood_ratio = -0.5 * np.log(inflation) - (df + 1) / 2 * change_in_fit
+    log_prior = -0.5 * (math.log(2 * math.pi) + log_g + np.exp(-log_g))
+    log_integral = float(np.logaddexp.reduce(log_likelihood_ratio + log_prior)) + math.log(step)
+    return log_integral / math.log(10)
 
 
 def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's adjustment for a family of tests. Tests that could not be run (NaN) do not count."""
+    """Apply Holm's correction to the p values of a family of tests. Tests that could not be run (NaN) do not count.
+
+    Examples
+    --------
+    >>> holm(np.array([0.04, 0.01, 0.03]))
+    array([0.06, 0.03, 0.06])
+    """
     order = np.argsort(p)
+    tests_remaining = np.isfinite(p).sum() - np.arange(len(p))
     adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * (np.isfinite(p).sum() - np.arange(len(p)))).clip(max=1)
+    adjusted[order] = np.maximum.accumulate(p[order] * tests_remaining).clip(max=1)
     return adjusted
 
 
 def yates(first: int, second: int) -> tuple[float, float]:
-    """Chi-square and p for two counts against an even split, with the continuity correction."""
+    """Test two counts against an even split, with Yates's continuity correction. Return chi-square and p."""
     if first + second == 0:
         return math.nan, math.nan
     chi2 = max(abs(first - second) - 1, 0) ** 2 / (first + second)
@@ -129,12 +191,16 @@ def yates(first: int, second: int) -> tuple[float, float]:
 
 
 def wilson(successes: np.ndarray | float, n: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% interval of a simulated proportion."""
-    z2 = float(special.ndtri(1 - ALPHA / 2)) ** 2
-    margin = np.sqrt(z2 * (successes * (n - successes) / n + z2 / 4))
-    return ((successes + z2 / 2 - margin) / (n + z2)).clip(0), ((successes + z2 / 2 + margin) / (n + z2)).clip(max=1)
+    """Compute the two ends of Wilson's 95% interval for a proportion, such as a simulated power."""
+    z_squared = float(special.ndtri(1 - ALPHA / 2)) ** 2
+    centre = successes + z_squared / 2
+    margin = np.sqrt(z_squared * (successes * (n - successes) / n + z_squared / 4))
+    low = (centre - margin) / (n + z_squared)
+    high = (centre + margin) / (n + z_squared)
+    return low.clip(min=0), high.clip(max=1)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """NaN where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, np.nan), where=bottom > 0)
+    """Divide, giving NaN where there is nothing to divide by."""
+    undefined = np.full(np.broadcast(top, bottom).shape, np.nan)
+    return np.divide(top, bottom, out=undefined, where=bottom > 0)

@@ -1,4 +1,4 @@
-"""`analyse`: every statistic of a study, as tidy tables."""
+"""The function `analyse`, which computes every statistic of a study as tidy tables."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...experiment import Designs, ExclusionRule, Sample, structure_of
+from ...experiment import Dataset, Designs, ExclusionRule, Sample, structure_of
 from ..published.printed_results import ALL, Published
 from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
@@ -17,13 +17,15 @@ from .planned import Planned, comparison_scores, comparison_tests, plan
 from .scores import Scores
 
 
-def _table() -> Any:
+def _empty_table() -> Any:
     return field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Tables):
-    """What `analyse` returns. docs/analysis.md lists its tables; published counts allow only the first two.
+    """What `analyse` returns. docs/analysis.md describes its tables.
+
+    Published counts have no single participants, so they fill only `transfer` and `chi_square`.
 
     Attributes
     ----------
@@ -37,23 +39,23 @@ class Analysis(Tables):
     chi_square: pd.DataFrame
     samples: Sequence[Sample] = ()
     planned: Sequence[Planned] = ()
-    comparisons: pd.DataFrame = _table()
-    comparisons_everyone: pd.DataFrame = _table()
-    comparison_scores: pd.DataFrame = _table()
-    choice_tests: pd.DataFrame = _table()
-    choice_tests_everyone: pd.DataFrame = _table()
-    contrasts: pd.DataFrame = _table()
-    omnibus: pd.DataFrame = _table()
-    predictor_accuracy: pd.DataFrame = _table()
-    response_times: pd.DataFrame = _table()
-    response_time_tests: pd.DataFrame = _table()
-    confidence: pd.DataFrame = _table()
-    confidence_tests: pd.DataFrame = _table()
-    learning_curves: pd.DataFrame = _table()
-    participants: pd.DataFrame = _table()
-    participant_scores: pd.DataFrame = _table()
-    missing_responses: pd.DataFrame = _table()
-    exclusions: pd.DataFrame = _table()
+    comparisons: pd.DataFrame = _empty_table()
+    comparisons_everyone: pd.DataFrame = _empty_table()
+    comparison_scores: pd.DataFrame = _empty_table()
+    choice_tests: pd.DataFrame = _empty_table()
+    choice_tests_everyone: pd.DataFrame = _empty_table()
+    contrasts: pd.DataFrame = _empty_table()
+    omnibus: pd.DataFrame = _empty_table()
+    predictor_accuracy: pd.DataFrame = _empty_table()
+    response_times: pd.DataFrame = _empty_table()
+    response_time_tests: pd.DataFrame = _empty_table()
+    confidence: pd.DataFrame = _empty_table()
+    confidence_tests: pd.DataFrame = _empty_table()
+    learning_curves: pd.DataFrame = _empty_table()
+    participants: pd.DataFrame = _empty_table()
+    participant_scores: pd.DataFrame = _empty_table()
+    missing_responses: pd.DataFrame = _empty_table()
+    exclusions: pd.DataFrame = _empty_table()
 
 
 def analyse(source: Source, *, designs: Designs = (), include: Collection[str] = (), **rule_changes: Any) -> Analysis:
@@ -74,19 +76,19 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
     data = load(source, designs, include)
     rule = settle_rule(data, rule_changes)
     if isinstance(data, Published):
-        groups = [
-            Scores(structure_of(each), np.pad(data.counts(each), ((0, 0), (0, 1)))[None]) for each in data.designs
-        ]
-        studies = [[each] for each in groups] if data.name == ALL else [groups]  # different papers are no conditions
-        tests = pd.concat(
-            [table for each in studies if len(table := pooled.chi_square(each))] or [pooled.chi_square([])]
-        )
-        return Analysis(data, rule, pooled.transfer_table(groups), tests.reset_index(drop=True))
+        return _analyse_published_counts(data, rule)
+    return _analyse_trials(data, rule)
+
+
+def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
     samples, exclusions = apply_rule(data, rule)
-    groups, planned, keep = [Scores.of(sample, rule) for sample in samples], plan(samples), rule.missing == "keep"
+    groups = [Scores.of(sample, rule) for sample in samples]
+    planned = plan(samples)
+    keep_missing = rule.missing == "keep"
+    # If anyone was excluded, the main tests are run again with everyone, to show whether that mattered.
     everyone = data.samples if len(exclusions) else ()
-    times, time_tests = descriptives.by_item(samples, "rt_ms", "median")
-    confidence, confidence_tests = descriptives.by_item(samples, "confidence", "mean")
+    times, time_tests = descriptives.by_item(samples, "rt_ms", average="median", family="times")
+    confidence, confidence_tests = descriptives.by_item(samples, "confidence", average="mean", family="confidence")
     return Analysis(
         data,
         rule,
@@ -94,9 +96,9 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
         chi_square=pooled.chi_square(groups),
         samples=samples,
         planned=planned,
-        comparisons=comparison_tests(planned, keep),
-        comparisons_everyone=comparison_tests(plan(everyone), keep),
-        comparison_scores=comparison_scores(planned, keep),
+        comparisons=comparison_tests(planned, keep_missing),
+        comparisons_everyone=comparison_tests(plan(everyone), keep_missing),
+        comparison_scores=comparison_scores(planned, keep_missing),
         choice_tests=inference.choice_tests(groups),
         choice_tests_everyone=inference.choice_tests([Scores.of(sample, rule) for sample in everyone]),
         contrasts=inference.contrasts(groups),
@@ -112,3 +114,17 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
         missing_responses=descriptives.missing_responses(samples),
         exclusions=exclusions,
     )
+
+
+def _analyse_published_counts(data: Published, rule: ExclusionRule) -> Analysis:
+    groups = []
+    for design in data.designs:
+        counts = np.pad(data.counts(design), ((0, 0), (0, 1)))  # a last column of zeros, for missing responses
+        groups.append(Scores(structure_of(design), counts[np.newaxis]))  # as if one participant gave them all
+    if data.name == ALL:
+        # Experiments from different papers are not conditions of one study, so they are not compared.
+        tables = [pooled.chi_square([group]) for group in inference.with_pairs(groups)]
+        chi_square = pd.concat(tables, ignore_index=True) if tables else pooled.chi_square([])
+    else:
+        chi_square = pooled.chi_square(groups)
+    return Analysis(data, rule, pooled.transfer_table(groups), chi_square)

@@ -6,12 +6,12 @@ from ..report.apa import data_cautions, data_subtitle, listed
 from ..report.page import Report, Section, report_of
 from ..report.privacy import rule_settings, with_private_folder
 from . import analysis_figures
-from .account import account, departures
 from .analysis import Analysis
 from .analysis_sentences import findings, pooled_findings, results_sentences
 from .analysis_tables import other_measures, participant_tests, pooled_tests
 from .condition_labels import Conditions, conditions_of
 from .method_section import method
+from .phase_summaries import departures, summarise_phases
 from .who_is_counted import concern_sentences, count_concerns, left_out_table, who_is_counted
 
 
@@ -25,14 +25,14 @@ def analysis_report(analysis: Analysis) -> Report:
 
 def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
     conditions = conditions_of(data)
-    accounts = {sample.name: account(sample) for sample in data.samples}
+    summaries = {sample.name: summarise_phases(sample) for sample in data.samples}
     cautions = [*data_cautions(data), *_role_cautions(conditions)]
     for sample in data.samples:
-        cautions += departures(sample, accounts[sample.name])
+        cautions += departures(sample, summaries[sample.name])
 
     headline, details = findings(analysis, conditions)
     concern_counts = count_concerns(analysis, data)
-    method_paragraphs = method(analysis, conditions, accounts)
+    method_paragraphs = method(analysis, conditions, summaries)
     results_paragraphs = results_sentences(analysis, conditions)
     draft = "\n\n".join(["Method", *method_paragraphs, "Results", *results_paragraphs]) + "\n"
 

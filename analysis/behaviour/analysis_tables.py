@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..report.apa import bayes_plain, degrees, interval_columns, p_value, percent, share, test_columns, two, whole
+from ..report.apa import bayes_factor, degrees, interval_columns, p_value, percent, share, test_columns, two, whole
 from ..report.figures import transfer_roles
 from ..report.page import Section, Table
 from .analysis import Analysis
@@ -37,10 +37,10 @@ def participant_tests(analysis: Analysis) -> Section:
         conflict_tests.dropna(subset="bf10"),
         {
             "Item": "item",
-            "Scale .5": ("bf10_narrow", bayes_plain),
-            "Scale .707": ("bf10", bayes_plain),
-            "Scale 1": ("bf10_wide", bayes_plain),
-            "Scale 1.41": ("bf10_ultrawide", bayes_plain),
+            "Scale .5": ("bf10_narrow", bayes_factor),
+            "Scale .707": ("bf10", bayes_factor),
+            "Scale 1": ("bf10_wide", bayes_factor),
+            "Scale 1.41": ("bf10_ultrawide", bayes_factor),
         },
         by="design",
     )

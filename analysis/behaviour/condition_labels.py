@@ -1,28 +1,38 @@
-"""What to call each condition and its responses, in words that its trials bear out."""
+"""What reports call each condition and its responses.
 
-from collections.abc import Mapping
+The words "common" and "rare" are used only where the trials bear them out. Otherwise responses go by their roles
+(C and R) or by the names of the outcomes.
+"""
+
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ...experiment import Dataset, Design, structure_of
-from ...experiment.design.comparisons import CORRECT, Side
+from ...experiment.design.comparisons import CORRECT, Choices, PlannedComparison, Side
 from ...experiment.design.roles import ItemType
 from ...experiment.design.schema import BASE_RATE_ROLES, Pair
 from ...experiment.design.structure import Structure
 from ..report.apa import listed, titles
 from ..sources import Data
-from .base_rates import showings, unsupported
+from .base_rates import Frequencies, contradictions, showings
 
 
 @dataclass(frozen=True)
 class Condition:
-    """`against` holds the items whose trials go against the words common and rare, with both frequencies."""
+    """The words for one condition, which is a design or a group within one.
+
+    Attributes
+    ----------
+    title : what to call the condition in the middle of a sentence
+    contradictions : the items whose trials go against the words common and rare, with both frequencies
+    """
 
     title: str
     design: Design
-    against: dict[str, tuple[float, float]]
+    contradictions: Frequencies
 
     @cached_property
     def structure(self) -> Structure:
@@ -30,111 +40,152 @@ class Condition:
 
     @property
     def heading(self) -> str:
-        """The title, to start a sentence with."""
-        return "G" + self.title[1:] if self.title.startswith("group ") else self.title
+        """The title, to start a sentence with. Only our own word "group" takes a capital, and never a user's name."""
+        if self.title.startswith("group "):
+            return "Group " + self.title.removeprefix("group ")
+        return self.title
 
     @property
     def words(self) -> Pair | None:
-        """The words for the two roles, if there are any that hold."""
-        return self.design.roles if self.design.pairs and not self.against else None
+        """The design's words for the two roles, or None if it has no pairs or the trials contradict the words."""
+        if not self.design.pairs or self.contradictions:
+            return None
+        return self.design.roles
 
     @property
     def tests_base_rates(self) -> bool:
+        """Whether a preference for the second role may be called an inverse base-rate effect."""
         return self.words == BASE_RATE_ROLES
 
     @property
     def share(self) -> str:
-        """The name of an item's score."""
+        """The name of an item's score, such as ``rare share``."""
         return f"{self.words.rare} share" if self.words else "share of R"
 
     @property
     def difference(self) -> str:
+        """The name of a difference between the roles, such as ``rare minus common``."""
         return f"{self.words.rare} minus {self.words.common}" if self.words else "R minus C"
 
     def has_plain_sides(self, item: str) -> bool:
-        kind = self._type(item)
-        return bool(self.words) and kind.first in (("C",), ("Co",)) and kind.second in (("R",), ("Ro",))
+        """Say whether an item's test sets one common outcome against one rare one, so that the words describe it."""
+        item_type = self._item_type(item)
+        return bool(self.words) and item_type.first in (("C",), ("Co",)) and item_type.second in (("R",), ("Ro",))
 
     def side(self, item: str, second: bool, short: bool = False) -> str:
-        """One side of an item's test: by its role's word, or else by its outcomes or roles."""
-        roles = self._type(item).second if second else self._type(item).first
+        """Name the first or the `second` side of an item's test.
+
+        The name is ``the rare outcome`` (or ``rare``, if `short`) where the words describe the side. Without words it
+        lists the side's outcomes, if those are the same for every item of the type. Failing both, it lists the roles.
+        """
         if self.words and self.has_plain_sides(item):
             word = self.words.rare if second else self.words.common
             return word if short else f"the {word} outcome"
+        item_type = self._item_type(item)
+        roles = item_type.second if second else item_type.first
         structure = self.structure
-        own = structure.role[structure.type == structure.type_names.index(item), :-1]
-        chosen = np.isin(own, [structure.roles.index(role) for role in roles])
-        if self.words or (chosen != chosen[0]).any():
+        slots = structure.type == structure.type_names.index(item)
+        on_side = np.isin(structure.role[slots, :-1], [structure.roles.index(role) for role in roles])
+        same_for_every_item = (on_side == on_side[0]).all()
+        if self.words or not same_for_every_item:
             return "+".join(roles)
-        return " or ".join(f"“{name}”" for name in np.array(self.design.outcomes)[chosen[0]])
+        outcomes = np.array(self.design.outcomes)[on_side[0]]
+        return " or ".join(f"“{name}”" for name in outcomes)
 
     def caution(self) -> str:
-        """Says where the trials go against the design's words. Empty if they do not."""
-        if not self.against:
+        """Say where the trials go against the design's words. The text is empty if they do not."""
+        if not self.contradictions:
             return ""
-        item, (common, rare) = next(iter(self.against.items()))
-        text = (
+        item, (common, rare) = next(iter(self.contradictions.items()))
+        problem = (
             f"In {self.title}, the trials go against the design’s pairs: for {item}, training gives the outcome "
             f"that it calls common (C) {common:.3g} times, and the one that it calls rare (R) {rare:.3g} times."
         )
         if rare > common:
-            return (
-                f"{text} Swap them in the design’s pairs. To analyse data with a corrected file, give it as the design."
-            )
-        return f"{text} So this report does not call them that. The design can give its own words, with roles."
+            advice = "Swap them in the design’s pairs. To analyse data with a corrected file, give it as the design."
+        else:
+            advice = "So this report does not call them that. The design can give its own words, with roles."
+        return f"{problem} {advice}"
 
-    def _type(self, item: str) -> ItemType:
+    def _item_type(self, item: str) -> ItemType:
         return self.structure.types[self.structure.type_names.index(item)]
 
 
 Conditions = Mapping[str, Condition]
-
-
-def measured(side: Side) -> str:
-    """What a side counts, such as ``o6 against o1 on B+H``."""
-
-    def names(choices: tuple[str, ...] | dict[str, tuple[str, ...]], otherwise: str) -> str:
-        if isinstance(choices, dict):
-            return otherwise
-        return " or ".join("the correct outcome" if name.casefold() == CORRECT else name for name in choices)
-
-    against = f" against {names(side.against, 'its rival')}" if side.against else ""
-    where = f" in {listed(side.phase)}" if side.phase else ""
-    blocks = ", blocks {} to {}".format(*side.blocks) if side.blocks else ""
-    return f"{names(side.choice, 'the predicted outcome')}{against} on {listed(side.items)}{where}{blocks}"
-
-
-def preview(design: Design) -> list[str]:
-    """What an analysis of the design will compare, to check before anyone is run."""
-    structure, lines = structure_of(design), ["What the tests will compare:"]
-    for each in design.comparisons:
-        first, second = (
-            side and measured(side) + (f" in {side.condition}" if side.condition else "")
-            for side in (each.first, each.second)
-        )
-        bar = f"that of {second}" if second else each.chance or "chance"
-        lines.append(f"  {each.name}: is the share of {first} above {bar}?")
-    for kind in structure.types if design.pairs else ():
-        lines.append(f"  {kind.name}: {kind.comparison}" + ("" if kind.kind == "other" else f" ({kind.kind})"))
-    if len(lines) == 1:
-        lines = ["The design has no comparisons or pairs, so a report will describe its choices and test nothing."]
-    caution = Condition(design.name, design, unsupported(structure, structure.showings())).caution()
-    return [*lines, caution] if caution else lines
+"""The words for each condition, by the name that it has in the tables' design column."""
 
 
 def conditions_of(data: Data) -> dict[str, Condition]:
-    """By each condition's name, as the tables have it."""
-    names = titles(data.designs)
+    """Choose the words for each condition in the data."""
+    design_titles = titles(data.designs)
     if not isinstance(data, Dataset):
-        structures = map(structure_of, data.designs)
-        return {
-            each.design.name: Condition(names[each.design.name], each.design, unsupported(each, each.showings()))
-            for each in structures
-        }
-    found = {}
+        return {design.name: _from_design_alone(design_titles[design.name], design) for design in data.designs}
+    conditions = {}
     for sample in data.samples:
-        title = names[sample.design.name]
-        if sample.name != sample.design.name:
-            title = f"group {sample.group}" if len(names) == 1 else f"{title}, group {sample.group}"
-        found[sample.name] = Condition(title, sample.design, unsupported(sample.structure, showings(sample)))
-    return found
+        design_title = design_titles[sample.design.name]
+        if sample.name == sample.design.name:
+            title = design_title
+        elif len(design_titles) == 1:
+            title = f"group {sample.group}"
+        else:
+            title = f"{design_title}, group {sample.group}"
+        conditions[sample.name] = Condition(title, sample.design, contradictions(sample.structure, showings(sample)))
+    return conditions
+
+
+def _from_design_alone(title: str, design: Design) -> Condition:
+    """Choose the words where there are no trials, so that the design's own frequencies must stand in."""
+    structure = structure_of(design)
+    return Condition(title, design, contradictions(structure, structure.showings()))
+
+
+def share_names(conditions: Iterable[Condition]) -> str:
+    """Name the score of several conditions at once, such as ``rare share or late share``."""
+    names = [condition.share for condition in conditions if condition.design.pairs]
+    return " or ".join(dict.fromkeys(names))
+
+
+def describe_side(side: Side) -> str:
+    """Say what one side of a planned comparison counts, such as ``o6 against o1 on B+H``."""
+    text = _describe_choices(side.choice, if_set_by_item="the predicted outcome")
+    if side.against:
+        text += f" against {_describe_choices(side.against, if_set_by_item='its rival')}"
+    text += f" on {listed(side.items)}"
+    if side.phase:
+        text += f" in {listed(side.phase)}"
+    if side.blocks:
+        text += f", blocks {side.blocks[0]} to {side.blocks[1]}"
+    return text
+
+
+def _describe_choices(choices: Choices, if_set_by_item: str) -> str:
+    if isinstance(choices, dict):
+        return if_set_by_item
+    return " or ".join("the correct outcome" if name.casefold() == CORRECT else name for name in choices)
+
+
+def preview(design: Design) -> list[str]:
+    """List what an analysis of the design will compare, so that it can be checked before anyone is run."""
+    tests = [_comparison_question(comparison) for comparison in design.comparisons]
+    if design.pairs:
+        for item_type in structure_of(design).types:
+            kind = "" if item_type.kind == "other" else f" ({item_type.kind})"
+            tests.append(f"{item_type.name}: {item_type.comparison}{kind}")
+    if tests:
+        lines = ["What the tests will compare:", *(f"  {test}" for test in tests)]
+    else:
+        lines = ["The design has no comparisons or pairs, so a report will describe its choices and test nothing."]
+    caution = _from_design_alone(design.name, design).caution()
+    if caution:
+        lines.append(caution)
+    return lines
+
+
+def _comparison_question(comparison: PlannedComparison) -> str:
+    def with_condition(side: Side) -> str:
+        return f"{describe_side(side)} in {side.condition}" if side.condition else describe_side(side)
+
+    benchmark = comparison.chance or "chance"
+    if comparison.second:
+        benchmark = f"that of {with_condition(comparison.second)}"
+    return f"{comparison.name}: is the share of {with_condition(comparison.first)} above {benchmark}?"

@@ -1,4 +1,8 @@
-"""Who is analysed: the exclusion rule, applied to the trials."""
+"""Applying the exclusion rule, which decides who is analysed.
+
+People are first excluded by their ID or their answers to questions, and then by their accuracy on the trained items.
+The rule's keys are declared in `ExclusionRule`.
+"""
 
 from collections.abc import Sequence
 
@@ -6,91 +10,148 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample, unknown
+from ...experiment.errors import argument
 from ...experiment.trials.quality import check_codes
-from .scores import share
+from ..statistics import NEGLIGIBLE
+from .scores import accuracy
 
-_COLUMNS = ["participant", "design", "reason"]
+_Exclusion = tuple[str, str, str]
+"""A participant, their condition, and the reason."""
 
 
 def apply_rule(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
-    """The people kept, and a table of the others. Columns: participant, design, reason."""
-    named, samples, rows = data.excluded(rule), [], []
-    for sample in data.samples:
-        out = np.array([person in named for person in sample.participants])
-        rows += [(person, sample.name, named[person]) for person in sample.participants[out]]
-        samples += [] if out.all() else [sample.take(~out) if out.any() else sample]
-    if not samples:
-        raise InputError(f"The exclusion rule leaves nobody (for example, {rows[0][0]}: {rows[0][2]}).")
-    if not (data.records and all(record.run for record in data.records)):  # our own task cannot mistake its codes
+    """Split the people into those who are kept and those who are excluded.
+
+    Returns
+    -------
+    The kept people, as a sample for each condition that still has any; and a table of the others, with the columns
+    participant, design and reason.
+    """
+    samples, by_id_or_answers = _exclude_by_id_or_answers(data, rule)
+    run_in_ibre = bool(data.records) and all(record.run for record in data.records)
+    if not run_in_ibre:  # our own task cannot mistake its codes
         for sample in samples:
             check_codes(sample)
-    kept, inaccurate = by_accuracy(samples, rule)
-    return kept, pd.DataFrame([*rows, *inaccurate.itertuples(index=False)], columns=_COLUMNS)
-
-
-def accuracy_phase(design: Design, rule: ExclusionRule) -> int:
-    """``training`` is the last phase that teaches, whatever the phases' names; ``test`` is by default the last test."""
-    names, wanted = [phase.name.casefold() for phase in design.phases], rule.accuracy_on.casefold()
-    if wanted in names and wanted != "training":
-        return names.index(wanted)
-    if wanted not in ("training", "test"):
-        raise unknown(f"phase of {design.name}", rule.accuracy_on, dict.fromkeys(["training", "test", *names]))
-    return max(
-        index
-        for index, phase in enumerate(design.phases)
-        if (phase.is_test if wanted == "test" else not phase.is_test and any(item.outcome for item in phase.items))
-    )
-
-
-def item_accuracy(sample: Sample, rule: ExclusionRule) -> dict[str, np.ndarray]:
-    """For each trained item, how often each participant gave its likeliest outcome, where the rule looks."""
-    structure, index = sample.structure, accuracy_phase(sample.design, rule)
-    phase, trials = sample.design.phases[index], sample.phases == index
-    if trials.any() and sample.watched[trials].all():
-        raise InputError(f"People only watched {phase.name}, so it has no accuracy. Use --accuracy-on test.")
-    if not phase.is_test:
-        blocks = sample.blocks * trials
-        trials &= blocks > blocks.max(axis=1, keepdims=True) - rule.last_blocks
-    slots = np.flatnonzero((structure.phase == index) & (structure.best >= 0))
-    if not len(slots):
-        raise InputError(f"The {phase.name} phase of {sample.name} shows no trained item. Use --accuracy-on training.")
-    trials &= ~sample.watched
-    missing, right = sample.responses < 0, sample.responses == structure.best[sample.slots]
-    scores = {}
-    for item in dict.fromkeys(structure.items[slot] for slot in slots):
-        shown = trials & np.array([each == item for each in structure.items] + [False])[sample.slots]
-        counts = [(shown & each).sum(axis=1) for each in (right, ~right & ~missing, missing & (rule.missing == "keep"))]
-        scores[item] = share(*counts)
-    return scores
-
-
-def _reaches(scores: np.ndarray, rule: ExclusionRule) -> np.ndarray:
-    return scores >= rule.min_accuracy - 1e-12
+    samples, by_accuracy = _exclude_by_accuracy(samples, rule)
+    return samples, pd.DataFrame([*by_id_or_answers, *by_accuracy], columns=["participant", "design", "reason"])
 
 
 def passes(sample: Sample, rule: ExclusionRule) -> np.ndarray:
-    """Whether each participant reaches the rule's accuracy on every trained item."""
+    """Say whether each participant reaches the rule's accuracy on every trained item."""
     if not rule.min_accuracy:
         return np.ones(len(sample), bool)
-    return np.all([_reaches(scores, rule) for scores in item_accuracy(sample, rule).values()], axis=0)
+    reached = [_reaches(scores, rule) for scores in _item_accuracy(sample, rule).values()]
+    return np.all(reached, axis=0)
 
 
-def by_accuracy(samples: Sequence[Sample], rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
-    kept, rows = [], []
+def _exclude_by_id_or_answers(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], list[_Exclusion]]:
+    reasons = data.excluded(rule)
+    kept = []
+    exclusions = []
+    for sample in data.samples:
+        excluded = np.array([participant in reasons for participant in sample.participants])
+        for participant in sample.participants[excluded]:
+            exclusions.append((participant, sample.name, reasons[participant]))
+        if not excluded.all():
+            kept.append(_only(sample, ~excluded))
+    if not kept:
+        participant, _, reason = exclusions[0]
+        raise InputError(f"The exclusion rule leaves nobody (for example, {participant}: {reason}).")
+    return kept, exclusions
+
+
+def _exclude_by_accuracy(samples: Sequence[Sample], rule: ExclusionRule) -> tuple[list[Sample], list[_Exclusion]]:
+    kept = []
+    exclusions = []
     for sample in samples:
-        good = passes(sample, rule)
-        kept.append(sample if good.all() else sample.take(good))
-        scores = {} if good.all() else item_accuracy(sample, rule)
-        for person in np.flatnonzero(~good):
-            failures = [
-                f"no response to {item}" if np.isnan(each[person]) else f"{each[person]:.0%} correct on {item}"
-                for item, each in scores.items()
-                if not _reaches(each[person], rule)
-            ]
-            rows.append((sample.participants[person], sample.name, "; ".join(failures)))
-    if not any(len(sample) for sample in kept):
+        passed = passes(sample, rule)
+        if passed.any():
+            kept.append(_only(sample, passed))
+        if not passed.all():
+            accuracies = _item_accuracy(sample, rule)
+            for person in np.flatnonzero(~passed):
+                exclusions.append((sample.participants[person], sample.name, _failures(accuracies, person, rule)))
+    if not kept:
+        participant, _, reason = exclusions[0]
         raise InputError(
             f"Nobody reaches {rule.min_accuracy:g} on every trained item in {rule.accuracy_on} (for example, "
-            f"{rows[0][0]}: {rows[0][2]}). Change --min-accuracy or --accuracy-on."
+            f"{participant}: {reason}). Change {argument('min_accuracy')} or {argument('accuracy_on')}."
         )
-    return [each for each in kept if len(each)], pd.DataFrame(rows, columns=_COLUMNS)
+    return kept, exclusions
+
+
+def _only(sample: Sample, kept: np.ndarray) -> Sample:
+    """Keep some participants. A large sample is not copied if that is everyone."""
+    return sample if kept.all() else sample.take(kept)
+
+
+def _failures(accuracies: dict[str, np.ndarray], person: int | np.integer, rule: ExclusionRule) -> str:
+    """Describe the items on which one person fell short."""
+    failures = []
+    for item, scores in accuracies.items():
+        if np.isnan(scores[person]):
+            failures.append(f"no response to {item}")
+        elif not _reaches(scores[person], rule):
+            failures.append(f"{scores[person]:.0%} correct on {item}")
+    return "; ".join(failures)
+
+
+def _reaches(scores: np.ndarray, rule: ExclusionRule) -> np.ndarray:
+    return scores >= rule.min_accuracy - NEGLIGIBLE
+
+
+def _item_accuracy(sample: Sample, rule: ExclusionRule) -> dict[str, np.ndarray]:
+    """Compute each participant's accuracy on each trained item, over the trials that the rule looks at.
+
+    The right answer is the outcome that the item was most often taught with, whatever the feedback on that trial.
+    """
+    structure = sample.structure
+    phase_index = _accuracy_phase(sample.design, rule)
+    trials = _trials_looked_at(sample, phase_index, rule)
+    trained_slots = np.flatnonzero((structure.phase == phase_index) & (structure.best >= 0))
+    if not len(trained_slots):
+        raise InputError(
+            f"The {sample.design.phases[phase_index].name} phase of {sample.name} shows no trained item. "
+            f"Use {argument('accuracy_on', 'training')}."
+        )
+    right_answers = structure.best[sample.slots]
+    accuracies = {}
+    for item in dict.fromkeys(structure.items[slot] for slot in trained_slots):
+        slot_shows_item = np.append(np.array(structure.items) == item, False)  # the last slot is padding
+        scored = trials & slot_shows_item[sample.slots]
+        accuracies[item] = accuracy(sample.responses, right_answers, scored, keep_missing=rule.missing == "keep")
+    return accuracies
+
+
+def _trials_looked_at(sample: Sample, phase_index: int, rule: ExclusionRule) -> np.ndarray:
+    """Mark the trials that asked for a choice, in the whole of a test or in each person's last blocks of training."""
+    phase = sample.design.phases[phase_index]
+    trials = sample.phases == phase_index
+    watched = sample.watched
+    if trials.any() and watched[trials].all():
+        raise InputError(
+            f"People only watched {phase.name}, so it has no accuracy. Use {argument('accuracy_on', 'test')}."
+        )
+    if not phase.is_test:
+        blocks = np.where(trials, sample.blocks, 0)
+        last_block = blocks.max(axis=1, keepdims=True)
+        trials &= blocks > last_block - rule.last_blocks
+    return trials & ~watched
+
+
+def _accuracy_phase(design: Design, rule: ExclusionRule) -> int:
+    """Find the index of the phase that the rule's `accuracy_on` means.
+
+    ``training`` always means the last phase that teaches, whatever the phases are called. ``test`` means the phase
+    of that name, or else the last test.
+    """
+    names = [phase.name.casefold() for phase in design.phases]
+    wanted = rule.accuracy_on.casefold()
+    if wanted == "training":
+        teaches = [not phase.is_test and any(item.outcome for item in phase.items) for phase in design.phases]
+        return int(np.flatnonzero(teaches)[-1])
+    if wanted in names:
+        return names.index(wanted)
+    if wanted == "test":
+        return max(index for index, phase in enumerate(design.phases) if phase.is_test)
+    raise unknown(f"phase of {design.name}", rule.accuracy_on, dict.fromkeys(["training", "test", *names]))

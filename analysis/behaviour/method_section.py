@@ -1,4 +1,4 @@
-"""A Method section made from the trials and their records. It states nothing that they do not."""
+"""Drafting a paper's Method section from the trials and their records. It states nothing that they do not show."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,121 +8,172 @@ from scipy import stats
 
 from ...experiment import Dataset, ExclusionRule, Sample, stream
 from ...experiment.design.display import Distribution
+from ...experiment.design.phases import Criterion
 from ...experiment.study.procedure import procedure_of
-from ..report.apa import listed, people
-from .account import PhaseAccount, spelt
+from ..report.apa import SIMULATED_KINDS, listed, people
 from .analysis import Analysis
-from .condition_labels import Condition
+from .condition_labels import Condition, Conditions, share_names
+from .phase_summaries import PhaseSummary, trial_name
 from .procedure_section import answers_sentence, procedure_paragraphs
 
+HEIGHTS_COMPARED = 5000
+"""How many logged heights, at most, are compared with as many draws from the design's distribution."""
+HEIGHTS_ALPHA = 1e-4
+"""The heights are taken to follow the design unless a Kolmogorov-Smirnov test gives a p as small as this."""
 
-def method(
-    analysis: Analysis, conditions: Mapping[str, Condition], accounts: Mapping[str, Sequence[PhaseAccount]]
-) -> list[str]:
+
+def method(analysis: Analysis, conditions: Conditions, summaries: Mapping[str, Sequence[PhaseSummary]]) -> list[str]:
+    """Write the paragraphs on the participants, on each condition, on the procedure and on the analysis."""
     data = analysis.data
     assert isinstance(data, Dataset)
-    facts = procedure_of(data)
-    paragraphs = [
-        f"{_participants(data, facts, conditions)} {exclusion_sentence(analysis.rule, len(analysis.exclusions))}"
-    ]
+    exclusions = exclusion_sentence(analysis.rule, len(analysis.exclusions))
+    paragraphs = [f"{_participants(data, conditions)} {exclusions}"]
     for sample in data.samples:
-        design = sample.design
-        opening = (
-            f"{conditions[sample.name].heading}. There were {len(design.cues)} cues"
-            f"{', shown as bars,' if design.display.has_heights else ''} and {len(design.outcomes)} outcomes."
-        )
-        paragraphs.append(
-            " ".join([opening, *(_phase(sample, each) for each in accounts[sample.name]), *_bars(sample)])
-        )
-    return [*paragraphs, *procedure_paragraphs(data), _analysis(analysis, conditions)]
+        paragraphs.append(_condition_paragraph(sample, conditions[sample.name], summaries[sample.name]))
+    return [*paragraphs, *procedure_paragraphs(data), _analysis_paragraph(analysis, conditions)]
 
 
-def _participants(data: Dataset, facts: dict[str, Any], conditions: Mapping[str, Condition]) -> str:
-    simulated = bool(data.kinds) and data.kinds <= {"simulated", "autopilot"}
+def _participants(data: Dataset, conditions: Conditions) -> str:
+    facts = procedure_of(data)
     text = f"Participants. The data are from {people(len(data.participants))}"
-    text += f", simulated from {listed(facts['models']) or 'a model'}" if simulated else ""
-    sizes = (f"{len(each)} in {conditions[each.name].title}" for each in data.samples)
-    text += f": {listed(sizes)}." if len(data.samples) > 1 else "."
-    text += f" The source is {listed(facts['sources'])}." if facts["sources"] else ""
+    if data.kinds and data.kinds <= SIMULATED_KINDS:
+        text += f", simulated from {listed(facts['models']) or 'a model'}"
+    if len(data.samples) > 1:
+        sizes = [f"{len(sample)} in {conditions[sample.name].title}" for sample in data.samples]
+        text += f": {listed(sizes)}"
+    text += "."
+    if facts["sources"]:
+        text += f" The source is {listed(facts['sources'])}."
     if data.left_out:
         text += f" {len(data.left_out)} other runs (unfinished, declined, withdrawn or not of people) were left out."
     return text + answers_sentence(data)
 
 
 def exclusion_sentence(rule: ExclusionRule, excluded: int) -> str:
-    needs = [_accuracy(rule)] if rule.min_accuracy else []
-    needs += [f"give {rule.wanted(question)} for {question}" for question in rule.answers]
-    if not needs and not rule.participants:
+    """State the exclusion rule and how many people it `excluded`, without naming them."""
+    requirements = []
+    if rule.min_accuracy:
+        requirements.append(_accuracy_requirement(rule))
+    for question in rule.answers:
+        requirements.append(f"give {rule.wanted(question)} for {question}")
+    sentences = []
+    if requirements:
+        sentences.append(f"Participants had to {listed(requirements)}.")
+    if rule.participants:
+        sentences.append("Some were excluded by ID, each with a reason.")
+    if not sentences:
         return "Nobody was excluded."
-    text = f"Participants had to {listed(needs)}. " if needs else ""
-    text += "Some were excluded by ID, each with a reason. " if rule.participants else ""
-    return f"{text}In all, this excluded {people(excluded)}."
+    sentences.append(f"In all, this excluded {people(excluded)}.")
+    return " ".join(sentences)
 
 
-def _accuracy(rule: ExclusionRule) -> str:
-    blocks = "block" if rule.last_blocks == 1 else f"{rule.last_blocks} blocks"
-    where = "at test" if rule.accuracy_on.casefold() == "test" else f"in the last {blocks} of {rule.accuracy_on}"
+def _accuracy_requirement(rule: ExclusionRule) -> str:
+    if rule.accuracy_on.casefold() == "test":
+        where = "at test"
+    elif rule.last_blocks == 1:
+        where = f"in the last block of {rule.accuracy_on}"
+    else:
+        where = f"in the last {rule.last_blocks} blocks of {rule.accuracy_on}"
     return f"be at least {rule.min_accuracy * 100:g}% correct on every trained item {where}"
 
 
-def _span(counts: np.ndarray) -> str:
-    return f"{counts.min()}" if counts.min() == counts.max() else f"{counts.min()} to {counts.max()}"
+def _condition_paragraph(sample: Sample, condition: Condition, summaries: Sequence[PhaseSummary]) -> str:
+    design = sample.design
+    cues = f"{len(design.cues)} cues"
+    if design.display.has_heights:
+        cues += ", shown as bars,"
+    sentences = [f"{condition.heading}. There were {cues} and {len(design.outcomes)} outcomes."]
+    for summary in summaries:
+        sentences += _phase_sentences(sample, summary)
+    sentences += _height_sentences(sample)
+    return " ".join(sentences)
 
 
-def _phase(sample: Sample, found: PhaseAccount) -> str:
-    phase, structure = found.phase, sample.structure
-    text = f"The {phase.name} phase had {_span(found.trials)} trials"
+def _phase_sentences(sample: Sample, summary: PhaseSummary) -> list[str]:
+    sentences = [_trials_sentence(sample, summary)]
+    if summary.phase.until and summary.stopped_right.all():
+        sentences.append(_criterion_sentence(summary.phase.until, summary))
+    if summary.watched:
+        part = "" if summary.watched == 1 else f" on {summary.watched:.0%} of its trials"
+        sentences.append(f"Participants only watched{part}, and made no choice.")
+        return sentences
+    if summary.offered != [sample.design.outcomes]:
+        sets = "; or ".join(listed(outcomes) for outcomes in summary.offered)
+        sentences.append(f"The outcomes on offer were {sets}.")
+    if not summary.answered:
+        sentences.append("The data hold no responses for it.")
+    return sentences
+
+
+def _trials_sentence(sample: Sample, summary: PhaseSummary) -> str:
+    """Say how many trials a phase had, and of what."""
+    phase = summary.phase
+    fewest = summary.trials.min()
+    most = summary.trials.max()
+    number = f"{fewest}" if fewest == most else f"{fewest} to {most}"
+    opening = f"The {phase.name} phase had {number} trials"
     if phase.is_test:
-        shown = np.unique(sample.slots[sample.phases == sample.design.phases.index(phase)])
-        taught = listed(dict.fromkeys(item for item, outcome in found.shown if outcome))
-        text += f", of {listed(dict.fromkeys(structure.labels[slot] for slot in shown))}, with "
-        text += f"feedback only on {taught}." if taught else "no feedback."
-    elif found.block:
-        items = listed(f"{count} × {spelt(*item)}" for item, count in found.block.items())
-        text += f", in blocks of {sum(found.block.values())}: {items}."
-    else:
-        text += f": on average {listed(f'{count:.3g} × {spelt(*item)}' for item, count in found.shown.items())}."
-    if phase.until and found.stopped_right.all():
-        text += (
-            f" It ended after {phase.until.blocks} block{'s running' * (phase.until.blocks > 1)} with "
-            f"{'at least ' * (phase.until.accuracy < 1)}{phase.until.accuracy:.0%} correct, or after "
-            f"{phase.blocks} blocks; {found.met.sum()} of {people(len(found.met))} met that criterion."
-        )
-    if found.watched:
-        part = "" if found.watched == 1 else f" on {found.watched:.0%} of its trials"
-        return f"{text} Participants only watched{part}, and made no choice."
-    if found.offered != [sample.design.outcomes]:
-        text += f" The outcomes on offer were {'; or '.join(map(listed, found.offered))}."
-    return text if found.answered else f"{text} The data hold no responses for it."
+        slots = np.unique(sample.slots[sample.phases == sample.design.phases.index(phase)])
+        tested = listed(dict.fromkeys(sample.structure.labels[slot] for slot in slots))
+        taught = listed(dict.fromkeys(item for item, outcome in summary.shown if outcome))
+        feedback = f"feedback only on {taught}" if taught else "no feedback"
+        return f"{opening}, of {tested}, with {feedback}."
+    if summary.block:
+        items = listed(f"{count} × {trial_name(kind)}" for kind, count in summary.block.items())
+        return f"{opening}, in blocks of {sum(summary.block.values())}: {items}."
+    items = listed(f"{count:.3g} × {trial_name(kind)}" for kind, count in summary.shown.items())
+    return f"{opening}: on average {items}."
 
 
-def _bars(sample: Sample) -> list[str]:
-    planned, structure, sentences = sample.design.display.height_distributions, sample.structure, []
+def _criterion_sentence(criterion: Criterion, summary: PhaseSummary) -> str:
+    blocks = "1 block" if criterion.blocks == 1 else f"{criterion.blocks} blocks running"
+    accuracy = f"{criterion.accuracy:.0%}"
+    if criterion.accuracy < 1:
+        accuracy = f"at least {accuracy}"
+    met = f"{summary.met_criterion.sum()} of {people(len(summary.met_criterion))}"
+    return (
+        f"It ended after {blocks} with {accuracy} correct, or after {summary.phase.blocks} blocks; "
+        f"{met} met that criterion."
+    )
+
+
+def _height_sentences(sample: Sample) -> list[str]:
+    """Describe the heights of the bars in training and at test. A display without heights needs no sentence."""
+    distributions = sample.design.display.height_distributions
+    if not distributions:
+        return []
     if sample.heights is None:
-        return ["The bars’ heights in training were not logged."] if planned else []
+        return ["The bars’ heights in training were not logged."]
+    structure = sample.structure
     present = structure.present[sample.slots]
+    sentences = []
     for where, slots in (("In training", structure.is_training), ("At test", structure.is_test)):
-        if (trials := slots[sample.slots][..., None]).any():
-            tall = _heights(sample.heights[trials & present], planned[0])
-            short = _heights(sample.heights[trials & ~present], planned[1])
+        trials = slots[sample.slots][..., np.newaxis]
+        if trials.any():
+            tall = _describe_heights(sample.heights[trials & present], distributions[0])
+            short = _describe_heights(sample.heights[trials & ~present], distributions[1])
             sentences.append(
                 f"{where}, the heights of an item’s own bars were {tall}, and those of the others {short}."
             )
     return sentences
 
 
-def _heights(mm: np.ndarray, planned: Distribution) -> str:
-    """The design's distribution if the heights are like draws from it, and otherwise the heights themselves."""
-    if not len(mm) or mm.min() == mm.max():
-        return f"{mm[0]:g} mm" if len(mm) else "absent"
-    test: Any = stats.ks_2samp(mm[:5000], planned.draw(stream(0), 5000).round(1), method="asymp")
-    if test.pvalue > 1e-4:
+def _describe_heights(mm: np.ndarray, planned: Distribution) -> str:
+    """Name the design's distribution if the heights look like draws from it. Otherwise describe the heights."""
+    if not len(mm):
+        return "absent"
+    if mm.min() == mm.max():
+        return f"{mm[0]:g} mm"
+    draws = planned.draw(stream(0), HEIGHTS_COMPARED).round(1)  # heights are logged to a tenth of a millimetre
+    test: Any = stats.ks_2samp(mm[:HEIGHTS_COMPARED], draws, method="asymp")
+    if test.pvalue > HEIGHTS_ALPHA:
         return str(planned)
     return f"{mm.min():g} to {mm.max():g} mm (M = {mm.mean():.1f}, SD = {mm.std():.1f})"
 
 
-def _analysis(analysis: Analysis, conditions: Mapping[str, Condition]) -> str:
-    sentences, families = ["Analysis."], []
+def _analysis_paragraph(analysis: Analysis, conditions: Conditions) -> str:
+    sentences = ["Analysis."]
+    families = []
     if analysis.planned:
         sentences.append(
             "For each planned comparison, a participant’s score was the share of the predicted outcome among the "
@@ -130,14 +181,13 @@ def _analysis(analysis: Analysis, conditions: Mapping[str, Condition]) -> str:
         )
         families.append("the planned comparisons")
     if len(analysis.choice_tests):
-        shares = " or ".join(dict.fromkeys(each.share for each in conditions.values() if each.design.pairs))
         sentences.append(
-            f"For each test item, a participant’s {shares} was taken among the responses on the item’s two sides, "
-            "and tested against .5."
+            f"For each test item, a participant’s {share_names(conditions.values())} was taken among the responses "
+            "on the item’s two sides, and tested against .5."
         )
         families += ["the conflict items of all conditions", "each condition’s other items", "each kind of contrast"]
-    missing = "counted in the denominator" if analysis.rule.missing == "keep" else "left out"
-    sentences.append(f"Trials with no response were {missing}.")
+    treatment = "counted in the denominator" if analysis.rule.missing == "keep" else "left out"
+    sentences.append(f"Trials with no response were {treatment}.")
     if families:
         sentences.append(
             "The tests were two-sided t tests over participants, and Welch’s between conditions. Holm’s correction "

@@ -1,4 +1,8 @@
-"""A design's own planned comparisons, tested over participants."""
+"""The comparisons that a design plans, tested over participants.
+
+A comparison has one side, which is tested against chance, or two, which are tested against each other. Each side
+gives every participant one share: that of its `choice` among its `choice` and `against` responses.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,16 +14,24 @@ from ...experiment import InputError, Sample
 from ...experiment.design.comparisons import PlannedComparison, Side
 from ...experiment.design.selection import select
 from ...experiment.design.structure import Structure
-from ..statistics import Test, one_sample, ratio, two_sample
-from .inference import Tested, tests_table, with_conditions
-from .scores import share
+from ..statistics import MeanTest, one_sample, two_sample
+from .inference import HypothesisTest, tests_table, with_conditions
+from .scores import response_share
 
 FAMILY = "planned"
+"""The family within which Holm's correction is applied to these tests."""
 
 
 @dataclass(frozen=True)
-class Tally:
-    """One side's responses, for each participant of the `condition`. `chance` is the share that guessing gives."""
+class ResponseCounts:
+    """The responses on one side of a comparison. Each array has a value for each participant of the `condition`.
+
+    Attributes
+    ----------
+    choice, against : how many responses were the predicted ones, and how many were those that they are set against
+    missing, trials : how many of the side's trials had no response, and how many there were in all
+    chance : the share that guessing among the outcomes on offer would give
+    """
 
     condition: str
     participants: np.ndarray
@@ -30,138 +42,226 @@ class Tally:
     chance: float
 
     def shares(self, keep_missing: bool = False) -> np.ndarray:
-        return share(self.choice, self.against, keep_missing * self.missing)
+        """Compute each participant's share of the predicted responses."""
+        return response_share(self.choice, self.against, self.missing, keep_missing)
 
 
-def tally(sample: Sample, side: Side, probabilities: np.ndarray | None = None) -> Tally:
-    """Count responses, or else sum a model's `probabilities` (trials x outcomes, as `Model.probabilities` has them)."""
-    choice, against = select(sample.structure, side)
-    trials = choice[sample.slots].any(axis=2) & ~sample.watched
+def tally(sample: Sample, side: Side, probabilities: np.ndarray | None = None) -> ResponseCounts:
+    """Count each participant's responses on one side of a comparison.
+
+    Given a model's `probabilities` (trials x outcomes, as `Model.probabilities` has them), sum those instead.
+    """
+    is_choice, is_against = select(sample.structure, side)
+    trials = is_choice[sample.slots].any(axis=2) & ~sample.watched
     if side.blocks:
-        trials &= (side.blocks[0] <= (blocks := sample.blocks)) & (blocks <= side.blocks[1])
-    person, slots, responses = np.nonzero(trials)[0], sample.slots[trials], sample.responses[trials]
+        first_block, last_block = side.blocks
+        blocks = sample.blocks
+        trials &= (first_block <= blocks) & (blocks <= last_block)
+
+    # From here on, arrays have a row for each of those trials, and a column for each outcome.
+    person = np.nonzero(trials)[0]
+    slots = sample.slots[trials]
+    choice = is_choice[slots]
+    against = is_against[slots]
     if probabilities is None:
-        given = responses[:, None] == np.arange(choice.shape[1])
+        given = sample.responses[trials][:, None] == np.arange(choice.shape[1])
     else:
         given = probabilities[trials[sample.slots >= 0]]
-    offered = sample.offered[trials]
-    guesses = [((each[slots] & offered).sum(axis=1) / offered.sum(axis=1)).sum() for each in (choice, against)]
-    sums = ((given * choice[slots]).sum(axis=1), (given * against[slots]).sum(axis=1), ~given.any(axis=1), None)
-    counts = (np.bincount(person, each, len(sample)) for each in sums)
-    return Tally(sample.name, sample.participants, *counts, chance=guesses[0] / (sum(guesses) or np.nan))
+
+    def sum_by_person(values: np.ndarray) -> np.ndarray:
+        return np.bincount(person, weights=values, minlength=len(sample))
+
+    return ResponseCounts(
+        condition=sample.name,
+        participants=sample.participants,
+        choice=sum_by_person((given * choice).sum(axis=1)),
+        against=sum_by_person((given * against).sum(axis=1)),
+        missing=sum_by_person(~given.any(axis=1)),
+        trials=np.bincount(person, minlength=len(sample)),
+        chance=_chance(choice, against, sample.offered[trials]),
+    )
+
+
+def _chance(choice: np.ndarray, against: np.ndarray, offered: np.ndarray) -> float:
+    """Compute the share that someone would get by guessing among the outcomes on offer, or NaN with no trials."""
+    options = offered.sum(axis=1)
+    expected_choice = ((choice & offered).sum(axis=1) / options).sum()
+    expected_against = ((against & offered).sum(axis=1) / options).sum()
+    expected_total = expected_choice + expected_against
+    return expected_choice / expected_total if expected_total else np.nan
 
 
 def table_share(structure: Structure, table: np.ndarray, side: Side) -> float:
-    """One side of a comparison, from a table of item types x roles."""
-    sums = []
-    for responses in select(structure, side):
+    """Compute the share on one side of a comparison from a table of item types x roles, such as a paper prints."""
+
+    def total(responses: np.ndarray) -> float:
         slots, outcomes = np.nonzero(responses)
         cells = np.zeros(table.shape, bool)
         cells[structure.type[slots], structure.role[slots, outcomes]] = True
-        sums.append(table[cells].sum())
-    return sums[0] / sum(sums)
+        return table[cells].sum()
+
+    choice, against = select(structure, side)
+    return total(choice) / (total(choice) + total(against))
 
 
 @dataclass(frozen=True)
 class Planned:
-    """A comparison with its responses. If it cannot be made in these data, it has no `sides`, and `note` says why."""
+    """A planned comparison in one condition, with the responses on each of its sides.
+
+    If the comparison cannot be made in these data, it has no `sides`, and `note` says why.
+    """
 
     comparison: PlannedComparison
     condition: str
-    sides: tuple[Tally, ...] = ()
+    sides: tuple[ResponseCounts, ...] = ()
     note: str = ""
 
     @property
     def between(self) -> bool:
+        """Whether the two sides are different people."""
         return len({side.condition for side in self.sides}) == 2
 
     @property
     def null(self) -> float:
-        return self.comparison.chance or self.sides[0].chance if len(self.sides) == 1 else 0
+        """The value that is tested against: chance for a single share, and 0 for a difference."""
+        if len(self.sides) != 1:
+            return 0
+        return self.comparison.chance or self.sides[0].chance
 
-    def tested(self, keep_missing: bool = False, people: dict[str, np.ndarray] | None = None) -> Tested:
-        """`people` picks each condition's participants, by index."""
-        first, *rest = (side.condition for side in self.sides or [self])
-        between = (first, rest[0]) if self.between else ("", "")
-        test, omitting = self._test(keep_missing, people), self._test(False, people) if keep_missing else None
-        name = " vs ".join(between) if self.between else self.condition
-        return Tested(name, self.comparison.name, FAMILY, test, self.null, omitting, between)
+    def tested(self, keep_missing: bool = False, people: dict[str, np.ndarray] | None = None) -> HypothesisTest:
+        """Test the comparison. To test only some participants, give their indices by condition as `people`."""
+        name = self.condition
+        between = ("", "")
+        if self.between:
+            between = (self.sides[0].condition, self.sides[1].condition)
+            name = " vs ".join(between)
+        test = self._test(keep_missing, people)
+        without_missing = self._test(False, people) if keep_missing else None
+        return HypothesisTest(name, self.comparison.name, FAMILY, test, self.null, without_missing, between)
 
-    def _test(self, keep_missing: bool, people: dict[str, np.ndarray] | None) -> Test:
-        shares = [side.shares(keep_missing)[people[side.condition] if people else ...] for side in self.sides]
-        if len(shares) < 2:
-            return one_sample(shares[0], self.null) if shares else Test(0, note=self.note)
-        return two_sample(shares[0], shares[1]) if self.between else one_sample(shares[0] - shares[1], 0)
+    def _test(self, keep_missing: bool, people: dict[str, np.ndarray] | None) -> MeanTest:
+        if not self.sides:
+            return MeanTest(0, note=self.note)
+        shares = []
+        for side in self.sides:
+            everyone = side.shares(keep_missing)
+            shares.append(everyone[people[side.condition]] if people else everyone)
+        if len(shares) == 1:
+            return one_sample(shares[0], self.null)
+        if self.between:
+            return two_sample(shares[0], shares[1])
+        return one_sample(shares[0] - shares[1], 0)
 
 
 def plan(samples: Sequence[Sample]) -> list[Planned]:
-    """Every design's comparisons: in each of its conditions, unless they name their own."""
-    found: dict[tuple, Planned] = {}
-    for design in {sample.design.name: sample.design for sample in samples}.values():
-        own = [sample for sample in samples if sample.design.name == design.name]
+    """Count the responses for every design's comparisons.
+
+    A comparison is made in each condition of its design, unless it names a condition of its own.
+    """
+    designs = {sample.design.name: sample.design for sample in samples}
+    found: dict[tuple[str, ...], Planned] = {}
+    for design in designs.values():
+        own_samples = [sample for sample in samples if sample.design.name == design.name]
         for comparison in design.comparisons:
-            for each in _instances(comparison, own, samples):
-                # Two designs may both state the comparison between them.
-                found.setdefault((comparison.name, each.condition, *(side.condition for side in each.sides)), each)
+            try:
+                instances = _in_each_condition(comparison, own_samples, samples)
+            except InputError as error:
+                instances = [Planned(comparison, design.name, note=str(error))]
+            for planned in instances:
+                # Two designs may both state the comparison between them, and it counts once.
+                key = (comparison.name, planned.condition, *(side.condition for side in planned.sides))
+                found.setdefault(key, planned)
     return list(found.values())
 
 
-def _instances(comparison: PlannedComparison, own: Sequence[Sample], samples: Sequence[Sample]) -> list[Planned]:
-    first, second = comparison.first, comparison.second
-    try:
-        other = _named(second.condition, own, samples) if second and second.condition != first.condition else None
-        subjects = [_named(first.condition, own, samples)] if first.condition else own
-        return [
-            Planned(comparison, each.name, (tally(each, first), *([tally(other or each, second)] if second else [])))
-            for each in subjects
-            if each is not other
-        ]
-    except InputError as error:
-        return [Planned(comparison, own[0].design.name, note=str(error))]
+def _in_each_condition(
+    comparison: PlannedComparison, own_samples: Sequence[Sample], samples: Sequence[Sample]
+) -> list[Planned]:
+    first = comparison.first
+    second = comparison.second
+    other_sample = None
+    if second and second.condition != first.condition:
+        other_sample = _find_condition(second.condition, own_samples, samples)
+    first_samples = own_samples
+    if first.condition:
+        first_samples = [_find_condition(first.condition, own_samples, samples)]
+
+    instances = []
+    for sample in first_samples:
+        if sample is other_sample:
+            continue
+        sides = [tally(sample, first)]
+        if second:
+            sides.append(tally(other_sample or sample, second))
+        instances.append(Planned(comparison, sample.name, tuple(sides)))
+    return instances
 
 
-def _named(condition: str, own: Sequence[Sample], samples: Sequence[Sample]) -> Sample:
-    """A condition goes by its full name, its group's or its design's. The design's own groups come first."""
-    for among in (own, samples):
-        names = ([each.name, each.group, each.design.name] for each in among)
-        found = [each for each, its in zip(among, names, strict=True) if condition.casefold() in map(str.casefold, its)]
-        if len(found) == 1:
-            return found[0]
-    raise InputError(f"It needs one condition named {condition}. The data hold {', '.join(s.name for s in samples)}.")
+def _find_condition(name: str, own_samples: Sequence[Sample], samples: Sequence[Sample]) -> Sample:
+    """Find a condition by its full name, its group's or its design's. Look among the design's own groups first."""
+
+    def has_name(sample: Sample) -> bool:
+        return name.casefold() in (sample.name.casefold(), sample.group.casefold(), sample.design.name.casefold())
+
+    for candidates in (own_samples, samples):
+        matches = [sample for sample in candidates if has_name(sample)]
+        if len(matches) == 1:
+            return matches[0]
+    held = ", ".join(sample.name for sample in samples)
+    raise InputError(f"It needs one condition named {name}. The data hold {held}.")
 
 
-def comparison_tests(planned: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
-    """A row for each comparison and condition.
+def comparison_tests(comparisons: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
+    """Make the table of tests, with a row for each comparison and condition.
 
     `estimate` is the share, or the first share minus the second, and `null` is what it is tested against. The other
     columns are those of `choice_tests`, with first_share and second_share.
     """
-    tests = [each.tested(keep_missing) for each in planned]
-    means = [[one_sample(side.shares(keep_missing), 0).mean for side in each.sides] + [np.nan] * 2 for each in planned]
-    counted = [
-        ratio(np.sum([(s.choice + s.against).sum() for s in each.sides]), np.sum([s.trials.sum() for s in each.sides]))
-        for each in planned
-    ]
+    tests = [planned.tested(keep_missing) for planned in comparisons]
     table = with_conditions(tests_table(tests, "estimate"), tests).rename(columns={"item": "comparison"})
-    single = np.array([len(each.sides) == 1 for each in planned], bool)
+    is_share = np.array([len(planned.sides) == 1 for planned in comparisons], bool)  # and not a difference
     return table.assign(
-        ci_low=table["ci_low"].mask(single, table["ci_low"].clip(0, 1)),
-        ci_high=table["ci_high"].mask(single, table["ci_high"].clip(0, 1)),
-        null=[each.null for each in planned],
-        first_share=[each[0] for each in means],
-        second_share=[each[1] for each in means],
-        of_participants=[sum({side.condition: len(side.choice) for side in each.sides}.values()) for each in planned],
-        responses_counted=np.array(counted, float),
+        ci_low=table["ci_low"].mask(is_share, table["ci_low"].clip(0, 1)),
+        ci_high=table["ci_high"].mask(is_share, table["ci_high"].clip(0, 1)),
+        null=[planned.null for planned in comparisons],
+        first_share=[_mean_share(planned, 0, keep_missing) for planned in comparisons],
+        second_share=[_mean_share(planned, 1, keep_missing) for planned in comparisons],
+        of_participants=[_participants_in_conditions(planned) for planned in comparisons],
+        responses_counted=np.array([_responses_counted(planned) for planned in comparisons], float),
     )
 
 
-def comparison_scores(planned: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
-    """Columns: participant, design, comparison, side (1 or 2), share."""
-    parts = [
-        pd.DataFrame({"participant": side.participants, "design": side.condition}).assign(
-            comparison=each.comparison.name, side=number, share=side.shares(keep_missing)
-        )
-        for each in planned
-        for number, side in enumerate(each.sides, 1)
-    ]
-    return pd.concat(parts, ignore_index=True).drop_duplicates() if parts else pd.DataFrame()
+def _mean_share(planned: Planned, side: int, keep_missing: bool) -> float:
+    if side >= len(planned.sides):
+        return np.nan
+    return one_sample(planned.sides[side].shares(keep_missing), 0).mean
+
+
+def _participants_in_conditions(planned: Planned) -> int:
+    sizes = {side.condition: len(side.participants) for side in planned.sides}
+    return sum(sizes.values())
+
+
+def _responses_counted(planned: Planned) -> float:
+    """Compute the part of the comparison's trials whose response was one of those that it compares."""
+    counted = sum((side.choice + side.against).sum() for side in planned.sides)
+    trials = sum(side.trials.sum() for side in planned.sides)
+    return counted / trials if trials else np.nan
+
+
+def comparison_scores(comparisons: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
+    """List each participant's shares. Columns: participant, design, comparison, side (1 or 2), share."""
+    parts = []
+    for planned in comparisons:
+        for number, side in enumerate(planned.sides, start=1):
+            columns = {
+                "participant": side.participants,
+                "design": side.condition,
+                "comparison": planned.comparison.name,
+                "side": number,
+                "share": side.shares(keep_missing),
+            }
+            parts.append(pd.DataFrame(columns))
+    if not parts:
+        return pd.DataFrame()
+    return pd.concat(parts, ignore_index=True).drop_duplicates()

@@ -1,12 +1,14 @@
-"""Results as printed, with any misprints. Each data set is a file in ``tables``.
+"""The results that papers printed, with any misprints.
 
-Its columns are roles or outcomes, and a model's printed predictions have a prefix such as ``adit_``. Where there is
-a column ``n``, the results are proportions of that many responses. Otherwise they are counts.
+Each data set is a CSV file in ``tables``, with a row for each design and item type. Its other columns are roles or
+outcomes, and those that hold a model's printed predictions have a prefix such as ``adit_``. Where there is a column
+``n``, the results are proportions of that many responses. Otherwise they are counts.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,13 +29,22 @@ CITATIONS = {
     "kruschke-blair2000": "Kruschke and Blair (2000), Experiment 1",
     ALL: "Kalish (2001), Kruschke (1996, 2001), and Kruschke and Blair (2000)",
 }
-LONGER = {"kruschke2001-exp1": ("mixed", 26, 35 / 74)}
-"""Where some people had more training than the design gives: the phase, their blocks, and their share."""
+
+
+class _LongerTraining(NamedTuple):
+    """A phase in which a share of the participants had more blocks than the design gives."""
+
+    phase: str
+    blocks: int
+    share: float
+
+
+_LONGER_TRAINING = {"kruschke2001-exp1": _LongerTraining(phase="mixed", blocks=26, share=35 / 74)}
 
 
 @dataclass(frozen=True, eq=False)
 class Published:
-    """Group counts, with no single participants or trials. `table` has a row for each design and item."""
+    """A paper's group results, which have no single participants or trials."""
 
     name: str
     table: pd.DataFrame
@@ -47,59 +58,72 @@ class Published:
         return [load_design(name) for name in self.table["design"].unique()]
 
     def counts(self, design: Design) -> np.ndarray:
-        """Item types x roles."""
-        rows, printed = self._rows(design), self.printed(design)
-        return (printed * rows[["n"]].to_numpy() if "n" in rows else printed).round().astype(int)
+        """Give the numbers of responses, as item types x roles. Printed proportions are turned back into counts."""
+        rows = self._rows(design)
+        counts = self.printed(design)
+        if "n" in rows:
+            counts = counts * rows[["n"]].to_numpy()
+        return counts.round().astype(int)
 
     def printed(self, design: Design, prefix: str = "") -> np.ndarray:
-        """Item types x roles, as printed. A `prefix` such as ``corner_`` gives that model's predictions."""
-        rows, structure = self._rows(design), structure_of(design)
-        by_outcome = [prefix + name for name in design.outcomes]
-        if not set(by_outcome) <= set(rows):
-            return rows.reindex(columns=[prefix + role for role in structure.roles], fill_value=0).to_numpy(float)
-        kinds = np.arange(len(rows))
-        slots = (structure.type == kinds[:, None]).argmax(axis=1)
+        """Give the printed values, as item types x roles. A `prefix` such as ``corner_`` gives a model's instead."""
+        rows = self._rows(design)
+        structure = structure_of(design)
+        outcome_columns = [prefix + outcome for outcome in design.outcomes]
+        if not set(outcome_columns) <= set(rows):
+            role_columns = [prefix + role for role in structure.roles]
+            return rows.reindex(columns=role_columns, fill_value=0).to_numpy(float)
+        # The paper printed outcomes. Each is added to its role, as the first item of the type has it.
         values = np.zeros((len(rows), len(structure.roles)))
-        np.add.at(values, (kinds[:, None], structure.role[slots, :-1]), rows[by_outcome].to_numpy())
+        for item_type, by_outcome in enumerate(rows[outcome_columns].to_numpy()):
+            first_slot = np.argmax(structure.type == item_type)
+            np.add.at(values[item_type], structure.role[first_slot, :-1], by_outcome)
         return values
 
     def sample(self, design: Design, orders: int, seed: int) -> Sample:
-        """Trial orders that stand in for those of the table's participants."""
-        if design.name not in LONGER:
+        """Draw trial orders that stand in for those of the paper's participants."""
+        longer = _LONGER_TRAINING.get(design.name)
+        if longer is None:
             return draw_sample(design, orders, seed)
-        name, blocks, share = LONGER[design.name]
-        index, phases = [phase.name for phase in design.phases].index(name), design.model_dump()["phases"]
-        phases[index]["blocks"] = blocks
+        # Draw the longer training for everyone, and then cut it short for those who did not have it.
+        index = [phase.name for phase in design.phases].index(longer.phase)
+        phases = design.model_dump()["phases"]
+        phases[index]["blocks"] = longer.blocks
         sample = replace(draw_sample(design.changed(phases=phases), orders, seed), design=design)
-        longer = np.diff((np.arange(orders + 1) * share).round()) > 0  # evenly spread, for those who take a part
-        return sample.keep((sample.phases != index) | (sample.blocks <= design.phases[index].blocks) | longer[:, None])
+        is_extra_trial = (sample.phases == index) & (sample.blocks > design.phases[index].blocks)
+        # The longer orders are spread evenly, so that any stretch of the sample has the right share of them.
+        longer_so_far = (np.arange(orders + 1) * longer.share).round()
+        has_longer = np.diff(longer_so_far) > 0
+        return sample.keep(~is_extra_trial | has_longer[:, None])
 
     def only(self, names: Sequence[str]) -> "Published":
-        if absent := set(names) - set(self.table["design"]):
-            raise InputError(
-                f"{self.citation} has no {absent.pop()}. It has: {', '.join(self.table['design'].unique())}."
-            )
+        """Keep the results of some of the designs."""
+        held = list(self.table["design"].unique())
+        for name in names:
+            if name not in held:
+                raise InputError(f"{self.citation} has no {name}. It has: {', '.join(held)}.")
         return replace(self, table=self.table.loc[self.table["design"].isin(names)])
 
     def _rows(self, design: Design) -> pd.DataFrame:
+        """Take a design's rows in the order of its item types, without the columns that only other designs fill."""
         rows = self.table.loc[self.table["design"] == design.name].set_index("item")
         return rows.loc[structure_of(design).type_names].dropna(axis=1)
 
 
 def load_published(name: str) -> Published:
-    """A data set by its name, or one experiment by its design's."""
+    """Load a data set by its name, or one experiment by the name of its design."""
     name = name.lower().removeprefix(PREFIX)
     if name in CITATIONS and name != ALL:
         return Published(name, pd.read_csv(TABLES / f"{name}.csv"))
-    every = [load_published(each) for each in CITATIONS if each != ALL]
+    data_sets = [load_published(other) for other in CITATIONS if other != ALL]
     if name == ALL:
-        return Published(ALL, pd.concat([each.table for each in every], ignore_index=True))
-    for each in every:
-        if name in set(each.table["design"]):
-            return each.only([name])
+        return Published(ALL, pd.concat([data_set.table for data_set in data_sets], ignore_index=True))
+    for data_set in data_sets:
+        if name in set(data_set.table["design"]):
+            return data_set.only([name])
     raise unknown("published data set", name, CITATIONS)
 
 
 def printed_tests() -> pd.DataFrame:
-    """Kalish's 25 single-item tests as printed. Columns: design, item, n, chi2."""
+    """Load Kalish's 25 single-item tests as he printed them. Columns: design, item, n, chi2."""
     return pd.read_csv(TABLES / "kalish2001_tests.csv")

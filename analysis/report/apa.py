@@ -1,4 +1,4 @@
-"""Numbers and test results in APA style."""
+"""Writing numbers and the results of tests in APA style."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -9,102 +9,157 @@ from ..published.printed_results import Published
 from ..sources import Data
 from .page import Column
 
-MOST = 0.8
+Row = Mapping[Any, Any]
+"""One row of a table, by the names of its columns."""
+NumberFormat = Callable[[float], str]
+
+ENOUGH_KEPT = 0.8
+"""A test that keeps less than this part of its people or responses says so."""
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def fixed(places: int) -> Callable[[float], str]:
-    return lambda value: f"{round(value, places) + 0.0:,.{places}f}".replace("-", "−")
+def _rounded(value: float, places: int) -> float:
+    return round(value, places) + 0.0  # adding zero turns −0.0 into 0.0
 
 
-whole, one, two = fixed(0), fixed(1), fixed(2)
+def _with_minus_sign(text: str) -> str:
+    return text.replace("-", "−")
+
+
+def fixed(places: int) -> NumberFormat:
+    """Make a function that writes a number with this many decimal places, and commas between thousands."""
+
+    def write(value: float) -> str:
+        return _with_minus_sign(f"{_rounded(value, places):,.{places}f}")
+
+    return write
+
+
+whole = fixed(0)
+one = fixed(1)
+two = fixed(2)
 
 
 def share(value: float, places: int = 2) -> str:
-    """Without the leading zero, as for anything that cannot pass 1."""
+    """Write a number without its leading zero, as APA style does for anything that cannot pass 1.
+
+    Examples
+    --------
+    >>> share(0.6706), share(-0.05), share(1)
+    ('.67', '−.05', '1.00')
+    """
     text = fixed(places)(value)
-    return text.replace("0.", ".", 1) if text.lstrip("−").startswith("0.") else text
+    if text.startswith(("0.", "−0.")):
+        return text.replace("0.", ".", 1)
+    return text
 
 
 def percent(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.0%}".replace("-", "−")
+    """Write a proportion as a whole percentage."""
+    return _with_minus_sign(f"{_rounded(value, 2):.0%}")
 
 
 def short(value: float) -> str:
+    """Write a number to three significant figures."""
     return f"{value:.3g}"
 
 
 def degrees(value: float) -> str:
+    """Write degrees of freedom, with decimals only if they are fractional."""
     return f"{value:.0f}" if float(value).is_integer() else f"{value:.2f}"
 
 
 def p_value(value: float) -> str:
-    return "< .001" if value < 0.001 else "> .999" if value > 0.999 else share(value, 3)
+    """Write a p value for a table, such as ``.032`` or ``< .001``."""
+    if value < 0.001:
+        return "< .001"
+    if value > 0.999:
+        return "> .999"
+    return share(value, 3)
 
 
 def p_is(value: float) -> str:
+    """Write a p value for a sentence, such as ``p = .032`` or ``p < .001``."""
     text = p_value(value)
-    return f"p {text}" if text[0] in "<>" else f"p = {text}"
+    return f"p {text}" if text.startswith(("<", ">")) else f"p = {text}"
 
 
-def bayes(log10: float) -> str:
+def bayes_from_log10(log10: float) -> str:
+    """Write a Bayes factor, given its logarithm. Below 0.01 and from 1,000 it is written with a power of ten."""
     if -2 <= log10 < 3:
         return f"{10**log10:.2f}"
-    mantissa, _, carry = f"{10 ** (log10 % 1):.2e}".partition("e")
-    power = str(math.floor(log10) + int(carry)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{mantissa} × 10{power}"
+    mantissa, _, carry = f"{10 ** (log10 % 1):.2e}".partition("e")  # 9.999 rounds to 1.00, and carries a power
+    power = math.floor(log10) + int(carry)
+    return f"{mantissa} × 10{str(power).translate(_SUPERSCRIPTS)}"
 
 
-def bayes_plain(value: float) -> str:
-    return "> 10³⁰⁸" if math.isinf(value) else bayes(math.log10(value))
+def bayes_factor(value: float) -> str:
+    """Write a Bayes factor, which is infinite if it was too large for a float."""
+    return "> 10³⁰⁸" if math.isinf(value) else bayes_from_log10(math.log10(value))
 
 
 def listed(names: Iterable[object]) -> str:
-    *most, last = [str(name) for name in names] or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+    """Join names as ``a, b and c``. With no names the text is empty."""
+    texts = [str(name) for name in names]
+    if len(texts) < 2:
+        return "".join(texts)
+    return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
 
 def people(count: int) -> str:
-    return f"{count:,} participant{'s' * (count != 1)}"
+    """Write a number of participants."""
+    return "1 participant" if count == 1 else f"{count:,} participants"
 
 
-def apa(row: Mapping[Any, Any], mean: str, write: Callable[[float], str] = share, symbol: str = "M") -> str:
-    """A row of a table of participant-level tests, such as ``M = .64, 95% CI [...], t(14) = ...``."""
+def apa(row: Row, mean: str, write: NumberFormat = share, symbol: str = "M") -> str:
+    """Write a row of a table of tests over participants, such as ``M = .64, 95% CI [...], t(14) = ...``.
+
+    `mean` is the column that holds the estimate. The text ends a sentence, and any note follows it.
+    """
     if math.isnan(row[mean]):
         return f"no estimate. {row['note']}"
+    is_t_test = not math.isnan(row["t"])
     parts = [f"{symbol} = {write(row[mean])}"]
-    if not math.isnan(row["t"]):
-        parts += [
-            f"95% CI [{write(row['ci_low'])}, {write(row['ci_high'])}]",
-            f"t({degrees(row['df'])}) = {two(row['t'])}",
-        ]
+    if is_t_test:
+        parts.append(f"95% CI [{write(row['ci_low'])}, {write(row['ci_high'])}]")
+        parts.append(f"t({degrees(row['df'])}) = {two(row['t'])}")
     if not math.isnan(row["p"]):
-        parts.append(p_is(row["p"]) + (f" (Holm-corrected {p_is(row['p_holm'])})" if row["p_holm"] != row["p"] else ""))
-    if not math.isnan(row["t"]):
-        parts += [f"d = {two(row['d'])}", f"BF10 = {bayes(row['log10_bf10'])}"]
+        p = p_is(row["p"])
+        if row["p_holm"] != row["p"]:
+            p += f" (Holm-corrected {p_is(row['p_holm'])})"
+        parts.append(p)
+    if is_t_test:
+        parts.append(f"d = {two(row['d'])}")
+        parts.append(f"BF10 = {bayes_from_log10(row['log10_bf10'])}")
     return f"{', '.join(parts)}. {row['note']}".strip()
 
 
-def losses(row: Mapping[Any, Any]) -> str:
-    """A sentence for a test that rests on less than four fifths of its people or responses, and otherwise nothing."""
-    lost = []
-    if row["participants"] < MOST * row["of_participants"]:
-        lost.append(f"{row['participants']:,} of {people(row['of_participants'])}")
-    if row["responses_counted"] < MOST:
-        lost.append(f"{percent(row['responses_counted'])} of the responses")
-    return f" This rests on only {listed(lost)}; the rest were other outcomes or missing." if lost else ""
+def losses(row: Row) -> str:
+    """Say so if a test rests on too few of its people or responses. The sentence starts with a space, or is empty."""
+    kept = []
+    if row["participants"] < ENOUGH_KEPT * row["of_participants"]:
+        kept.append(f"{row['participants']:,} of {people(row['of_participants'])}")
+    if row["responses_counted"] < ENOUGH_KEPT:
+        kept.append(f"{percent(row['responses_counted'])} of the responses")
+    if not kept:
+        return ""
+    return f" This rests on only {listed(kept)}; the rest were other outcomes or missing."
 
 
-def apa_chi_square(row: Mapping[Any, Any]) -> str:
+def apa_chi_square(row: Row) -> str:
+    """Write a row of the table of chi-square tests. The text ends a sentence, and any note follows it."""
     if math.isnan(row["chi2"]):
         return f"no test. {row['note']}"
     return f"χ²({row['df']}, N = {row['n']}) = {two(row['chi2'])}, {p_is(row['p'])}. {row['note']}".strip()
 
 
-def interval_columns(write: Callable[[float], str]) -> dict[str, Column]:
+def interval_columns(write: NumberFormat) -> dict[str, Column]:
+    """Give the headings and formats with which a page shows a confidence interval."""
     return {"95% CI from": ("ci_low", write), "to": ("ci_high", write)}
 
 
-def test_columns(heading: str, mean: str, write: Callable[[float], str] = share) -> dict[str, Column]:
+def test_columns(heading: str, mean: str, write: NumberFormat = share) -> dict[str, Column]:
+    """Give the headings and formats with which a page shows a table of tests, whose estimate is the column `mean`."""
     return {
         "N": ("participants", whole),
         heading: (mean, write),
@@ -114,37 +169,44 @@ def test_columns(heading: str, mean: str, write: Callable[[float], str] = share)
         "p": ("p", p_value),
         "Holm p": ("p_holm", p_value),
         "d": ("d", two),
-        "BF10": ("log10_bf10", bayes),
+        "BF10": ("log10_bf10", bayes_from_log10),
         "Note": "note",
     }
 
 
+SIMULATED_KINDS = {"simulated", "autopilot"}
+"""The kinds of run in which a model answered."""
+
+
 def titles(designs: Iterable[Design]) -> dict[str, str]:
-    """What to call each design in prose: its title, unless that is missing or shared."""
+    """Choose what to call each design in prose: its title, or its name if the title is missing or shared."""
     designs = list(designs)
     given = [design.title for design in designs]
-    return {each.name: each.title if each.title and given.count(each.title) == 1 else each.name for each in designs}
+    chosen = {}
+    for design in designs:
+        has_own_title = design.title and given.count(design.title) == 1
+        chosen[design.name] = design.title if has_own_title else design.name
+    return chosen
 
 
 def data_subtitle(data: Data) -> str:
+    """Say in one line what the data are."""
     if isinstance(data, Published):
         return f"Published counts from {data.citation}"
-    return (
-        f"{people(len(data.participants))}, {len(data.trials):,} trials, in "
-        f"{listed(each.name for each in data.designs)}"
-    )
+    designs = listed(design.name for design in data.designs)
+    return f"{people(len(data.participants))}, {len(data.trials):,} trials, in {designs}"
 
 
 def data_cautions(data: Data) -> list[str]:
+    """List what a reader should know about the data before trusting any result."""
     if not isinstance(data, Dataset):
         return []
-    models = sorted({str(record.about["model"]) for record in data.records if "model" in record.about})
     cautions = []
-    if data.kinds & {"simulated", "autopilot"}:
-        which = "These data are" if data.kinds <= {"simulated", "autopilot"} else "Some of these data are"
-        cautions.append(
-            f"{which} simulated{' from ' + listed(models) if models else ''}. They are not evidence about people."
-        )
+    if data.kinds & SIMULATED_KINDS:
+        which = "These data are" if data.kinds <= SIMULATED_KINDS else "Some of these data are"
+        models = sorted({str(record.about["model"]) for record in data.records if "model" in record.about})
+        source = f" from {listed(models)}" if models else ""
+        cautions.append(f"{which} simulated{source}. They are not evidence about people.")
     if "pilot" in data.kinds:
         cautions.append("Pilot runs are included. Their bars may not have been at true size.")
     return [*cautions, *data.notes]

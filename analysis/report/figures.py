@@ -1,4 +1,7 @@
-"""Plots. Each takes `ax` and a tidy table, so that you can put it in a figure of your own."""
+"""The plots that reports are made of, and the panels and colours that they share.
+
+Each ``plot_`` function takes a Matplotlib `ax` and a tidy table, so that you can put it in a figure of your own.
+"""
 
 import math
 import textwrap
@@ -13,185 +16,209 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8A939D"
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREY = "#8A939D"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MOST_POINTS = 300
-"""For each row of a plot of people. More would only blot it."""
-MARKERS = "os^Dv<>"
+"""Okabe and Ito's colours, which people with colour blindness can tell apart."""
 ROLE_COLOURS = {"C": BLUE, "R": ORANGE, "Co": "#9CCBE8", "Ro": "#F0B98B", "other": GREY}
+MARKERS = "os^Dv<>"
+MOST_POINTS = 300
+"""A row of a plot shows at most this many participants. More would only blot it."""
+
+_FULL_WIDTH = 9.0
+"""The width of a page's widest figure, in inches."""
+_TITLE_LETTERS_AN_INCH = 11.5
+_LEGEND_LETTERS_AN_INCH = 13
+_LEGEND_HANDLE_LETTERS = 6
+"""The room that an entry's line or patch takes in a legend."""
+_MOST_LEGEND_COLUMNS = 5
 
 
 def plain(text: object) -> str:
-    """Users' labels, with the dollar signs that Matplotlib would read as mathematics made literal."""
+    """Escape the dollar signs in a user's label, which Matplotlib would read as mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def colour_of(index: int) -> Any:
-    return COLOURS[index] if index < len(COLOURS) else colormaps["tab20b"](index * 3 % 20)
+    """Give the colour of a line. Past the end of `COLOURS`, it skips through a larger palette."""
+    if index < len(COLOURS):
+        return COLOURS[index]
+    palette = colormaps["tab20b"]
+    return palette(index * 3 % palette.N)  # its neighbouring colours are alike
 
 
 def panels(
-    titles: Sequence[str], columns: int = 3, height: float = 3.1, width: float = 9.0
+    titles: Sequence[str], columns: int = 3, height: float = 3.1, width: float = _FULL_WIDTH
 ) -> tuple[Figure, list[Axes]]:
+    """Make a figure with a panel for each title. `height` is that of a row and `width` of the whole, in inches."""
     columns = max(min(columns, len(titles)), 1)
     rows = math.ceil(len(titles) / columns)
-    # The layout leaves no room for a title that is wider than its panel.
     figure = Figure(figsize=(width, height * max(rows, 1)), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06))
-    letters = int(11.5 * width / columns)
-    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(titles))]
-    for ax, title in zip(axes, titles, strict=True):
-        ax.set_title(plain("\n".join(textwrap.fill(line, letters) for line in title.split("\n"))), fontsize=9)
+    # The layout leaves no room for a title that is wider than its panel, so titles are wrapped.
+    letters = int(_TITLE_LETTERS_AN_INCH * width / columns)
+    axes = []
+    for number, title in enumerate(titles, start=1):
+        ax = figure.add_subplot(rows, columns, number)
+        wrapped = "\n".join(textwrap.fill(line, letters) for line in title.split("\n"))
+        ax.set_title(plain(wrapped), fontsize=9)
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8.5)
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.label.set_fontsize(9)
+        ax.xaxis.label.set_fontsize(9)
+        ax.yaxis.label.set_fontsize(9)
+        axes.append(ax)
     return figure, axes
 
 
 def squares(titles: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
-    """Small panels, in rows as full as they can be."""
+    """Make a figure of small panels, in rows of three or four, whichever leaves the rows fuller."""
     columns = 3 if len(titles) in (5, 6, 9) else min(len(titles), 4)
-    return panels(titles, columns, height, min(9, 2.4 * columns + 1))
+    panel_width = 2.4
+    return panels(titles, columns, height, width=min(_FULL_WIDTH, panel_width * columns + 1))
 
 
 def legend(figure: Figure) -> Figure:
-    """One key under all the panels."""
-    entries = {
-        label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
-    }
+    """Put one legend under all the panels, with each label once. Return the figure."""
+    entries = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     if entries:
-        columns = max(min(len(entries), 5, int(13 * figure.get_figwidth() / (max(map(len, entries)) + 6))), 1)
+        entry_letters = max(len(label) for label in entries) + _LEGEND_HANDLE_LETTERS
+        room_for = int(_LEGEND_LETTERS_AN_INCH * figure.get_figwidth() / entry_letters)
+        columns = max(min(len(entries), _MOST_LEGEND_COLUMNS, room_for), 1)
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5)
     return figure
 
 
+def mark_new_phase(ax: Axes, first_block: float) -> None:
+    """Draw the dotted line that comes before a phase, on an axis that counts blocks."""
+    ax.axvline(first_block - 0.5, color=GREY, linewidth=0.8, linestyle=":")
+
+
 def plot_learning(ax: Axes, curves: pd.DataFrame, outcomes: Sequence[str] = ()) -> None:
-    """One design's rows of `learning_curves`. Blocks count on through the phases. `outcomes` orders the colours."""
-    before, outcomes = 0, list(dict.fromkeys([*outcomes, *curves["outcome"]]))
+    """Plot one condition's rows of `learning_curves`, with blocks counted on through the phases.
+
+    `outcomes` gives the order in which colours are handed out.
+    """
+    order = list(dict.fromkeys([*outcomes, *curves["outcome"]]))
+    blocks_before = 0
     for _, phase in curves.groupby("phase", sort=False):
-        if before:
-            ax.axvline(before + 0.5, color=GREY, linewidth=0.8, linestyle=":")
+        if blocks_before:
+            mark_new_phase(ax, blocks_before + 1)
         for outcome, rows in phase.groupby("outcome", sort=False):
-            colour, marks = colour_of(outcomes.index(outcome)), MARKERS[outcomes.index(outcome) % len(MARKERS)] + "-"
-            x = rows["block"] + before
-            ax.fill_between(x, rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
-            ax.plot(x, rows["accuracy"], marks, color=colour, markersize=3, label=plain(outcome))
-        before += max(phase["block"])
+            index = order.index(outcome)
+            colour = colour_of(index)
+            blocks = rows["block"] + blocks_before
+            ax.fill_between(blocks, rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
+            ax.plot(blocks, rows["accuracy"], f"{_marker(index)}-", color=colour, markersize=3, label=plain(outcome))
+        blocks_before += max(phase["block"])
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ax.set(xlabel="Block", ylabel="Accuracy", ylim=(0, 1.02))
 
 
 def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame, label: str = "Rare share") -> None:
-    """One design's `participant_scores` as points, under the means and intervals of its `choice_tests`.
+    """Plot one condition's `participant_scores` as points, under the means and intervals of its `choice_tests`.
 
     A dashed line marks one half, or each row's ``null`` if `tests` has that column.
     """
-    items, scores = list(tests["item"]), scores.groupby("item").head(MOST_POINTS)
-    y = pd.Index(items).get_indexer(list(scores["item"]))
-    spread = np.random.default_rng(0).uniform(-0.28, 0.28, len(y))  # only separates equal scores
-    crowd = len(y) / len(items)
-    ax.scatter(
-        scores["rare_share"],
-        y + spread,
-        s=9,
-        color=BLUE,
-        alpha=min(0.45, 4 / math.sqrt(crowd)),
-        linewidths=0,
-        clip_on=False,
-    )
-    ax.hlines(range(len(items)), tests["ci_low"], tests["ci_high"], color="black", linewidth=1.6)
-    ax.plot(tests["rare_share"], range(len(items)), "D", color="black", markersize=4.5)
+    items = list(tests["item"])
     rows = np.arange(len(items))
-    ax.vlines(np.full(len(rows), tests.get("null", 0.5)), rows - 0.5, rows + 0.5, GREY, "--", linewidth=0.8)
+    scores = scores.groupby("item").head(MOST_POINTS)
+    row_of_point = pd.Index(items).get_indexer(list(scores["item"]))
+    jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(scores))  # only separates equal scores
+    points_a_row = len(scores) / len(items)
+    opacity = min(0.45, 4 / math.sqrt(points_a_row))
+    ax.scatter(scores["rare_share"], row_of_point + jitter, s=9, color=BLUE, alpha=opacity, linewidths=0, clip_on=False)
+    ax.hlines(rows, tests["ci_low"], tests["ci_high"], color="black", linewidth=1.6)
+    ax.plot(tests["rare_share"], rows, "D", color="black", markersize=4.5)
+    nulls = np.full(len(rows), tests.get("null", 0.5))
+    ax.vlines(nulls, rows - 0.5, rows + 0.5, colors=GREY, linestyles="--", linewidth=0.8)
     _item_axis(ax, items)
     ax.set(xlabel=plain(label), xlim=(-0.04, 1.04))
 
 
 def transfer_roles(transfer: pd.DataFrame) -> list[str]:
+    """Find the columns of a transfer table that hold shares. Each has a column of counts beside it, such as n_C."""
     return [name for name in transfer.columns if f"n_{name}" in transfer]
 
 
 def plot_transfer(ax: Axes, transfer: pd.DataFrame) -> None:
-    """One design's rows of the transfer table, as stacked bars."""
+    """Plot one condition's rows of the transfer table, as stacked bars."""
+    roles = transfer_roles(transfer)
+    has_role_colours = set(roles) <= set(ROLE_COLOURS)
     left = np.zeros(len(transfer))
-    for index, role in enumerate(roles := transfer_roles(transfer)):
-        colour = ROLE_COLOURS[role] if set(roles) <= set(ROLE_COLOURS) else colour_of(index)
-        if transfer[role].notna().to_numpy().any():
-            widths = transfer[role].fillna(0).to_numpy()
-            ax.barh(range(len(transfer)), widths, left=left, color=colour, label=plain(role), height=0.7)
-            left += widths
+    for index, role in enumerate(roles):
+        if transfer[role].isna().to_numpy().all():  # it belongs to another condition
+            continue
+        colour = ROLE_COLOURS[role] if has_role_colours else colour_of(index)
+        widths = transfer[role].fillna(0).to_numpy()
+        ax.barh(range(len(transfer)), widths, left=left, color=colour, label=plain(role), height=0.7)
+        left += widths
     _item_axis(ax, list(transfer["item"]))
     ax.set(xlabel="Share of responses", xlim=(0, 1))
 
 
 def plot_profile(ax: Axes, predictions: pd.DataFrame) -> None:
-    """One design and role of `predictions`: the observed share as a bar, if there is one, and each model's."""
+    """Plot one design and role of `predictions`: any observed share as a bar, and each model's share as a point."""
     items = list(dict.fromkeys(predictions["item"]))
-    row_of = {item: row for row, item in enumerate(items)}
+    row_of_item = {item: row for row, item in enumerate(items)}
     if "observed" in predictions:
-        once = predictions.drop_duplicates("item")
-        ax.barh(range(len(items)), once["observed"], color="#DDE1E6", height=0.8, label="observed")
+        observed = predictions.drop_duplicates("item")["observed"]
+        ax.barh(range(len(items)), observed, color="#DDE1E6", height=0.8, label="observed")
     models = list(predictions.groupby("model", sort=False))
+    band = 0.66  # the part of an item's row over which the models' points are spread
     for index, (model, rows) in enumerate(models):
-        y = rows["item"].map(row_of.get) + (index - (len(models) - 1) / 2) * 0.66 / len(models)
-        colour = COLOURS[index % len(COLOURS)]
+        offset = (index - (len(models) - 1) / 2) * band / len(models)
+        y = rows["item"].map(row_of_item.get) + offset
+        colour = _repeating_colour(index)
         if "low" in rows:
             ax.hlines(y, rows["low"], rows["high"], color=colour, linewidth=1)
-        ax.plot(rows["predicted"], y, MARKERS[index % len(MARKERS)], color=colour, markersize=4, label=plain(model))
+        ax.plot(rows["predicted"], y, _marker(index), color=colour, markersize=4, label=plain(model))
     _item_axis(ax, items)
     ax.set(xlabel="Share of responses", xlim=(0, 1))
 
 
 def plot_agreement(ax: Axes, predictions: pd.DataFrame) -> None:
-    """Every cell of one model's `predictions`."""
+    """Plot the observed share against the predicted one, for every cell of one model's `predictions`."""
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for index, (design, rows) in enumerate(predictions.groupby("design", sort=False)):
-        style: dict[str, Any] = {"color": COLOURS[index % len(COLOURS)], "markersize": 3.5, "alpha": 0.8}
-        ax.plot(rows["predicted"], rows["observed"], MARKERS[index % len(MARKERS)], label=plain(design), **style)
+        style: dict[str, Any] = {"color": _repeating_colour(index), "markersize": 3.5, "alpha": 0.8}
+        ax.plot(rows["predicted"], rows["observed"], _marker(index), label=plain(design), **style)
     ax.set(xlabel="Predicted", ylabel="Observed", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
 
 
 def plot_power(ax: Axes, curves: pd.DataFrame, target: float, by: str = "item") -> None:
+    """Plot power against sample size, with a curve for each value of the column `by` and a line at the `target`."""
     for index, (name, rows) in enumerate(curves.groupby(by, sort=False)):
-        colour = COLOURS[index % len(COLOURS)]
+        colour = _repeating_colour(index)
+        line = "o-" if index < len(COLOURS) else "s--"
         ax.fill_between(rows["participants"], rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
-        ax.plot(
-            rows["participants"],
-            rows["power"],
-            "o-" if index < len(COLOURS) else "s--",
-            color=colour,
-            markersize=3,
-            label=plain(name),
-        )
+        ax.plot(rows["participants"], rows["power"], line, color=colour, markersize=3, label=plain(name))
     ax.axhline(target, color=GREY, linewidth=0.8, linestyle="--")
     ax.set(xlabel="Participants in each design", ylabel="Power", ylim=(0, 1.02))
 
 
 def plot_matrix(ax: Axes, table: pd.DataFrame, rows: str, columns: str) -> None:
-    """A confusion or inversion matrix."""
+    """Plot a confusion or inversion matrix. `rows` and `columns` name the columns of `table` that label its axes."""
     labels = list(dict.fromkeys(table[rows]))
     shares = table.pivot(index=rows, columns=columns, values="share").loc[labels, labels].to_numpy()
     ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
+    dark_from = 0.55
     for (row, column), value in np.ndenumerate(shares):
         text = "–" if np.isnan(value) else f"{value:.2f}"
-        ax.text(
-            column + 0.5,
-            row + 0.5,
-            text,
-            ha="center",
-            va="center",
-            fontsize=9,
-            color="white" if value > 0.55 else "black",
-        )
-    ax.set_xticks(np.arange(len(labels)) + 0.5, map(plain, labels), rotation=30, ha="right")
-    ax.set_yticks(np.arange(len(labels)) + 0.5, map(plain, labels))
+        colour = "white" if value > dark_from else "black"
+        ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=9, color=colour)
+    centres = np.arange(len(labels)) + 0.5
+    ax.set_xticks(centres, map(plain, labels), rotation=30, ha="right")
+    ax.set_yticks(centres, map(plain, labels))
     ax.set(xlabel=columns.capitalize(), ylabel=rows.capitalize(), ylim=(len(labels), 0))
 
 
 def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
-    """One parameter's `estimates`."""
-    line = np.linspace(min(estimates["true"]), max(estimates["true"]))  # a curve, on a log axis
-    ax.plot(line, line, color=GREY, linewidth=0.8)
+    """Plot one parameter's `estimates` against its true values."""
+    identity = np.linspace(min(estimates["true"]), max(estimates["true"]))  # it is a curve on a log axis
+    ax.plot(identity, identity, color=GREY, linewidth=0.8)
     ax.scatter(estimates["true"], estimates["recovered"], s=9, color=BLUE, alpha=0.6, linewidths=0)
     if logarithmic:
         ax.set_yscale("log")
@@ -203,16 +230,25 @@ def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
 
 
 def plot_distributions(ax: Axes, values: dict[str, np.ndarray], label: str) -> None:
-    """Simulated participants as violins, with their means."""
-    for place, scores in enumerate(values.values()):
-        bodies: Any = ax.violinplot(scores, [place], showextrema=False, widths=0.8)["bodies"]
+    """Plot each set of simulated participants' shares as a violin, with its mean."""
+    for position, scores in enumerate(values.values()):
+        bodies: Any = ax.violinplot(scores, [position], showextrema=False, widths=0.8)["bodies"]
         bodies[0].set(facecolor=BLUE, alpha=0.3)
-        ax.plot(place, scores.mean(), "D", color="black", markersize=4.5)
+        ax.plot(position, scores.mean(), "D", color="black", markersize=4.5)
     ax.axhline(0.5, color=GREY, linewidth=0.8, linestyle="--")
     ax.set_xticks(range(len(values)), list(values))
     ax.set(ylabel=label, ylim=(0, 1.02))
 
 
+def _repeating_colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def _marker(index: int) -> str:
+    return MARKERS[index % len(MARKERS)]
+
+
 def _item_axis(ax: Axes, items: Sequence[str]) -> None:
+    """List the items down the vertical axis, with the first at the top."""
     ax.set_yticks(range(len(items)), map(plain, items))
     ax.set_ylim(len(items) - 0.4, -0.6)

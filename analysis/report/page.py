@@ -18,22 +18,36 @@ from matplotlib.figure import Figure
 from ...experiment.study.runs.records import software
 
 MAX_TABLE_ROWS = 200
-_SAVING = {"svg.hashsalt": "ibre", "pdf.fonttype": 42}
+"""A page shows this many rows of a table. The CSV file has them all."""
+_SAVING = {
+    "svg.hashsalt": "ibre",  # the same figure gives the same file every time
+    "pdf.fonttype": 42,  # TrueType, which journals accept
+}
+_SYMBOL = re.compile(r"(?<![\w+&])(t|p|d|M|SD|N|F|G)(?=²|\(\d| =| &lt;| &gt;|$)")
+"""A statistical symbol in escaped text. It stands before a square, its degrees of freedom or a relation, or last."""
+_RELATION = re.compile(r"(?<=[>)²0]) (=|&lt;|&gt;) ")
+"""The sign between a symbol and its value."""
+
 Column = str | tuple[str, Callable[[Any], str]]
-"""The name of a column of text, or a column's name and how to write its numbers."""
+"""The name of a column of text, or a column's name and the function that writes its numbers."""
+_Cell = tuple[str, bool]
+"""A cell's text, and whether it is a number."""
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure with its caption. It is shown on the page, and saved beside it under its `name`."""
+
     name: str
     figure: Figure
     caption: str
 
     def saved(self, kind: str) -> bytes:
+        """Give the contents of its ``svg`` or ``pdf`` file. The file has no date, so that it can be reproduced."""
         buffer = io.BytesIO()
-        undated = {"Date" if kind == "svg" else "CreationDate": None}
+        date_key = "Date" if kind == "svg" else "CreationDate"
         with matplotlib.rc_context(_SAVING):  # pyright: ignore[reportArgumentType]
-            self.figure.savefig(buffer, format=kind, dpi=300, metadata=undated)
+            self.figure.savefig(buffer, format=kind, dpi=300, metadata={date_key: None})
         self.figure.set_layout_engine("none")  # the layout is settled, and working it out again is slow
         return buffer.getvalue()
 
@@ -43,22 +57,32 @@ class Picture:
 
     @property
     def address(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+        """A URL that holds the image itself, so that the page stands alone."""
+        return _data_url("image/svg+xml", self.svg)
 
 
 @dataclass(frozen=True)
 class Screenshot:
+    """An image with its caption. It is only shown on the page."""
+
     png: bytes
     caption: str
 
     @property
     def address(self) -> str:
-        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+        """A URL that holds the image itself, so that the page stands alone."""
+        return _data_url("image/png", self.png)
 
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` maps each heading to its column. Rows are grouped under the values of `by`, if it is given."""
+    """A table as the page shows it.
+
+    Attributes
+    ----------
+    columns : for each heading, the column of `data` that goes under it
+    by : a column whose values group the rows, if any
+    """
 
     caption: str
     data: pd.DataFrame
@@ -67,45 +91,64 @@ class Table:
 
     @cached_property
     def shown(self) -> dict[str, tuple[str, Callable[[Any], str] | None]]:
-        """The columns that exist and hold something."""
-        columns = {heading: (each, None) if isinstance(each, str) else each for heading, each in self.columns.items()}
-        top = self.data.head(MAX_TABLE_ROWS).to_dict("list")
-        filled = {name for name, cells in top.items() if any(not pd.isna(cell) and cell != "" for cell in cells)}
-        return {heading: column for heading, column in columns.items() if column[0] in filled}
+        """The columns that exist and hold something, each with its name and the function that writes any numbers."""
+        cells = self.data.head(MAX_TABLE_ROWS).to_dict("list")
+        shown = {}
+        for heading, column in self.columns.items():
+            name, write = (column, None) if isinstance(column, str) else column
+            if any(not pd.isna(cell) and cell != "" for cell in cells.get(name, ())):
+                shown[heading] = (name, write)
+        return shown
 
-    def groups(self) -> list[tuple[str, list[list[tuple[str, bool]]]]]:
-        groups: dict[str, list] = {}
+    def groups(self) -> list[tuple[str, list[list[_Cell]]]]:
+        """List each group's title and its rows of cells. Without `by`, there is one group with no title."""
+        groups: dict[str, list[list[_Cell]]] = {}
         for row in self.data.head(MAX_TABLE_ROWS).to_dict("records"):
-            cells = [
-                ("–" if pd.isna(row[name]) else (write or str)(row[name]), write is not None)
-                for name, write in self.shown.values()
-            ]
-            groups.setdefault(str(row[self.by]) if self.by else "", []).append(cells)
+            title = str(row[self.by]) if self.by else ""
+            cells = [_cell(row[name], write) for name, write in self.shown.values()]
+            groups.setdefault(title, []).append(cells)
         return list(groups.items())
 
     @property
     def hidden(self) -> int:
+        """The number of rows that the page leaves out."""
         return max(len(self.data) - MAX_TABLE_ROWS, 0)
+
+
+_Content = str | Picture | Screenshot | Table
 
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of the page. A block of text is a paragraph."""
+
     title: str
-    blocks: Sequence[str | Picture | Screenshot | Table]
+    blocks: Sequence[_Content]
 
     def holds(self, kind: type) -> bool:
         return any(isinstance(block, kind) for block in self.blocks)
 
     @property
-    def filled(self) -> list[str | Picture | Screenshot | Table]:
-        return [each for each in self.blocks if (len(each.data) if isinstance(each, Table) else each)]
+    def filled(self) -> list[_Content]:
+        """The blocks to show, which leaves out empty paragraphs and tables with no rows."""
+        return [block for block in self.blocks if not _is_empty(block)]
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The page opens with the first `lead` findings and the `opening` figure, and the other findings follow.
+    """A page, with the files that are saved beside it.
 
-    `tables` become CSV files, and `files` are written as they are.
+    Reports get passed round, so only `tables` may hold participants' IDs. See `privacy`.
+
+    Attributes
+    ----------
+    command : the command that makes such a report
+    findings : the conclusions in words. The page opens with the first `lead` of them and the `opening` figure, and
+        the others follow.
+    tables : saved as CSV files. A key such as ``private/exclusions`` puts the file in a folder.
+    settings : stored in the output folder's manifest
+    cautions : what a reader should know before the findings
+    files : other files, which are saved as they are
     """
 
     command: str
@@ -121,21 +164,25 @@ class Report:
     lead: int = 1
 
     def followed_by(self, other: "Report") -> "Report":
-        """One page for both, with the figures first, then the tables, then the prose."""
-        sections = [
-            *self.sections,
-            *(each for each in other.sections if each.title not in {own.title for own in self.sections}),
-        ]
+        """Put two reports on one page, with the figures first, then the tables, and then the prose."""
+        own_titles = {section.title for section in self.sections}
+        sections = list(self.sections)
+        sections += [section for section in other.sections if section.title not in own_titles]
         if self.opening and other.opening:
             sections.append(Section(other.title, [other.opening]))
-        both = self.files.keys() & other.files.keys()
+        sections.sort(key=lambda section: (not section.holds(Picture), not section.holds(Table)))
+
+        files = {**self.files, **other.files}
+        for name in self.files.keys() & other.files.keys():
+            files[name] = f"{self.files[name]}\n{other.files[name]}"
+
         return replace(
             self,
             findings=[*self.headline, *other.headline, *self.details, *other.details],
             lead=len(self.headline) + len(other.headline),
             opening=self.opening or other.opening,
-            files={**self.files, **other.files, **{name: f"{self.files[name]}\n{other.files[name]}" for name in both}},
-            sections=sorted(sections, key=lambda each: (not each.holds(Picture), not each.holds(Table))),
+            files=files,
+            sections=sections,
             tables={**self.tables, **other.tables},
             settings={**other.settings, **self.settings},
             cautions=list(dict.fromkeys([*self.cautions, *other.cautions])),
@@ -151,8 +198,11 @@ class Report:
 
     @property
     def pictures(self) -> list[Picture]:
-        blocks = [self.opening, *(block for section in self.sections for block in section.blocks)]
-        return [block for block in blocks if isinstance(block, Picture)]
+        """Every figure, in the order of the page."""
+        pictures = [self.opening] if self.opening else []
+        for section in self.sections:
+            pictures += [block for block in section.blocks if isinstance(block, Picture)]
+        return pictures
 
     def __repr__(self) -> str:
         return f"<Report: {' '.join(self.headline)}>"
@@ -161,26 +211,48 @@ class Report:
         return self.summary()
 
     def summary(self, tables: Sequence[str] = ()) -> str:
-        """For a notebook: the findings, the opening figure, and the names of a result's `tables`."""
-        return self.html("summary.html", tables=tables)
+        """Write the HTML for a notebook: the findings, the opening figure, and the names of a result's `tables`."""
+        return self._render("summary.html", tables=tables)
 
-    def html(self, page: str = "template.html", **more: object) -> str:
+    def html(self) -> str:
+        """Write the whole page."""
+        sections = [section for section in self.sections if section.filled]
+        return self._render("template.html", sections=sections, version=software().get("ibre", ""))
+
+    def _render(self, template_file: str, **values: object) -> str:
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["styled"] = _styled
         environment.tests["picture"] = lambda block: isinstance(block, Picture | Screenshot)
-        template = environment.from_string(Path(__file__).with_name(page).read_text("utf-8"))
-        sections = [section for section in self.sections if section.filled]
-        return template.render(report=self, sections=sections, version=software().get("ibre", ""), **more)
+        template = environment.from_string(Path(__file__).with_name(template_file).read_text("utf-8"))
+        return template.render(report=self, **values)
 
 
 @singledispatch
 def report_of(result: object) -> Report:
-    """Each kind of result registers its own builder."""
+    """Build the report of a result. Each kind of result registers its own function, with `report_of.register`."""
     raise TypeError(f"There is no report for a {type(result).__name__}. Give the result of analyse, fit or the like.")
 
 
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _cell(value: Any, write: Callable[[Any], str] | None) -> _Cell:
+    is_number = write is not None
+    if pd.isna(value):
+        return "–", is_number
+    return (write or str)(value), is_number
+
+
+def _is_empty(block: _Content) -> bool:
+    if isinstance(block, Table):
+        return len(block.data) == 0
+    return not block
+
+
 def _styled(text: str) -> Markup:
-    """Statistical symbols in italics and with their subscripts, as APA style has them."""
-    html = re.sub(r"(?<![\w+&])(t|p|d|M|SD|N|F|G)(?=²|\(\d| =| &lt;| &gt;|$)", r"<i>\1</i>", str(escape(text)))
-    html = re.sub(r"(?<=[>)²0]) (=|&lt;|&gt;) ", r"&nbsp;\1&nbsp;", html)  # a symbol stays with its value
+    """Escape text, and give its statistical symbols the italics and subscripts of APA style."""
+    html = str(escape(text))
+    html = _SYMBOL.sub(r"<i>\1</i>", html)
+    html = _RELATION.sub(r"&nbsp;\1&nbsp;", html)  # a symbol stays on one line with its value
     return Markup(html.replace("BF10", "BF<sub>10</sub>"))
