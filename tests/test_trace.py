@@ -90,7 +90,7 @@ def test_choosing_people_and_refusals(monkeypatch):
     with pytest.raises(InputError, match="written as a session"):
         trace(trials, str(EXAMPLES / "my_model.py"))
     monkeypatch.setattr(tracing, "MOST_ROWS", 5000)
-    with pytest.raises(InputError, match="first 2"):
+    with pytest.raises(InputError, match="first=2"):
         trace(trials, "adit")
 
 

@@ -76,7 +76,7 @@ def tally(sample: Sample, side: Side, probabilities: np.ndarray | None = None) -
         participants=sample.participants,
         choice=sum_by_person((given * choice).sum(axis=1)),
         against=sum_by_person((given * against).sum(axis=1)),
-        missing=sum_by_person(~given.any(axis=1)),
+        missing=sum_by_person(given.sum(axis=1) == 0),
         trials=np.bincount(person, minlength=len(sample)),
         chance=_chance(choice, against, sample.offered[trials]),
     )
