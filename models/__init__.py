@@ -4,9 +4,10 @@ from .adit import Adit
 from .alcove import Alcove
 from .context import Context
 from .core.encoding import ENCODINGS, Encoding
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.model import Model
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.registry import get_model, model_names
 from .core.simulation import simulate
 from .corner import Corner

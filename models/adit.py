@@ -3,8 +3,8 @@
 import numpy as np
 
 from .core.encoding import Encoding
-from .core.learner import State
 from .core.parameters import Parameter
+from .core.quantities import State
 from .core.trial import Array, Feedback, Trial
 from .corner import Corner
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .core.encoding import Encoding
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 
 

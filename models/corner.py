@@ -3,8 +3,9 @@
 import numpy as np
 
 from .core.encoding import Encoding
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 from .parts import normalise, odds
 
@@ -45,7 +46,8 @@ class Corner(Learner):
         else:
             self.attention = x * np.maximum(x.sum(), 1) ** (-1 / self.capacity)  # (2), as active nodes are equal
         self.output = (self.attention * x) @ self.weight  # (3)
-        rates, shown = self.base_rates(trial), self.cues_shown(trial)
+        rates = self.base_rates(trial)
+        shown = self.cues_shown(trial)
         reliance = np.where(shown > 0, self.base_rate_weight / (self.base_rate_weight + shown), 1)
         return odds(self.decisiveness * self.output + reliance * np.log(np.maximum(rates, 1e-300)))  # (11, 12)
 

@@ -26,8 +26,11 @@ class Dissimilarity(Context):
 
     def respond(self, trial: Trial) -> Array:
         similarity = self.similarity(trial)
-        counted = self.memory * (trial.exemplars @ trial.cues > 0)[:, None]  # only those that share a cue
-        like, unlike = similarity @ counted, (1 - similarity) @ counted
-        evidence = self.similarity_weight * like + (1 - self.similarity_weight) * (unlike.sum() - unlike)
+        shares_a_cue = trial.exemplars @ trial.cues > 0
+        counted = self.memory * shares_a_cue[:, None]
+        like = similarity @ counted
+        unlike = (1 - similarity) @ counted
+        unlike_the_others = unlike.sum() - unlike
+        evidence = self.similarity_weight * like + (1 - self.similarity_weight) * unlike_the_others
         self.output = np.where(counted.sum(axis=0) > 0, evidence, 0)
         return self.output + self.background

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 
 
@@ -29,21 +30,32 @@ class Elimination(Learner):
     known = Traced("exemplar")
 
     def respond(self, trial: Trial) -> Array:
-        rules, outcomes, subsets = trial.exemplars, trial.exemplar_outcomes, trial.subsets
+        """Average the choices over every subset of the rules, by the chance of knowing just that subset."""
         self.known = self.retention * (1 - (1 - self.learning_rate) ** self.showings)
-        chance = np.where(subsets, self.known, 1 - self.known).prod(axis=1)  # of knowing just that subset
-
-        imperfect = ((rules.T * self.showings) @ outcomes > 0).sum(axis=1) > 1
-        mismatch = np.where(imperfect, np.log(self.imperfect_similarity), np.log(self.perfect_similarity))
-        difference = abs(rules - trial.cues)
-        relevant = 1.0 * (rules @ trial.cues > 0) * (outcomes @ trial.offered)
-        induces = subsets @ (relevant * np.where(difference.sum(axis=1) <= 1, 2, 1)) >= 2  # one near rule, or any two
-        induction = subsets @ (outcomes * (relevant * np.exp(difference @ mismatch))[:, None])
-
-        unexplained = (subsets @ outcomes == 0) * trial.offered
-        guess = np.where(unexplained.sum(axis=1, keepdims=True) > 0, unexplained, trial.offered)
-        choice = np.where(induces[:, None], induction, guess)
+        chance = np.where(trial.subsets, self.known, 1 - self.known).prod(axis=1)
+        can_induce, induction = self.induction(trial)
+        choice = np.where(can_induce[:, None], induction, self.elimination(trial))
         return (chance / choice.sum(axis=1)) @ choice
 
     def learn(self, trial: Feedback) -> None:
         self.showings += trial.exemplar
+
+    def induction(self, trial: Trial) -> tuple[Array, Array]:
+        """For each subset, say whether the probe fits its rules, and how similar it is to those of each outcome."""
+        rules = trial.exemplars
+        outcomes = trial.exemplar_outcomes
+        outcomes_of_cue = ((rules.T * self.showings) @ outcomes > 0).sum(axis=1)
+        log_mismatch = np.where(outcomes_of_cue > 1, np.log(self.imperfect_similarity), np.log(self.perfect_similarity))
+        difference = abs(rules - trial.cues)
+        similarity = np.exp(difference @ log_mismatch)
+
+        shares_a_cue = rules @ trial.cues > 0
+        relevant = np.where(shares_a_cue, 1, 0) * (outcomes @ trial.offered)
+        is_near = difference.sum(axis=1) <= 1
+        fits = trial.subsets @ (relevant * np.where(is_near, 2, 1)) >= 2  # one near rule, or any two
+        return fits, trial.subsets @ (outcomes * (relevant * similarity)[:, None])
+
+    def elimination(self, trial: Trial) -> Array:
+        """For each subset, mark the outcomes that have no rule in it or, if they all have one, every outcome."""
+        unexplained = (trial.subsets @ trial.exemplar_outcomes == 0) * trial.offered
+        return np.where(unexplained.sum(axis=1, keepdims=True) > 0, unexplained, trial.offered)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 from .parts import attend, gain_gradient, odds
 
@@ -45,7 +46,8 @@ class Exit(Learner):
         return odds(self.decisiveness * self.output)  # (2)
 
     def learn(self, trial: Feedback) -> None:
-        x, gain = trial.cues, self.gain
+        x = trial.cues
+        gain = self.gain
         for _ in range(self.shifts):
             step = self.shift_rate * gain_gradient(attend(gain, self.capacity), self.weight, trial)
             gain = np.where(x > 0, np.maximum(gain + step, 0), 0)  # (7)

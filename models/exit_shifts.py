@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .core.learner import Traced
 from .core.parameters import Parameter
+from .core.quantities import Traced
 from .core.trial import Feedback
 from .exit_gating import LEAST_GAIN, ExitGating
 from .parts import attend, gain_gradient
@@ -28,7 +28,8 @@ class ExitShifts(ExitGating):
     shifted_attention = Traced("cue")
 
     def learn(self, trial: Feedback) -> None:
-        x, gain = trial.cues, self.gain
+        x = trial.cues
+        gain = self.gain
         for _ in range(self.shifts):
             step = self.shift_rate * gain_gradient(attend(gain, self.capacity), self.weight, trial)
             gain = np.maximum(gain + step, LEAST_GAIN)  # (7)

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 from .parts import odds
 
 
 class Mackintosh(Learner):
-    """Mackintosh (1975), with the linear rule of Le Pelley et al. (2016): better predictors become easier to learn
-    about.
+    """Mackintosh (1975): better predictors become easier to learn about.
 
-    The theory has one outcome and no choice rule. Running it once for each outcome, and the choice rule, are ours.
+    Attention follows the linear rule of Le Pelley et al. (2016). The theory has one outcome and no choice rule.
+    Running it once for each outcome, and the choice rule, are ours.
     """
 
     name = "mackintosh"

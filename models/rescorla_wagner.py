@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .core.learner import Learner, State, Traced
+from .core.learner import Learner
 from .core.parameters import Parameter
+from .core.quantities import State, Traced
 from .core.trial import Array, Feedback, Trial
 from .parts import odds
 

@@ -141,6 +141,24 @@ def rescorla_wagner(inputs, feedback, outcomes, learning_rate, decisiveness):
     return np.array(choices)
 
 
+def kalman(inputs, feedback, offered, prior_variance, diffusion, noise, decisiveness):
+    """Also gives the covariance as each trial begins. It updates the precision, which the model never forms."""
+    identity = np.eye(inputs.shape[1])
+    weights = np.zeros((inputs.shape[1], offered.shape[1]))
+    covariance = prior_variance * identity
+    choices = []
+    covariances = []
+    for x, correct, menu in zip(inputs.astype(float), feedback, offered, strict=True):
+        choices.append(softmax(decisiveness * x @ weights, menu))
+        covariances.append(covariance)
+        if correct >= 0:
+            precision = np.linalg.inv(covariance + diffusion * identity) + np.outer(x, x) / noise
+            covariance = np.linalg.inv(precision)
+            error = ((np.arange(len(menu)) == correct) - x @ weights) * menu
+            weights = weights + np.outer(covariance @ x / noise, error)
+    return np.array(choices), np.array(covariances)
+
+
 def for_person(name, design, trials, parameters):
     """A function that runs the named model's loop on one person's rows of a trial table."""
     family, _, encoding = name.partition(":")

@@ -1,4 +1,4 @@
-"""Models that users write: compiled against plain NumPy, the cache, and what used to go wrong."""
+"""Models that users write: compiled against plain NumPy, the cache, and the manual's examples."""
 
 import json
 import os
@@ -10,9 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import joblib
+import loops
 import numpy as np
 import pytest
 from conftest import ROOT
+from ibre.analysis import trace
 from ibre.experiment import KALISH, InputError, draw_sample, load_design, schedule
 from ibre.models import (
     Adit,
@@ -27,10 +29,14 @@ from ibre.models import (
     model_names,
     simulate,
 )
-from ibre.models.engine import machine, runner
+from ibre.models.core import learner_replay
+from ibre.models.engine import machine
+from scipy import special
+from scipy.special import expit, softmax
 
 EXAMPLES = ROOT / "docs" / "examples"
 FADING, NOVEL_EXIT, SESSION = (str(EXAMPLES / f"{name}.py") for name in ("fading", "novel_exit", "my_model"))
+KALMAN = str(EXAMPLES / "kalman.py")
 BLOCKING = EXAMPLES / "blocking.toml"
 
 
@@ -146,7 +152,31 @@ def absent_cues(a, b, x, w, n):
     return (-x * (n + a)).max() + (x * (n + b)).min() + (x * 2).prod() + np.exp(x).sum() + x @ w @ w.T @ n / x.size
 
 
+def norms(a, b, x, w, n):
+    of_vectors = sum(np.linalg.norm(n - a, order) for order in (None, 1, 2, 3.5, np.inf, 1 + b))
+    return of_vectors + np.linalg.norm(w) + np.linalg.norm(w, axis=0) + np.linalg.norm(w, 1, 0, True).sum(axis=0)
+
+
+def softmaxes(a, b, x, w, n):
+    return softmax(w) + special.softmax(w, axis=1) * softmax(300 * a * w, 0) + softmax(x @ w)
+
+
+def square_matrices(a, b, x, w, n):
+    square = np.outer(n, x + a) + w @ w.T + b * np.eye(len(x))
+    product = (np.identity(x.size) - square) @ square.T @ np.diag(n + b)
+    np.fill_diagonal(square, x)
+    return product + square.T * np.diag(product) + (x @ square @ n) * square.max(axis=0)[:, None]
+
+
 FORMULAS = {
+    "dot": (
+        lambda a, b, x, w, n: x.dot(w) + w.T.dot(n) * n.dot(x) + np.dot(w.T, w.dot(x @ w)) + n.dot(a).sum(),
+        "outcome",
+    ),
+    "log1p and expit": (lambda a, b, x, w, n: np.log1p(abs(w)) + expit(40 * w) * special.expit(-b), "cue", "outcome"),
+    "norms": (norms, "outcome"),
+    "softmax": (softmaxes, "cue", "outcome"),
+    "square matrices": (square_matrices, "cue", "cue"),
     "operators": (lambda a, b, x, w, n: -(abs(w - a) ** 1.5) / (b + w**2) + (w - 9) ** -3, "cue", "outcome"),
     "comparisons": (comparisons, "cue", "outcome"),
     "functions": (functions, "outcome", "cue"),
@@ -173,12 +203,87 @@ def test_exp_log_and_power_agree_with_numpy_and_keep_nan():
     for formula in (
         lambda a, b, *_: np.exp(100 * b),
         lambda a, b, *_: np.log(a),
+        lambda a, b, *_: np.log1p(a),
+        lambda a, b, *_: np.log1p(-a),
+        lambda a, b, *_: expit(100 * b),
         lambda a, b, *_: a**b,
         lambda a, b, *_: np.maximum(a, b),
     ):
         with np.errstate(all="ignore"):
             expected = formula(*values.T)
         np.testing.assert_allclose(results(formula_model(formula), sample, values)[:, 0], expected, rtol=1e-12)
+
+
+def test_softmax_is_scipys_own_again_after_compiling():
+    original = special.softmax
+    results(formula_model(*FORMULAS["softmax"]), uneven("ibre-basic"), np.array([0.4, 0.9]))
+    assert special.softmax is original
+    assert softmax is original
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("design", ["kruschke1996-exp1", BLOCKING, KALISH[1]], ids=os.path.basename)
+def test_a_kalman_filter_equals_an_independent_loop(design):
+    model = get_model(f"{KALMAN}:graded")
+    sample = uneven(design, people=9, trials=60)
+    values = some_values(model, len(sample))
+    probabilities = model.probabilities(sample, values)
+    covariances, _ = model.replay(sample).bind(sample.slots >= 0, ["covariance"])(values)
+    person_of_row, _ = np.nonzero(sample.slots >= 0)
+    for person, shown in enumerate(sample.slots >= 0):
+        inputs = sample.structure.present[sample.slots] if sample.heights is None else sample.heights / 100
+        own = [array[person, shown] for array in (inputs, sample.feedback, sample.offered)]
+        expected, expected_covariances = loops.kalman(*own, *values[person])
+        rows = person_of_row == person
+        np.testing.assert_allclose(probabilities[rows], expected, atol=1e-11)
+        np.testing.assert_allclose(covariances[rows], expected_covariances.reshape(shown.sum(), -1), atol=1e-11)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_trace_has_a_row_for_each_pair_of_cues(ibre, tmp_path):
+    design = load_design("ibre-basic")
+    trials = schedule(design)
+    inputs = np.array([[cue in item.split("+") for cue in design.cues] for item in trials["item"]])
+    feedback = [design.outcomes.index(correct) if correct else -1 for correct in trials["correct"]]
+    _, expected = loops.kalman(inputs, feedback, np.ones((len(trials), 2)), *get_model(KALMAN).vector())
+
+    result = trace(trials, KALMAN)
+    rows = result.trace.query("quantity == 'covariance'")
+    assert len(rows) == expected.size
+    cues, second_cues = (rows[column].map(design.cues.index) for column in ("cue", "second_cue"))
+    np.testing.assert_allclose(rows["value"], expected[rows["trial"] - 1, cues, second_cues], atol=1e-12)
+
+    means = result.trace_training.query("quantity == 'covariance' and block == 1")
+    first_block = ((trials["phase"] == "training") & (trials["block"] == 1)).to_numpy()
+    np.testing.assert_allclose(means["value"], expected[first_block].mean(axis=0).diagonal())
+
+    ibre("simulate", "--design", "ibre-basic", "--model", KALMAN, "--participants", 2, "--out", tmp_path / "study")
+    ibre("trace", tmp_path / "study", "--model", KALMAN, "--out", tmp_path / "inside")
+    assert "second_cue" in (tmp_path / "inside" / "trace.csv").read_text("utf-8").splitlines()[0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_square_state_can_be_transposed_and_have_outcomes():
+    class Turning(Learner):
+        context_cue = True
+        pairs = State("cue", "cue")
+        triples = State("cue", "outcome", "cue")
+
+        def respond(self, trial):
+            return np.exp(0.01 * (self.triples * trial.cues).sum(axis=2).T @ trial.cues)
+
+        def learn(self, trial):
+            self.triples += self.pairs[:, None, :] * trial.teacher[:, None] * trial.cues[:, None, None]
+            self.pairs = 0.5 * self.pairs.T + np.outer(trial.cues, 1 - trial.cues)
+
+    sample = uneven("kruschke1996-exp1")
+    compiled, plain = (
+        model.replay(sample).on_every_trial(np.empty(0), ["pairs", "triples", "probability"])
+        for model in (Turning(), Turning().plain())
+    )
+    np.testing.assert_allclose(compiled, plain, rtol=1e-12)
+    with pytest.raises(InputError, match='"cue" twice, and each other axis once'):
+        State("outcome", "outcome")
 
 
 def test_states_that_read_each_other_get_the_old_values():
@@ -265,7 +370,7 @@ def test_mistakes_in_a_model_are_named():
 
 def test_the_manual_shows_these_examples_and_its_snippets_run(capsys):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "models.md").read_text("utf-8"), re.DOTALL)
-    assert {Path(each).read_text("utf-8") for each in (FADING, NOVEL_EXIT)} < set(blocks)
+    assert {Path(each).read_text("utf-8") for each in (FADING, NOVEL_EXIT, KALMAN)} < set(blocks)
     for block in blocks[1:]:
         exec(block, {"__name__": "snippet"})
     assert "PR1" in capsys.readouterr().out
@@ -292,26 +397,29 @@ def test_parameters_bind_by_name():
     assert Padded.name == "Padded"
 
 
+def test_a_learner_with_a_session_is_refused():
+    class Wrapping:
+        def session(self, cues, feedback, outcomes, **parameters):
+            return super().session(cues, feedback, outcomes, **parameters)
+
+    with pytest.raises(InputError, match="Own is a Learner, so it cannot have a session method.* override respond"):
+        type("Own", (Exit,), {"session": Wrapping.session})
+    with pytest.raises(InputError, match="Inherited is a Learner"):
+        type("Inherited", (Wrapping, Exit), {})
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("parent", "design"), [(Adit, "kruschke1996-exp2"), (Exit, KALISH[1])])
-def test_an_overridden_session_is_used_and_can_wrap_the_steps(parent, design):
+def test_respond_can_wrap_its_parents_probabilities(parent, design):
     class Lapsing(parent):
         parameters = (*parent.parameters, Parameter("lapse", 0, 1, 0.2))
 
-        def session(self, cues, feedback, outcomes, lapse, **parameters):
-            return (1 - lapse) * super().session(cues, feedback, outcomes, **parameters) + lapse / outcomes
+        def respond(self, trial):
+            odds = super().respond(trial) * trial.offered
+            return (1 - self.lapse) * odds / odds.sum() + self.lapse / trial.offered.sum()
 
     sample = uneven(design, trials=80)
     np.testing.assert_allclose(chosen(Lapsing(), sample), 0.8 * chosen(parent(), sample) + 0.2 / 4, atol=1e-9)
-
-
-def test_a_session_that_changes_the_cues_is_obeyed():
-    class Blind(Exit):
-        def session(self, cues, feedback, outcomes, **parameters):
-            return super().session(cues[:, :0], feedback, outcomes, **parameters)
-
-    predicted = Blind().predict(schedule("ibre-basic")).query("phase == 'test'")
-    assert predicted["p_C"].nunique() == 1 and predicted["p_C"].iloc[0] > 0.5
 
 
 def test_models_with_no_parameters():
@@ -340,7 +448,8 @@ def test_nan_is_reported_and_gives_a_guess():
     for model in (Rooted(), Rooted().plain()):
         with pytest.warns(UserWarning, match="diverged"):
             probabilities = chosen(model, draw_sample(load_design("ibre-basic"), 1, 0))
-        assert (probabilities[1:] == 0.5).any() and np.isfinite(probabilities).all()
+        assert (probabilities[1:] == 0.5).any()
+        assert np.isfinite(probabilities).all()
 
 
 def test_nodes_and_threshold_reach_a_model_object():
@@ -359,7 +468,8 @@ def test_a_users_file_travels_to_workers(tmp_path):
     work = joblib.delayed(lambda model, sample: (model.probabilities(sample, model.vector()), model.identity()))
     ((there, identity),) = joblib.Parallel(2)([work(model, sample)])
     np.testing.assert_array_equal(there, chosen(model, sample))
-    assert identity == model.identity() and json.dumps(identity)
+    assert identity == model.identity()
+    assert json.dumps(identity)
 
 
 RATE = 1
@@ -370,23 +480,24 @@ def test_edits_change_both_results_and_identity(monkeypatch):
         def respond(self, trial):
             return super().respond(trial) ** RATE
 
-    sample, seen = uneven("ibre-basic"), []
+    sample = uneven("ibre-basic")
     for model, change in [
         (Scaled(), lambda: monkeypatch.setitem(globals(), "RATE", 2)),
         (Exit(), lambda: monkeypatch.setattr(Exit, "shifts", 1)),
         (Exit(), lambda: monkeypatch.setattr("ibre.models.parts.attention._per_largest", lambda gain: 0.5)),
     ]:
-        before = chosen(model, sample), model.identity()
+        probabilities = chosen(model, sample)
+        identity = model.identity()
         change()
-        seen.append((np.allclose(chosen(model, sample), before[0]), model.identity() == before[1]))
-    assert seen == [(False, False)] * 3
+        assert not np.allclose(chosen(model, sample), probabilities)
+        assert model.identity() != identity
 
 
 def test_a_built_in_models_steps_are_gone_through_once(monkeypatch):
     sample = uneven("ibre-basic")
     before = chosen(get_model("exit"), sample)
-    monkeypatch.delattr(runner, "write_program")
-    monkeypatch.delattr(runner, "run_plain")
+    monkeypatch.delattr(learner_replay, "record_program")
+    monkeypatch.delattr(learner_replay, "plain_quantities")
     np.testing.assert_array_equal(chosen(get_model("exit"), sample), before)
 
 
@@ -401,10 +512,12 @@ def test_the_cache_is_used_mended_and_optional(tmp_path, monkeypatch):
         np.testing.assert_allclose(chosen(get_model(FADING), sample), chosen(get_model(SESSION), sample))
         return len(written)
 
-    assert (afresh(tmp_path), afresh(tmp_path)) == (1, 1)
+    assert afresh(tmp_path) == 1
+    assert afresh(tmp_path) == 1
     (saved,) = tmp_path.glob("kernels/*/*")
     saved.write_bytes(saved.read_bytes()[:-100])
-    assert (afresh(tmp_path), afresh(tmp_path)) == (2, 2)
+    assert afresh(tmp_path) == 2
+    assert afresh(tmp_path) == 2
     assert afresh(saved) == 3  # a file, where no folder can be made
 
 
@@ -421,4 +534,5 @@ def test_an_edited_helper_file_is_compiled_again(tmp_path):
         (tmp_path / "helper.py").write_text(f"def rule(output):\n    return {base} ** output\n", "utf-8")
         options = {"cwd": tmp_path, "env": os.environ | {"IBRE_CACHE": str(tmp_path)}, "text": True}
         outputs.append(subprocess.check_output([sys.executable, "-B", "-c", script], **options).split())
-    assert outputs[0] == outputs[2] and not set(outputs[0]) & set(outputs[1])
+    assert outputs[0] == outputs[2]
+    assert not set(outputs[0]) & set(outputs[1])

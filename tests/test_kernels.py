@@ -108,7 +108,8 @@ def test_kruschkes_printed_predictions(name, design, gap):
         each for each in kruschke.published_fits().items() if (each[1].model, each[1].design) == (name, design)
     )
     table = kruschke.prediction_table({key: kruschke.simulate_fit(key, seed=0)})
-    assert len(table) >= 36 and (table["ours"] - table["printed"]).abs().max() <= gap
+    assert len(table) >= 36
+    assert (table["ours"] - table["printed"]).abs().max() <= gap
 
 
 @pytest.mark.slow

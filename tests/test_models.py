@@ -67,7 +67,8 @@ def test_contract(name, design):
         ]
     )
     probabilities = model.probabilities(draw_sample(design, len(values), seed=0), values)
-    assert np.isfinite(probabilities).all() and (probabilities >= 0).all()
+    assert np.isfinite(probabilities).all()
+    assert (probabilities >= 0).all()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
     # People with different numbers of trials do not touch each other.
@@ -95,7 +96,8 @@ def test_contract(name, design):
     )
 
     first, again, different = (simulate(design, model, 2, seed=seed) for seed in (5, 5, 6))
-    assert first.equals(again) and not first.equals(different)
+    assert first.equals(again)
+    assert not first.equals(different)
 
 
 @pytest.mark.parametrize("name", ["rescorla-wagner:thermometer", f"{OWN}:thermometer"])
@@ -122,8 +124,11 @@ def test_simulated_responses_follow_the_probabilities():
 def test_ranges_give_each_person_their_own_logged_parameters():
     trials = simulate("ibre-basic", "novelty", 300, CHEN_RANGES | {"capacity": 3})
     rates = trials.groupby("participant")["param_learning_rate"].agg(["first", "nunique"])
-    assert (rates["nunique"] == 1).all() and rates["first"].between(0.01, 1).all() and "param_capacity" not in trials
-    assert rates["first"].mean() == pytest.approx(0.505, abs=0.06) and rates["first"].is_unique
+    assert (rates["nunique"] == 1).all()
+    assert rates["first"].between(0.01, 1).all()
+    assert "param_capacity" not in trials
+    assert rates["first"].mean() == pytest.approx(0.505, abs=0.06)
+    assert rates["first"].is_unique
 
 
 def test_rescorla_wagner_never_shows_the_effect():
@@ -159,12 +164,14 @@ def test_an_outcome_that_is_not_offered_is_neither_chosen_nor_taught(name):
     sample = replace(sample, slots=slots, responses=slots * 0)
     shown = sample.slots >= 0
     offered, probabilities = sample.offered[shown], model.probabilities(sample, model.vector())
-    assert not offered.all() and (probabilities[~offered] == 0).all()
+    assert not offered.all()
+    assert (probabilities[~offered] == 0).all()
     for state, each in getattr(model, "quantities", {}).items():
         if each.lasting and "outcome" in each.axes:
             values = model.replay(sample).bind(shown, [state])(model.vector())[0].reshape(2, shown.shape[1], -1, 3)
             moved = np.diff(values, axis=1).any(axis=2)
-            assert moved.any() and not moved[~sample.offered[:, :-1]].any()
+            assert moved.any()
+            assert not moved[~sample.offered[:, :-1]].any()
 
 
 def test_a_session_can_ask_what_is_offered():

@@ -8,11 +8,12 @@ from ...experiment import Design, InputError, Sample, structure_of, unknown
 
 ENCODINGS = ("threshold", "graded", "thermometer")
 DEFAULT_NODES = tuple(float(mm) for mm in range(10, 101, 10))
+MOST_NODES = 100
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """Words are present or absent whatever the encoding.
+    """A way to turn bar heights into inputs. Words are present or absent whatever the encoding.
 
     Attributes
     ----------
@@ -29,11 +30,12 @@ class Encoding:
     def __post_init__(self) -> None:
         if self.kind not in ENCODINGS:
             raise unknown("encoding", self.kind, ENCODINGS)
-        if not 1 <= len(self.nodes) <= 100 or not all(0 <= mm < np.inf for mm in (*self.nodes, self.threshold_mm or 0)):
-            raise InputError("Give 1 to 100 nodes. Node positions and the threshold must be 0 mm or more.")
+        heights = (*self.nodes, self.threshold_mm or 0)
+        if not 1 <= len(self.nodes) <= MOST_NODES or not all(0 <= mm < np.inf for mm in heights):
+            raise InputError(f"Give 1 to {MOST_NODES} nodes. Node positions and the threshold must be 0 mm or more.")
 
     def positions(self, design: Design) -> np.ndarray:
-        """Each bar's node positions; none where a cue's value is its activation."""
+        """Give each bar's node positions. There are none where a cue's value is itself its activation."""
         if self.kind == "graded":
             return np.empty(0)
         if self.kind == "thermometer":
@@ -41,7 +43,7 @@ class Encoding:
         return design.display.thresholds(None if self.threshold_mm is None else [self.threshold_mm])
 
     def values(self, sample: Sample) -> np.ndarray:
-        """Participants x trials x cues, before any nodes."""
+        """Give each cue's value, before any nodes, as participants x trials x cues."""
         if not sample.design.display.has_heights:
             return sample.structure.present[sample.slots]
         if sample.heights is None:
@@ -52,7 +54,7 @@ class Encoding:
         return self._scaled(sample.design, sample.heights)
 
     def item_patterns(self, design: Design) -> np.ndarray:
-        """The inputs of each slot's item, with bars at the centre of their distribution."""
+        """Give the inputs of each slot's item, with bars at the centre of their distribution."""
         structure = structure_of(design)
         values = design.display.typical_values(structure.fixed_heights, structure.present)
         return activations(self._scaled(design, values), self.positions(design))
@@ -62,7 +64,9 @@ class Encoding:
 
 
 def activations(values: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Inputs for `values`, which have cues on their last axis. A node is active where its bar exceeds it."""
-    if len(nodes):
-        values = (values[..., None] > nodes).reshape(*values.shape[:-1], values.shape[-1] * len(nodes))
-    return values.astype(float)
+    """Give the inputs for `values`, which have cues on their last axis. A node is active where its bar exceeds it."""
+    if not len(nodes):
+        return values.astype(float)
+    *other_axes, cues = values.shape
+    active = values[..., None] > nodes
+    return active.reshape(*other_axes, cues * len(nodes)).astype(float)

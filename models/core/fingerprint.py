@@ -1,12 +1,13 @@
 """Digests of data and of code, so that saved work is never used after something that it depends on has changed."""
 
+import dis
 import hashlib
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,26 @@ def is_installed(module: str | None) -> bool:
         return True
     file = getattr(sys.modules.get(module), "__file__", None) or ""
     return any(folder in ("site-packages", "dist-packages") for folder in Path(file).parts)
+
+
+@lru_cache(maxsize=1024)
+def global_names(code: CodeType) -> frozenset[str]:
+    """Find the global variables that some code uses, and that any function or class inside it uses."""
+    uses = ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME")
+    names = {instruction.argval for instruction in dis.get_instructions(code) if instruction.opname in uses}
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= global_names(constant)
+    return frozenset(names)
+
+
+def is_filled(cell: CellType) -> bool:
+    """Say whether a variable that a function encloses has been given a value yet."""
+    try:
+        _ = cell.cell_contents
+    except ValueError:
+        return False
+    return True
 
 
 def _digest(content: bytes) -> str:
@@ -120,8 +141,8 @@ def _contents_of_code(code: ModuleType | type | FunctionType) -> Any:
     if not ours and is_installed(code.__module__):
         return None
     if isinstance(code, FunctionType):
-        named = {name: code.__globals__[name] for name in _names_in(code.__code__) if name in code.__globals__}
-        enclosed = [cell.cell_contents for cell in code.__closure__ or ()]
+        named = {name: code.__globals__[name] for name in global_names(code.__code__) if name in code.__globals__}
+        enclosed = [cell.cell_contents for cell in code.__closure__ or () if is_filled(cell)]
         return [code.__code__, code.__defaults__, code.__kwdefaults__, named, enclosed]
     if ours and not getattr(code, "name", ""):  # of our classes, only the models are ever changed in memory
         return None
@@ -143,12 +164,3 @@ def _contents_of_instance(thing: Any) -> Any:
 
 def _attributes(thing: Any) -> dict[str, Any]:
     return {name: value for name, value in getattr(thing, "__dict__", {}).items() if not name.startswith("__")}
-
-
-def _names_in(code: CodeType) -> set[str]:
-    """Find the global names and attributes that some code uses, and that any function inside it uses."""
-    names = set(code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= _names_in(constant)
-    return names

@@ -1,7 +1,6 @@
 """The interface of every model: trials and parameters in, choice probabilities out."""
 
 import copy
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, ClassVar, Self
@@ -13,12 +12,12 @@ from ...experiment import Dataset, InputError, Sample, unknown
 from ...experiment.trials.quality import check_heights
 from .encoding import ENCODINGS, Encoding
 from .fingerprint import fingerprint, source_fingerprint
-from .inputs import Inputs
+from .first_use import checked_session_replay
 from .parameters import Parameter
-from .replay import Bound, Replay
+from .replay import BoundReplay, Replay
 
 CHUNK = 512
-"""Participants replayed or drawn at a time, which bounds memory."""
+"""How many participants are replayed or drawn at a time, which bounds memory."""
 
 
 class Model:
@@ -26,11 +25,12 @@ class Model:
 
     Attributes
     ----------
-    forms : nested forms by name, each the parameters that it fixes
+    forms : its nested forms by name, each with the parameters that it fixes
     fixed : the parameters that this instance holds fixed
-    encoding : how it sees bars, one of the `encodings`; with `native_bars`, that way is part of the model
+    encoding : how it sees bars, which is one of its `encodings`
+    native_bars : whether that encoding is part of the model, so that it cannot be changed
     starts : parameter values from which a fit also starts
-    source : the text of the file that it came from, so that saved work is not reused after an edit
+    source : the text of the files that it came from, so that saved work is not reused after an edit
     """
 
     name: str = ""
@@ -44,50 +44,58 @@ class Model:
     source: str = ""
 
     def session(self, cues: np.ndarray, feedback: np.ndarray, outcomes: int, **parameters: float) -> np.ndarray:
-        """One participant's choice probabilities, trials x outcomes, each made before that trial's feedback.
+        """Return one participant's choice probabilities, trials x outcomes, each from before that trial's feedback.
 
         `cues` is trials x inputs. `feedback` is each trial's correct outcome as an index, or -1 for none.
-        If it has an argument named ``offered``, that gets trials x outcomes: whether each can be chosen.
+        An argument named ``offered``, if there is one, gets trials x outcomes: whether each can be chosen.
+        A `Learner` has steps in place of this method.
         """
-        raise InputError(f"The model {self.name} needs a session method. See docs/models.md.")
+        raise InputError(f"The model {self.name} has no session method. See docs/models.md.")
 
     def __repr__(self) -> str:
-        return f"<Model {self.label}: {', '.join(f'{name}={value:.3g}' for name, value in self.settle().items())}>"
+        values = ", ".join(f"{name}={value:.3g}" for name, value in self.settle().items())
+        return f"<Model {self.label}: {values}>"
 
     @property
     def label(self) -> str:
         """Its name, with its encoding if that is not the default."""
-        plain = self.native_bars or self.encoding.kind == "threshold"
-        return self.name if plain else f"{self.name}:{self.encoding.kind}"
+        if self.native_bars or self.encoding.kind == "threshold":
+            return self.name
+        return f"{self.name}:{self.encoding.kind}"
 
     @property
     def free(self) -> tuple[Parameter, ...]:
-        return tuple(each for each in self.parameters if each.name not in self.fixed)
+        """The parameters that are not fixed."""
+        return tuple(parameter for parameter in self.parameters if parameter.name not in self.fixed)
 
     def parameter(self, name: str) -> Parameter:
-        known = {each.name: each for each in self.parameters}
+        """Find one of its parameters."""
+        known = {parameter.name: parameter for parameter in self.parameters}
         if name not in known:
             raise unknown(f"parameter of {self.name}", name, known)
         return known[name]
 
     def changed(self, **attributes: Any) -> Self:
+        """Make a copy with some attributes replaced."""
         other = copy.copy(self)
         vars(other).update(attributes)
         return other
 
     def fixing(self, values: Mapping[str, float]) -> Self:
-        """A copy with more parameters fixed. Those that it fixes already stay as they are."""
+        """Make a copy with more parameters fixed. Those that it fixes already stay as they are."""
         checked = {name: self.parameter(name).check(value) for name, value in values.items()}
         return self.changed(fixed={**checked, **self.fixed})
 
     def contains(self, other: "Model") -> bool:
-        """Whether `other` is this model with more parameters fixed."""
-        same = type(self) is type(other) and self.encoding == other.encoding
-        return same and self.fixed.items() < other.fixed.items()
+        """Say whether `other` is this model with more parameters fixed."""
+        same_model = type(self) is type(other) and self.encoding == other.encoding
+        return same_model and self.fixed.items() < other.fixed.items()
 
     def settle(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """A checked value or range for every parameter, in order: the given one, or else the default."""
-        values: dict[str, Any] = {each.name: self.fixed.get(each.name, each.default) for each in self.parameters}
+        """Give every parameter, in order, a checked value or range: the given one, or else its default."""
+        values: dict[str, Any] = {}
+        for parameter in self.parameters:
+            values[parameter.name] = self.fixed.get(parameter.name, parameter.default)
         for name, value in (given or {}).items():
             ends = [self.parameter(name).check(end) for end in np.ravel(value)]
             if name in self.fixed and set(ends) != {self.fixed[name]}:
@@ -98,6 +106,7 @@ class Model:
         return values
 
     def vector(self, given: Mapping[str, float] | None = None) -> np.ndarray:
+        """Give the values of `settle` as an array. None of them may be a range."""
         values = self.settle(given)
         if any(isinstance(value, tuple) for value in values.values()):
             raise InputError("Ranges are for simulation. Give each parameter one value here.")
@@ -127,56 +136,43 @@ class Model:
         return table.assign(**{str(name): column.to_numpy() for name, column in predicted.items()})
 
     def probabilities(self, sample: Sample, values: np.ndarray) -> np.ndarray:
-        """Trials x outcomes for all of a sample's trials, person by person. Warns if learning diverges."""
+        """Give trials x outcomes for all of a sample's trials, person by person, and warn if learning diverges.
+
+        `values` is one row of parameters, or a row for each person.
+        """
         values = np.broadcast_to(values, (len(sample), len(self.parameters)))
-        parts, diverged = [], 0
+        parts = []
         for start in range(0, len(sample), CHUNK):
-            some = sample.take(slice(start, start + CHUNK))
-            probabilities, lost = self.bind(some, some.slots >= 0)(values[start : start + CHUNK])
-            parts.append(probabilities)
-            diverged += lost.sum()
-        if diverged:
-            warn_of_divergence(self, sample)
+            chunk = slice(start, start + CHUNK)
+            parts.append(self.replay(sample.take(chunk)).on_every_trial(values[chunk]))
         return np.concatenate(parts)
 
     def identity(self) -> dict[str, Any]:
-        """Everything that its results depend on, as JSON data."""
-        listed = ("name", "parameters", "fixed", "encoding", "starts")
-        others = {name: value for name, value in vars(self).items() if name not in listed}
-        return {
+        """Give everything that its results depend on, as JSON data."""
+        listed = {
             "name": self.name,
-            "parameters": [asdict(each) for each in self.parameters],
+            "parameters": [asdict(parameter) for parameter in self.parameters],
             "fixed": dict(self.fixed),
             "encoding": {**asdict(self.encoding), "nodes": list(self.encoding.nodes)},
-            "starts": [dict(each) for each in self.starts],
-            "code": fingerprint(source_fingerprint("models"), type(self), others),
+            "starts": [dict(start) for start in self.starts],
         }
-
-    def knowing(self, person: Inputs) -> Self:
-        """The model whose `session` is to be called for this person."""
-        return self
+        others = {name: value for name, value in vars(self).items() if name not in listed}
+        return listed | {"code": fingerprint(source_fingerprint("models"), type(self), others)}
 
     def replay(self, sample: Sample) -> Replay:
-        """Prepare to replay `sample` under many parameter sets. See `Replay`."""
-        return Replay(self, Inputs(sample, self.encoding), sample.responses)
+        """Prepare to replay `sample` under many parameter sets. A user's model is checked on its first use."""
+        return checked_session_replay(self, sample)
 
-    def bind(self, sample: Sample, wanted: np.ndarray) -> Bound:
+    def bind(self, sample: Sample, wanted: np.ndarray) -> BoundReplay:
         """Prepare to replay `sample` many times. `wanted` (participants x trials) picks the trials to return."""
         return self.replay(sample).bind(wanted)
 
 
-def warn_of_divergence(model: Model, sample: Sample) -> None:
-    advice = " Lower the learning rate." if any(each.name == "learning_rate" for each in model.parameters) else ""
-    warnings.warn(
-        f"Learning diverged in {model.label} on {sample.design.name}, so its choices there mean little.{advice}",
-        stacklevel=3,
-    )
-
-
 def check_trained(sample: Sample) -> None:
-    """A model learns from the training trials, so it cannot replay a table without them, or with wrong heights."""
+    """Refuse a sample that a model cannot learn from, because it lacks training trials or has wrong heights."""
     check_heights(sample)
-    untrained = sample.participants[~sample.structure.is_training[sample.slots].any(axis=1)]
+    has_training = sample.structure.is_training[sample.slots].any(axis=1)
+    untrained = sample.participants[~has_training]
     if len(untrained):
         raise InputError(
             f"Participant {untrained[0]} of {sample.design.name} has no training trials, and a model needs "

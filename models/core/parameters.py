@@ -10,6 +10,7 @@ from ...experiment import InputError
 
 Range = tuple[float, float]
 """Low and high. Each simulated participant gets a value drawn uniformly between them."""
+_OFFSET_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Parameter:
 
     Parameters
     ----------
-    name : a word, by which the model's steps and ``--param`` know it
+    name : a word, by which the model's steps and the user know it
     low, high : its bounds, between which a fit searches
     default : its value where none is given
     scale : ``log`` searches small values as closely as large ones. It may start at zero.
@@ -33,8 +34,9 @@ class Parameter:
     symbol: str = ""
 
     def __post_init__(self) -> None:
-        bounded = np.isfinite([self.low, self.high]).all() and self.low < self.high
-        if not bounded or self.scale not in ("linear", "log") or (self.scale == "log" and self.low < 0):
+        has_bounds = np.isfinite([self.low, self.high]).all() and self.low < self.high
+        has_scale = self.scale == "linear" or (self.scale == "log" and self.low >= 0)
+        if not has_bounds or not has_scale:
             raise InputError(
                 f"Parameter {self.name} needs finite bounds with low below high, and the scale 'linear' or "
                 "(if low is not negative) 'log'."
@@ -42,41 +44,48 @@ class Parameter:
         self.check(self.default)
 
     def check(self, value: float) -> float:
+        """Refuse a value that is out of bounds, and give any other as a float."""
         if not self.low <= value <= self.high:
             raise InputError(f"{self.name} = {value:g} is out of range. Use {self.low:g} to {self.high:g}.")
         return float(value)
 
     def to_unit(self, value: float) -> float:
-        """Where a value lies between the bounds, from 0 to 1, on the parameter's scale."""
+        """Say where a value lies between the bounds, from 0 to 1, on the parameter's scale."""
         low, here, high = self.on_scale(np.array([self.low, value, self.high]))
         return float((here - low) / (high - low))
 
     def from_unit(self, position: Any) -> Any:
-        """The value at a position from 0 to 1, or an array of them. The ends are exact."""
-        value = Cube([self]).values(np.asarray(position)[..., None])[..., 0]
+        """Give the value at a position from 0 to 1, or at each of an array of them. The ends are exact."""
+        as_column = np.asarray(position)[..., None]
+        value = Cube([self]).values(as_column)[..., 0]
         return value if value.ndim else float(value)
 
     def on_scale(self, values: np.ndarray) -> np.ndarray:
-        return values if self.scale == "linear" else np.log(values + _offset(self))
+        """Put values on the parameter's scale, which for a log scale means taking their logarithms."""
+        return values if self.scale == "linear" else np.log(values + _log_offset(self))
 
 
 class Cube:
-    """Parameters side by side, each with its range spread from 0 to 1 on its own scale."""
+    """The unit cube in which a fit searches. Each parameter's range runs from 0 to 1 along one edge, on its scale."""
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
-        self.logged = np.array([each.scale == "log" for each in parameters], bool)
-        self.low, self.high, self.offset = np.reshape([(p.low, p.high, _offset(p)) for p in parameters], (-1, 3)).T
-        self.growth = np.ones(len(parameters))
-        np.divide(self.high + self.offset, self.low + self.offset, out=self.growth, where=self.logged)
+        self.is_log = np.array([parameter.scale == "log" for parameter in parameters], bool)
+        self.low = np.array([parameter.low for parameter in parameters], float)
+        self.high = np.array([parameter.high for parameter in parameters], float)
+        self.offset = np.array([_log_offset(parameter) for parameter in parameters], float)
+        self.ratio = np.ones(len(parameters))
+        np.divide(self.high + self.offset, self.low + self.offset, out=self.ratio, where=self.is_log)
 
     def values(self, positions: np.ndarray) -> np.ndarray:
-        """The last axis is the parameters'. The ends are exact."""
-        inside, low, high = positions.clip(0, 1), self.low, self.high
-        logged = (low + self.offset) * self.growth**inside - self.offset
-        values = np.where(self.logged, logged, low + inside * (high - low)).clip(low, high)
-        return np.where(inside == 0, low, np.where(inside == 1, high, values))
+        """Give the values at some positions, which have the parameters on their last axis. The ends are exact."""
+        inside = positions.clip(0, 1)
+        on_log_scale = (self.low + self.offset) * self.ratio**inside - self.offset
+        on_linear_scale = self.low + inside * (self.high - self.low)
+        values = np.where(self.is_log, on_log_scale, on_linear_scale).clip(self.low, self.high)
+        values = np.where(inside == 1, self.high, values)
+        return np.where(inside == 0, self.low, values)
 
 
-def _offset(parameter: Parameter) -> float:
-    """Lets a log scale reach zero, where a nested form lies."""
-    return parameter.high * 1e-3 if parameter.low == 0 else 0.0
+def _log_offset(parameter: Parameter) -> float:
+    """Give what is added before taking logarithms, so that a log scale can reach zero, where a nested form lies."""
+    return parameter.high * _OFFSET_SHARE if parameter.low == 0 else 0.0

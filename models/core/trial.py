@@ -9,16 +9,23 @@ Array = Any
 """A NumPy array or, while a model is being compiled, a stand-in for one."""
 
 
-class Reader(Protocol):
-    """Gives a trial's fields (see `engine.fields`), as real arrays or as stand-ins."""
+class TrialReader(Protocol):
+    """Gives a trial's arrays, either as they are (`PlainReader`) or as stand-ins (`SymbolReader`)."""
 
     bars: bool
     graded: bool
 
-    def read(self, name: str) -> Array: ...
-    def cues(self) -> Array: ...
-    def by_dimension(self, values: Array) -> Array: ...
-    def shaped(self, value: Array, axes: tuple[str, ...]) -> Array: ...
+    def read(self, name: str) -> Array:
+        """Give one of `trial_arrays.FIELDS`."""
+
+    def cues(self) -> Array:
+        """Give `Trial.cues`."""
+
+    def by_dimension(self, values: Array) -> Array:
+        """Do the work of `Trial.by_dimension`."""
+
+    def shaped(self, value: Array, axes: tuple[str, ...]) -> Array:
+        """Give a copy of a value, broadcast to these axes."""
 
 
 class Trial:
@@ -30,8 +37,10 @@ class Trial:
     graded : whether `cues` may be other than 0 and 1
     """
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self.bars, self.graded = reader, reader.bars, reader.graded
+    def __init__(self, reader: TrialReader) -> None:
+        self._reader = reader
+        self.bars = reader.bars
+        self.graded = reader.graded
 
     @cached_property
     def cues(self) -> Array:
@@ -71,12 +80,13 @@ class Trial:
     @property
     def exemplar_outcomes(self) -> Array:
         """Exemplars x outcomes: 1 at the outcome that each first comes with."""
-        return 1.0 * (self._reader.read("exemplar_outcomes")[:, None] == self._reader.read("outcome_numbers"))
+        first_outcomes = self._reader.read("exemplar_outcomes")
+        return (first_outcomes[:, None] == self._reader.read("outcome_numbers")).astype(float)
 
     @property
     def recruited(self) -> Array:
         """Over exemplars: 1 from its first trial with feedback on."""
-        return 1.0 * (self._reader.read("exemplar_numbers") < self._reader.read("exemplars_met"))
+        return (self._reader.read("exemplar_numbers") < self._reader.read("exemplars_met")).astype(float)
 
     @property
     def subsets(self) -> Array:
@@ -84,7 +94,7 @@ class Trial:
         return self._reader.read("subsets")
 
     def by_dimension(self, values: Array) -> Array:
-        """Over cues: the sum of `values` over all the nodes of the same bar."""
+        """Give, for each cue, the sum of `values` over all the nodes of the same bar."""
         return self._reader.by_dimension(values)
 
 
@@ -94,18 +104,20 @@ class Feedback(Trial):
     @cached_property
     def teacher(self) -> Array:
         """Over outcomes: 1 at the correct one."""
-        return 1.0 * (self._reader.read("outcome_numbers") == self._reader.read("feedback"))
+        return (self._reader.read("outcome_numbers") == self._reader.read("feedback")).astype(float)
 
     @property
     def exemplar(self) -> Array:
         """Over exemplars: 1 at this trial's."""
-        return 1.0 * (self._reader.read("exemplar_numbers") == self._reader.read("exemplar"))
+        return (self._reader.read("exemplar_numbers") == self._reader.read("exemplar")).astype(float)
 
     def error(self, output: Array, humble: float | None = None) -> Array:
-        """Teacher minus output, and zero for an outcome that is not offered.
+        """Give teacher minus output, and zero for an outcome that is not offered.
 
         A `humble` teacher asks for at least 1 from the correct outcome, and at most this value from the others.
         """
         if humble is None:
             return (self.teacher - output) * self.offered
-        return np.where(self.teacher, np.maximum(1 - output, 0), np.minimum(humble - output, 0)) * self.offered
+        shortfall = np.maximum(1 - output, 0)
+        excess = np.minimum(humble - output, 0)
+        return np.where(self.teacher, shortfall, excess) * self.offered

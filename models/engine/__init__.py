@@ -1,7 +1,7 @@
-"""Runs a `Learner`'s steps, as plain NumPy or compiled.
+"""The compiler, which turns a `Learner`'s steps into machine code. docs/compiler.md follows a model through it.
 
-To compile, the steps run once on stand-ins for arrays (`symbols`), which note each operation (`graph`). The
-operations are put in order (`schedule`), written as vector instructions (`lanes`, `equations`) inside the one
-trial loop (`driver`), and handed to LLVM (`machine`). Compiled code is kept under a digest of those very
-operations, so no edit to a model can leave old code in use.
+1. `recording` runs one trial on stand-ins for arrays (`symbols`), which note each operation in a `graph`.
+2. `kernel_plan` decides when each operation runs, and where its result is kept.
+3. `trial_loop` and `operation_writer` write the plan as LLVM instructions, with the help of `vector_builder`.
+4. `machine` has LLVM turn those into machine code, keeps that on disk, and calls it.
 """

@@ -1,8 +1,7 @@
-"""Turning a program into machine code, keeping that on disk, and calling it."""
+"""The compiler's last stage: turn a program into machine code, keep that on disk, and call it."""
 
 import contextlib
 import ctypes
-import hashlib
 import math
 import os
 import threading
@@ -15,20 +14,20 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from ...experiment.files import write_whole
-from .driver import NAME, NUMBERS, arrays_of, write_kernel
+from ..core.fingerprint import DIGITS, fingerprint, source_fingerprint
+from ..core.quantities import CUE, DIVERGED
 from .graph import Program
-from .lanes import WIDTH
-from .schedule import Schedule
+from .kernel_plan import KernelPlan
+from .trial_loop import FUNCTION_NAME, NUMBERS, arrays_of, write_kernel
+from .vector_builder import LANES
 
+_VECTOR_BYTES = LANES * np.dtype(float).itemsize
 _LOCK = threading.Lock()
 _KERNELS: dict[str, "Kernel"] = {}
 
 
-def is_compiled(program: Program) -> bool:
-    return program.key in _KERNELS
-
-
 def kernel_for(program: Program) -> "Kernel":
+    """Compile a program, unless this process has done so already."""
     key = program.key
     with _LOCK:
         if key not in _KERNELS:
@@ -40,66 +39,90 @@ class Kernel:
     """A compiled program. Other threads run while it does."""
 
     def __init__(self, program: Program) -> None:
-        self.schedule = Schedule(program)
-        self._arrays = arrays_of(self.schedule)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(_machine_code(self.schedule)))
+        self.plan = KernelPlan(program)
+        self._array_names = arrays_of(self.plan)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(_machine_code(self.plan)))
         self._engine.finalize_object()
         signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-        self._function = signature(self._engine.get_function_address(NAME))
+        self._function = signature(self._engine.get_function_address(FUNCTION_NAME))
 
     def __call__(self, arrays: Mapping[object, np.ndarray], numbers: Mapping[str, int], outputs: int) -> None:
-        """`arrays` are those of `arrays_of`, but for the working space, which is made here."""
-        sizes = {axes: math.prod(numbers[each] for each in axes) * n for axes, n in self.schedule.widths.items()}
-        sizes |= {"outputs": outputs, "present": numbers["cue"]}
-        space, vector = np.zeros((sum(sizes.values()) + 1) * WIDTH), WIDTH * 8
-        addresses, free = {}, -(-space.ctypes.data // vector) * vector
-        for name, size in sizes.items():
-            addresses[name], free = free, free + size * vector
-        listed = [addresses[name] if name in addresses else arrays[name].ctypes.data for name in self._arrays]
-        self._function(
-            (ctypes.c_void_p * len(listed))(*listed),
-            (ctypes.c_int64 * len(NUMBERS))(*(numbers[name] for name in NUMBERS)),
-        )
+        """Run the kernel, which writes its results into some of the arrays.
+
+        Parameters
+        ----------
+        arrays : those of `arrays_of`, but for the working space, which is made here
+        numbers : the `NUMBERS`
+        outputs : how many numbers a trial returns
+        """
+        vectors: dict[object, int] = {}
+        for axes, width in self.plan.table_widths.items():
+            vectors[axes] = width * math.prod(numbers[axis] for axis in axes)
+        vectors["outputs"] = outputs
+        vectors["present"] = numbers[CUE]
+
+        # The space has a vector to spare, because vectors must start at a multiple of their own size.
+        space = np.zeros((sum(vectors.values()) + 1) * LANES)
+        start = space.ctypes.data
+        free = start + -start % _VECTOR_BYTES
+        working = {}
+        for name, count in vectors.items():
+            working[name] = free
+            free += count * _VECTOR_BYTES
+
+        addresses = [working[name] if name in working else arrays[name].ctypes.data for name in self._array_names]
+        integers = [numbers[name] for name in NUMBERS]
+        self._function((ctypes.c_void_p * len(addresses))(*addresses), (ctypes.c_int64 * len(integers))(*integers))
 
 
-def _machine_code(schedule: Schedule) -> bytes:
-    """A saved file starts with a digest of the rest. One that is damaged or cannot be saved costs only time."""
+def _machine_code(plan: KernelPlan) -> bytes:
+    """Load the machine code from the cache, or else compile and save it.
+
+    A saved file starts with a digest of the rest. One that is damaged or cannot be saved costs only time.
+    """
     folder = Path(os.environ.get("IBRE_CACHE") or user_cache_path("ibre", appauthor=False))
-    path = folder / "kernels" / _compiler() / schedule.program.key
+    path = folder / "kernels" / _compiler_fingerprint() / plan.program.key
     with contextlib.suppress(OSError):
         saved = path.read_bytes()
-        if saved[:32] == hashlib.sha256(saved[32:]).digest():
-            return saved[32:]
-    module, machine = llvm.parse_assembly(write_kernel(schedule)), _machine()
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    module.verify()
-    code = machine.emit_object(module)
+        code = saved[DIGITS:]
+        if saved[:DIGITS] == fingerprint(code).encode():
+            return code
+    code = _compile(plan)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, hashlib.sha256(code).digest() + code, contested=True)
+        write_whole(path, fingerprint(code).encode() + code, contested=True)
     return code
 
 
-def _machine() -> llvm.TargetMachine:
+def _compile(plan: KernelPlan) -> bytes:
+    machine = _target_machine()
+    module = llvm.parse_assembly(write_kernel(plan))
+    module.triple = machine.triple
+    module.data_layout = str(machine.target_data)
+    module.verify()
+    return machine.emit_object(module)
+
+
+def _target_machine() -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    target, processor = llvm.Target.from_triple(llvm.get_process_triple()), _processor()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
     relocation = "static" if target.name.startswith("x86") else "default"  # as LLVM's loader needs
-    return target.create_target_machine(*processor, opt=2, reloc=relocation, codemodel="jitdefault", jit=True)
+    return target.create_target_machine(*_processor(), opt=2, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
 def _processor() -> tuple[str, str]:
+    """Give the name and the features of this computer's processor."""
     try:
-        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot list every processor's features
-        return llvm.get_host_cpu_name(), ""
+        features = ""
+    return llvm.get_host_cpu_name(), features
 
 
 @cache
-def _compiler() -> str:
-    """A digest of all, beside the program, that machine code depends on."""
-    digest = hashlib.sha256(repr([llvm.llvm_version_info, llvm.get_process_triple(), _processor()]).encode())
-    for path in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+def _compiler_fingerprint() -> str:
+    """Digest all that machine code depends on, apart from the program."""
+    target = (llvm.llvm_version_info, llvm.get_process_triple(), _processor())
+    return fingerprint(target, source_fingerprint("models/engine"), DIVERGED)

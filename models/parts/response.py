@@ -6,5 +6,5 @@ from ..core.trial import Array
 
 
 def odds(evidence: Array) -> Array:
-    """The exponential choice rule: in proportion to exp(evidence), without overflow."""
+    """Apply the exponential choice rule: give odds in proportion to exp(evidence), without overflow."""
     return np.exp(evidence - evidence.max())
