@@ -40,23 +40,27 @@ def test_the_effect_is_named_only_if_the_rare_outcome_was_rare(tmp_path):
     (tmp_path / "swapped.toml").write_text(re.sub(r"count = (\d)", lambda n: f"count = {8 - int(n[1])}", text), "utf-8")
     assert EFFECT in told(answering(EXAMPLES / "my_design.toml", 40, mostly("rare", "common")))
     swapped = told(simulate(tmp_path / "swapped.toml", "rescorla-wagner", 40))
-    assert "base-rate" not in swapped and "common (C) 8 times, and the one that it calls rare (R) 56 times" in swapped
+    assert "base-rate" not in swapped
+    assert "common (C) 8 times, and the one that it calls rare (R) 56 times" in swapped
     assert "“rare” was preferred" in swapped
 
 
 def test_highlighting_goes_by_its_own_words_or_by_none():
     design = load_design("kruschke2009-highlighting")
     own = told(simulate(design, "exit", 40))
-    assert "“highlighting”" in own and "the late outcome was preferred" in own
+    assert "“highlighting”" in own
+    assert "the late outcome was preferred" in own
     assert not re.search("base.rate|rare|common", own)
     unnamed = told(simulate(design.changed(roles=BASIC.roles, comparisons=[]), "exit", 40))
-    assert "base-rate" not in unnamed and "common (C) 50 times, and the one that it calls rare (R) 50 times" in unnamed
+    assert "base-rate" not in unnamed
+    assert "common (C) 50 times, and the one that it calls rare (R) 50 times" in unnamed
 
 
 def test_blocking_is_no_inverse_base_rate_effect_though_one_outcome_is_more_frequent():
     design = load_design(EXAMPLES / "blocking.toml").changed(pairs=[{"common": "o1", "rare": "o2"}], comparisons=[])
     text = told(simulate(design, "rescorla-wagner", 40))
-    assert "“o2” was preferred" in text and "base-rate" not in text
+    assert "“o2” was preferred" in text
+    assert "base-rate" not in text
 
 
 @pytest.mark.parametrize(
@@ -75,7 +79,9 @@ def test_a_design_from_the_manual_opens_with_its_own_comparison(tmp_path, ibre, 
         tmp_path / "s",
     )
     assert re.search(f"“{comparison}”[^.]* supported", ibre("analyse", tmp_path / "s", "--out", tmp_path / "out"))
-    for file in (each for each in (tmp_path / "out").rglob("*") if each.suffix in (".html", ".txt", ".csv", ".svg")):
+    for file in (tmp_path / "out").rglob("*"):
+        if file.suffix not in (".html", ".txt", ".csv", ".svg"):
+            continue
         text = re.sub(r'src="[^"]*"', "", file.read_text("utf-8")).replace("Creative Commons", "")
         assert not re.search(r"(?i)base.rate|\brare|\bcommon\b", text), file.name
 
@@ -107,7 +113,8 @@ def test_comparisons_agree_with_plain_pandas_and_scipy():
         own = trials[(trials["group"] == group) & trials["item"].isin(shown)].query(where)
         return own["response"].isin(chosen).groupby(own["participant"]).mean()
 
-    d, odd = shares("odd", ["D"], ["o2"]), "blocking (odd)"
+    d = shares("odd", ["D"], ["o2"])
+    odd = "blocking (odd)"
     for key, test in {
         ("chance", odd): stats.ttest_1samp(d, 1 / 3),
         ("pooled", odd): stats.ttest_1samp(shares("odd", ["B", "B+D"], ["o1", "o2"]), 2 / 3),
@@ -115,21 +122,23 @@ def test_comparisons_agree_with_plain_pandas_and_scipy():
         ("groups", f"{odd} vs blocking (even)"): stats.ttest_ind(d, shares("even", ["D"], ["o2"]), equal_var=False),
         ("early", odd): stats.ttest_1samp(shares("odd", ["C+D"], ["o2"], "block <= 2"), 0.5),
     }.items():
-        assert (found.loc[key, "t"], found.loc[key, "p"]) == pytest.approx((test.statistic, test.pvalue)), key
+        assert found.loc[key, "t"] == pytest.approx(test.statistic), key
+        assert found.loc[key, "p"] == pytest.approx(test.pvalue), key
     assert "one condition named load" in found.loc[("absent", "blocking"), "note"]
     assert found["p_holm"].min() == pytest.approx(found["p"].min() * 9)
 
 
 def test_a_prediction_that_fails_the_other_way_says_so():
-    assert "“the control cue wins” came out the other way" in told(
-        answering(EXAMPLES / "blocking.toml", 20, mostly("o1", "o2"))
-    ).replace(" and “less is learned about the blocked cue”", "")
+    text = told(answering(EXAMPLES / "blocking.toml", 20, mostly("o1", "o2")))
+    text = text.replace(" and “less is learned about the blocked cue”", "")
+    assert "“the control cue wins” came out the other way" in text
 
 
 def test_power_plans_for_the_designs_comparisons():
     table = power([EXAMPLES / "blocking.toml"], "rescorla-wagner", [4, 40], studies=40).power
     small, large = table.loc[table["item"] == "the control cue wins", "power"]
-    assert small < 0.7 < large
+    assert small < 0.7
+    assert large > 0.7
 
 
 def test_groups_are_conditions_with_a_contrast():
@@ -166,9 +175,9 @@ def test_a_novel_cue_is_scored_over_every_pair():
     phases = [design.model_dump()["phases"][0], {"name": "test", "items": [{"cues": "N", "count": 6}]}]
     answers = iter(["C1", "R2", "R3", "R2", "R3", "C2"] * 3)
     trials = answering(design.changed(cues=[*design.cues, "N"], phases=phases), 3, lambda row: next(answers))
-    assert analyse(trials).choice_tests[["rare_share", "responses_counted"]].values.tolist() == [
-        [pytest.approx(2 / 3), 1]
-    ]
+    tests = analyse(trials).choice_tests
+    assert tests["rare_share"].item() == pytest.approx(2 / 3)
+    assert tests["responses_counted"].item() == 1
 
 
 def test_a_test_that_loses_most_people_says_so():
@@ -180,20 +189,24 @@ def test_the_method_describes_the_trials():
     steep = basic(TRAINING | {"blocks": 3, "items": items(("I+PC", "C", 14), ("I+PR", "R", 2))}, TEST)
     trials = simulate(steep, "exit", 4).assign(design="ibre-basic")
     text = told(trials)
-    assert "48 trials, in blocks of 16: 14 × I+PC → C and 2 × I+PR → R." in text and "6 ×" not in text
+    assert "48 trials, in blocks of 16: 14 × I+PC → C and 2 × I+PR → R." in text
+    assert "6 ×" not in text
     assert re.search("was (88|12)% of the trials, where the design has (75|25)%", text)
     assert "on average 42 × I+PC → C and 6 × I+PR → R" in told(trials.drop(columns="block"))
-    assert "only watched" in told(trials.assign(watched=trials["phase"] == "training")) and "watched" not in text
+    assert "only watched" in told(trials.assign(watched=trials["phase"] == "training"))
+    assert "watched" not in text
 
 
 def test_the_method_gives_the_heights_shown_and_a_criterion_only_if_it_was_kept():
     trials = simulate(KALISH[1], "corner", 2)
     assert "own bars were uniform from 60 to 100 mm" in told(trials)
     lower = told(trials.assign(**trials.filter(like="height_") * 0.8))
-    assert "own bars were 48 to 80 mm" in lower and "uniform from" not in lower
+    assert "own bars were 48 to 80 mm" in lower
+    assert "uniform from" not in lower
     assert re.search(r"\d+ of 9 participants met that criterion", told(simulate("medin1988", "exit", 9)))
     text = told(answering("medin1988", 2, mostly("C1", "R1")))
-    assert "2 of 2 participants did not stop as the criterion says" in text and "met that criterion" not in text
+    assert "2 of 2 participants did not stop as the criterion says" in text
+    assert "met that criterion" not in text
 
 
 def test_the_accuracy_rule_looks_at_the_last_stage_and_its_logged_blocks():
@@ -217,7 +230,8 @@ def test_missing_responses_are_no_preference(answered):
 def test_evidence_for_an_even_split_needs_a_narrow_interval(people, even):
     trials = answering(BASIC, people, lambda row: "CR"[int(row.participant) % 2] if row.item == "PC+PR" else "")
     row = analyse(trials).choice_tests.set_index("item").loc["PC+PR"]
-    assert row["bf10"] < 1 / 3 and ("even split" in told(trials)) == even
+    assert row["bf10"] < 1 / 3
+    assert ("even split" in told(trials)) == even
 
 
 def test_people_are_excluded_by_id_and_by_their_answers():
@@ -232,10 +246,8 @@ def test_people_are_excluded_by_id_and_by_their_answers():
         "no answer to age",
         "fell asleep",
     ]
-    assert (
-        set(analysis.participant_scores["participant"]) == {"sim2"}
-        and list(analysis.participants["age"]) == answers["age"]
-    )
+    assert set(analysis.participant_scores["participant"]) == {"sim2"}
+    assert list(analysis.participants["age"]) == answers["age"]
     with pytest.raises(InputError, match="names '5', who is not in these data"):
         analyse(data, participants={"5": "fell asleep"})
 
@@ -243,7 +255,8 @@ def test_people_are_excluded_by_id_and_by_their_answers():
 def test_confidence_is_averaged_by_item_and_by_choice():
     trials = simulate(BASIC, "exit", 10)
     trials["confidence"] = np.where(trials["response"] == "R", 5, 2) + trials["trial"] % 2
-    analysis, own = analyse(trials), trials[trials["item"] == "PC+PR"]
+    analysis = analyse(trials)
+    own = trials[trials["item"] == "PC+PR"]
     assert analysis.confidence.set_index("item").loc["PC+PR", "confidence"] == pytest.approx(own["confidence"].mean())
     by_choice = own.groupby(["participant", "response"])["confidence"].mean().unstack()
     assert analysis.confidence_tests["difference"].item() == pytest.approx((by_choice["R"] - by_choice["C"]).mean())

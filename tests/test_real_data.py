@@ -20,15 +20,21 @@ def test_dome2023_experiment_1(results, missing, share, bf10):
     options = ("--min-accuracy", 0.75, "--accuracy-on", "test", "--missing", missing)
     table = results("dome2023_exp1_observational.csv", "dome2023.toml", *options)
     row = table("choice_tests").loc["PC+PR"]
-    assert (row["participants"], round(row["rare_share"], 4), f"{row['bf10']:.2e}") == (125, share, bf10)
+    assert row["participants"] == 125
+    assert round(row["rare_share"], 4) == share
+    assert f"{row['bf10']:.2e}" == bf10
     assert table("choice_tests_everyone").loc["PC+PR", "participants"] == 169
 
 
 def test_dome2025(results):
     row = results("dome2025_feedback.csv", "dome2025.toml")("choice_tests").loc["PC+PR"]
-    assert (row["participants"], round(row["rare_share"], 4), f"{row['bf10']:.2e}") == (354, 0.7252, "3.95e+37")
+    assert row["participants"] == 354
+    assert round(row["rare_share"], 4) == 0.7252
+    assert f"{row['bf10']:.2e}" == "3.95e+37"
 
 
 def test_kruschke2009_highlighting(results):
     row = results("kruschke2009_highlighting.txt", "kruschke2009.toml")("transfer").loc["PE+PL"]
-    assert (round(row["C"], 3), round(row["R"], 3), row["responses"]) == (0.352, 0.578, 256)
+    assert round(row["C"], 3) == 0.352
+    assert round(row["R"], 3) == 0.578
+    assert row["responses"] == 256

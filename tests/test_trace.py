@@ -18,7 +18,8 @@ def test_exit_attends_more_to_the_rare_predictor():
     attention = result.trace.query("quantity == 'attention'")
     for rows in (attention.query("phase == 'training'"), attention.query("item in ('PC1+PR1', 'PC2+PR2')")):
         means = rows.groupby(rows["cue"].str[:2])["value"].mean()
-        assert means["PR"] > means["PC"] > 0.5
+        assert means["PR"] > means["PC"]
+        assert means["PC"] > 0.5
     means = attention.query("phase == 'training'").groupby(["block", "cue"])["value"].mean()
     summary = result.trace_training.query("quantity == 'attention'").set_index(["block", "cue"])["value"]
     np.testing.assert_allclose(summary[means.index], means)
@@ -77,7 +78,7 @@ def test_exemplars_are_named_by_each_persons_own_trials():
 @pytest.mark.parametrize(("name", "design"), [("mackintosh", "kruschke-blair2000"), ("alcove", KALISH[1])])
 def test_reports_of_other_shapes(name, design):
     report = report_of(trace(schedule(design), name))
-    assert [each.name.rpartition("_")[2] for each in report.pictures] == ["attention", "weight", "test"]
+    assert [picture.name.rpartition("_")[2] for picture in report.pictures] == ["attention", "weight", "test"]
     assert "At the end of training, its attention is 0." in report.findings[0] or "is 1." in report.findings[0]
 
 
@@ -103,9 +104,8 @@ def test_the_command_writes_the_table_and_corners_bars(ibre, tmp_path):
     table = pd.read_csv(tmp_path / "out" / "trace.csv")
     assert {"participant", "trial", "quantity", "cue", "outcome", "value"} <= set(table)
     assert np.allclose(table.query("quantity == 'attention'").groupby("trial")["value"].apply(np.linalg.norm), 1)
-    assert "after the shift" in output and "Attention along each bar" in (tmp_path / "out/report.html").read_text(
-        "utf-8"
-    )
+    assert "after the shift" in output
+    assert "Attention along each bar" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_groups_keep_their_own_rows():
