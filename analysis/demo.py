@@ -3,7 +3,10 @@
 from pathlib import Path
 
 from ..experiment import KALISH, InputError, init_study, load_data, load_designs
-from ..experiment.study.runs.log import RunLog, runs_in
+from ..experiment.study.names import STUDY_FILE
+from ..experiment.study.new_folders import is_unfinished
+from ..experiment.study.runs.ids import runs_in
+from ..experiment.study.runs.log import RunLog
 from ..experiment.study.settings.study_file import read_settings
 from ..experiment.task.session import Scripted, run_session
 from ..models import get_model
@@ -17,33 +20,40 @@ from .report.page import Report
 DESIGNS = (KALISH[0], KALISH[2])
 """The experiment in which Kalish found the effect, and the one in which it vanished."""
 PEOPLE = 60
-"""In each experiment: enough for more than nine seeds in ten to show the effect. Kalish's 15 usually miss it."""
+"""So many in each experiment show the effect for more than nine seeds in ten. Kalish's 15 usually miss it."""
 TRUTH = "corner"
 MODELS = (TRUTH, "corner-no-shift", "novelty:threshold")
 
 
 def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
-    """Run again in the same folder, it keeps the participants that it has."""
-    runner, model = runner or Runner(), get_model(TRUTH)
-    about, runs = {"model": model.label, "demo_seed": seed}, runs_in(folder)
-    if not (folder / "study.toml").exists():
+    """Make a study of simulated people, analyse it and fit models. In the same folder, it keeps the people it has."""
+    runner = runner or Runner()
+    if is_unfinished(folder) or not (folder / STUDY_FILE).exists():
         init_study(folder, DESIGNS, seed)
-    settings, designs = read_settings(folder), load_designs(DESIGNS)
-    if (tuple(settings.designs), settings.seed) != (DESIGNS, seed) or any(
-        each.about != about for each in runs.values()
-    ):
+    _run_participants(folder, seed, runner)
+    data = load_data(folder)
+    return write_report(folder, analyse(data), fit(data, MODELS, seed=seed, quick=True, runner=runner))
+
+
+def _run_participants(folder: Path, seed: int, runner: Runner) -> None:
+    model = get_model(TRUTH)
+    about = {"model": model.label, "demo_seed": seed}
+    settings = read_settings(folder)
+    records = runs_in(folder).values()
+    is_same_demo = settings.designs == DESIGNS and settings.seed == seed
+    if not is_same_demo or any(record.about != about for record in records):
         raise InputError(f"{folder} already holds another study, or the demo with another seed. Choose a new folder.")
-    saved = {record.run.participant: record.run.status for record in runs.values() if record.run}
-    for number in range(total := PEOPLE * len(designs)):
-        participant, design = f"sim{number + 1:03}", designs[number % len(designs)]
-        if saved.get(participant) != "complete":
-            log = (
-                RunLog.resume(folder, participant)
-                if participant in saved
-                else RunLog.start(folder, settings, [design], participant, "simulated", about=about)
-            )
+    status_of = {record.session.participant: record.session.status for record in records}
+    designs = load_designs(DESIGNS)
+    total = PEOPLE * len(designs)
+    for number in range(total):
+        participant = f"sim{number + 1:03}"
+        if status_of.get(participant) != "complete":
+            if participant in status_of:
+                log = RunLog.resume(folder, participant)
+            else:
+                design = designs[number % len(designs)]
+                log = RunLog.start(folder, settings, [design], participant, "simulated", about=about)
             with log:
                 run_session(log, Scripted(model_boxes(model, log)))
         runner.progress("Running simulated participants", number + 1, total)
-    data = load_data(folder)
-    return write_report(folder, analyse(data), fit(data, MODELS, seed=seed, quick=True, runner=runner))

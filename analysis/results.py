@@ -2,17 +2,26 @@
 
 import pandas as pd
 
+from ..experiment import Dataset
+from ..experiment.study.provenance import people_in
 from .report.page import report_of
 
 
 class Tables:
+    """The base of every result. Its attributes that are DataFrames are its tables."""
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The result's tables that hold something. Each is also a CSV file beside the report."""
+        """Give the tables that hold something, by name. Each is also a CSV file beside the report."""
         return {name: table for name, table in vars(self).items() if isinstance(table, pd.DataFrame) and len(table)}
+
+    def people_keys(self) -> tuple[str, ...]:
+        """Give a key for each person whose trials the result rests on. A result of simulations has none."""
+        data = getattr(self, "data", None)
+        return people_in(data) if isinstance(data, Dataset) else ()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} with the tables {', '.join(self.tables())}>"
 
     def _repr_html_(self) -> str:
-        """In a notebook: the findings, the opening figure, and the names of the tables."""
+        """A notebook shows the findings, the opening figure, and the names of the tables."""
         return report_of(self).summary(list(self.tables()))

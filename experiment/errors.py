@@ -1,12 +1,22 @@
 """The one exception that stands for a user's mistake, and help for wording it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
 
 
 class InputError(Exception):
     """Something that the user can put right. The message says what, and how."""
+
+
+@contextmanager
+def noting(problems: list[str]) -> Iterator[None]:
+    """Turn an `InputError` into one more of the `problems`, and go on."""
+    try:
+        yield
+    except InputError as error:
+        problems.append(str(error))
 
 
 def as_keyword(name: str, value: object = None) -> str:

@@ -2,14 +2,15 @@
 
 import codecs
 import errno
+import hashlib
 import json
 import os
-import shutil
 import sys
 import time
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,21 +20,23 @@ from .errors import InputError
 from .toml_advice import advice
 
 FORMAT = 3
-"""Version of every file format that ibre stores. Each earlier one is read too."""
+"""The version of every file format that ibre stores. Each earlier one is read too."""
 
 MAX_BYTES = 500_000_000
 PATIENCE_S = 10
 """How long to wait for a file that another program holds."""
+RETRY_S = 0.02
+DIGEST_LENGTH = 16
 
 
 class Strict(BaseModel):
-    """Base of everything read from a settings file: unknown keys and NaN are errors."""
+    """The base of everything read from a settings file. Unknown keys and NaN are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 def any_case(key: str = "") -> BeforeValidator:
-    """Lets a keyword be typed in any letter case: the value itself, or its `key` if it is a table."""
+    """Let a keyword be typed in any letter case. The keyword is the value itself, or its `key` if it is a table."""
 
     def lower(value: Any) -> Any:
         if isinstance(value, dict) and key in value:
@@ -47,6 +50,32 @@ Schema = TypeVar("Schema", bound=BaseModel)
 Result = TypeVar("Result")
 
 
+def validate(schema: type[Schema], content: Mapping[str, Any], where: object) -> Schema:
+    """Build `schema` from a file's content, or name the first key that is wrong."""
+    version = content.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{where} has format {version}, which is newer than this ibre reads. Upgrade ibre.")
+    try:
+        return schema.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{where}: {_first_mistake(error)}") from None
+
+
+def _first_mistake(error: ValidationError) -> str:
+    # A misspelt key also leaves the right one missing, and the misspelling is the cause.
+    unknown_keys = [mistake for mistake in error.errors() if mistake["type"] == "extra_forbidden"]
+    mistake = (unknown_keys or error.errors())[0]
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in mistake["loc"])
+    if unknown_keys:
+        return f"unknown key {key!r}. Check its spelling and its section."
+    if mistake["type"] == "missing":
+        return f"the key {key!r} is missing. Add it."
+    reason = mistake["msg"].removeprefix("Value error, ")
+    if mistake["type"] == "string_pattern_mismatch":
+        reason = "a name must be filled in, on one line, with no space at either end"
+    return f"{key}: {reason}." if key else f"{reason}."
+
+
 def check_file(path: Path) -> None:
     """Refuse a path that is not a file, or is too large to be a study's."""
     if not path.is_file():
@@ -56,7 +85,7 @@ def check_file(path: Path) -> None:
 
 
 def decode(raw: bytes, path: Path, spreadsheet: object = False) -> str:
-    """UTF-8, or UTF-16 with its byte-order mark. What a `spreadsheet` saved may also be Windows-1252."""
+    """Read UTF-8, or UTF-16 with its byte-order mark. What a `spreadsheet` saved may also be Windows-1252."""
     encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     with suppress(UnicodeDecodeError):
         return raw.decode(encoding)
@@ -89,34 +118,23 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def validate(schema: type[Schema], content: Mapping[str, Any], where: object) -> Schema:
-    """Build `schema` from a file's content, or name the first key that is wrong."""
-    version = content.get("format", FORMAT)
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{where} has format {version}, which is newer than this ibre reads. Upgrade ibre.")
-    try:
-        return schema.model_validate(content)
-    except ValidationError as error:
-        # A misspelt key also leaves the right one missing; the misspelling is the cause.
-        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
-    if problem["type"] == "extra_forbidden":
-        raise InputError(f"{where}: unknown key {key!r}. Check its spelling and its section.")
-    if problem["type"] == "missing":
-        raise InputError(f"{where}: the key {key!r} is missing. Add it.")
-    reason = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "string_pattern_mismatch":
-        reason = "a name must be filled in, on one line, with no space at either end"
-    raise InputError(f"{where}: {key + ': ' if key else ''}{reason}.")
+def short_digest(content: bytes) -> str:
+    """Make a short name that changes whenever the content does. Stored files hold these, so it cannot change."""
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
+
+
+def file_digest(path: Path) -> str:
+    """Give the `short_digest` of a file, or "" if there is no such file."""
+    return short_digest(patiently(path.read_bytes)) if path.is_file() else ""
 
 
 def patiently(action: Callable[[], Result]) -> Result:
-    """Try again for a while: on Windows, a virus scanner or OneDrive holds each changed file for a moment."""
+    """Try again for a while, since on Windows a virus scanner or OneDrive holds each changed file for a moment."""
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
         with suppress(PermissionError):
             return action()
-        time.sleep(0.02)
+        time.sleep(RETRY_S)
     return action()
 
 
@@ -125,7 +143,7 @@ def sync(descriptor: int) -> None:
     if sys.platform == "darwin":
         import fcntl
 
-        with suppress(OSError):  # macOS's fsync stops at the drive's cache, but not every drive knows this
+        with suppress(OSError):  # macOS's fsync stops at the drive's cache, but not every drive knows this call.
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     try:
@@ -135,43 +153,51 @@ def sync(descriptor: int) -> None:
             raise
 
 
+def draft_of(path: Path) -> Path:
+    """Name the hidden file in which `write_whole` prepares the new content of `path`."""
+    return path.with_name(f".{path.name}.tmp")
+
+
 def write_whole(path: Path, content: str | bytes, contested: bool = False) -> None:
-    """Replace `path` in one step: after a crash it holds the old content or the new.
+    """Replace `path` in one step, so that after a crash it holds either the old content or the new.
 
     The draft always has the same name, so the next try clears away what a crash left. Only a `contested` file,
     which several processes may write at the same moment, gets a draft for each process.
     """
-    process = f".{os.getpid()}" if contested else ""
-    draft = path.with_name(f".{path.name}{process}.tmp")
+    draft = draft_of(path)
+    if contested:
+        draft = draft.with_suffix(f".{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             sync(file.fileno())
-        patiently(lambda: draft.replace(path))
-    finally:
+        patiently(partial(draft.replace, path))
+    except BaseException:
         with suppress(OSError):
             draft.unlink()
-    # A new name is durable only once its folder is synced. Windows and some network folders refuse that.
-    with suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            sync(folder)
-        finally:
-            os.close(folder)
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[None]:
-    """Make a folder if need be. If filling it fails or is interrupted, take away what was added to it."""
-    before = set(folder.iterdir()) if folder.is_dir() else None
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        yield
-    except BaseException:
-        for path in [folder] if before is None else set(folder.iterdir()) - before:
-            if path.is_dir():
-                shutil.rmtree(path, ignore_errors=True)
-            else:
-                path.unlink()
         raise
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """A new name is durable only once its folder is synced. Windows and some network folders refuse that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            sync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove(*paths: Path) -> None:
+    """Delete those of the files that exist, in the order given."""
+    for path in paths:
+        patiently(partial(path.unlink, missing_ok=True))
+
+
+def remove_if_empty(*folders: Path) -> None:
+    """Delete those of the folders that hold nothing, the deepest first."""
+    for folder in sorted(set(folders), reverse=True):
+        with suppress(OSError):
+            folder.rmdir()

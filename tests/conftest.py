@@ -4,13 +4,14 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import tomli_w
+import tomlkit
 from desktop import Desktop
 from hypothesis import settings
 from ibre.cli import main
 from ibre.experiment import KALISH, derive_seed, init_study, load_designs
 from ibre.experiment.study.runs.log import RunLog
-from ibre.experiment.study.settings.study_file import default_settings, layered, read_settings
+from ibre.experiment.study.settings.layers import layered
+from ibre.experiment.study.settings.study_file import default_settings, read_settings
 from ibre.experiment.task.session import Scripted, run_session
 from ibre.models import get_model
 from ibre.models.core.stand_in import model_boxes
@@ -26,6 +27,11 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs ../shared/data: other people's data, which this project may not pass on")
     return folder
+
+
+@pytest.fixture
+def no_syncs(monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
 
 
 @pytest.fixture
@@ -65,7 +71,7 @@ def edit_study(folder, **keys):
         homes = [name for name, section in sections.items() if isinstance(section, dict) and key in section]
         assert homes or key in (*sections, "conditions"), key
         own = layered(own, change if key in sections or not homes else dict.fromkeys(homes, change))
-    (folder / "study.toml").write_text(tomli_w.dumps(own), "utf-8")
+    (folder / "study.toml").write_text(tomlkit.dumps(own), "utf-8")
 
 
 def start_run(folder, participant, kind="person"):

@@ -19,9 +19,7 @@ from ibre.experiment.study.runs.log import RunLog
 SHORT = [load_design("ibre-basic").with_blocks(1).changed(name=name) for name in "abc"]
 
 
-@pytest.fixture(autouse=True)
-def no_syncs(monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda _: None)
+pytestmark = pytest.mark.usefixtures("no_syncs")
 
 
 def test_balance_survives_a_change_of_name(tmp_path, monkeypatch):

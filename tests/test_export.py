@@ -11,18 +11,16 @@ import pytest
 from conftest import ROOT, complete_run, make_study, start_run
 from ibre.analysis import analyse
 from ibre.experiment import Dataset, InputError, export_study, load_data, load_design, load_designs, schedule, withdraw
-from ibre.experiment.study.roster.rules import write_excluded
-from ibre.experiment.study.runs.log import RunLog, plan_run
-from ibre.experiment.study.settings.study_file import read_settings
+from ibre.experiment.study.runs.log import RunLog
+from ibre.experiment.study.runs.plan import plan_run
+from ibre.experiment.study.settings.study_file import read_settings, write_excluded
 from ibre.experiment.task.session import Scripted, run_session
 
 STORED = ROOT / "tests" / "format1"
 SHORT = load_design("ibre-basic").with_blocks(1)
 
 
-@pytest.fixture(autouse=True)
-def no_syncs(monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda _: None)
+pytestmark = pytest.mark.usefixtures("no_syncs")
 
 
 def text_of(folder):
@@ -125,6 +123,15 @@ def test_the_rule_keeps_its_sample_without_old_ids_reasons_or_private_answers(tm
     assert not re.search(r"(?i)secret|seizure|moved|teal|mauve|favourite", text_of(tmp_path / "age"))
     assert not re.search(r"\bage\b", text_of(tmp_path / "none"))
     assert sorted(load_data(tmp_path / "age").answers["age"]) == ["17", "30", "31", "32"]
+
+
+def test_an_exports_rows_are_in_the_order_of_the_new_ids_and_not_of_the_old(tmp_path):
+    trials = schedule(SHORT, participants=20).assign(response="C")
+    export = export_study(trials, tmp_path, seed=1)
+    ids = pd.read_csv(export / "data" / "study-ibre_data.csv")["participant"]
+    assert ids.is_monotonic_increasing
+    listed = json.loads((export / "ibre-record.json").read_text("utf-8"))["table"]["people"]
+    assert list(listed) == sorted(listed)
 
 
 def test_an_export_remembers_pilots_models_and_watching(tmp_path, ibre):

@@ -11,6 +11,7 @@ from ibre.analysis.report import output_folder as output
 from ibre.analysis.report.page import Report
 from ibre.experiment import InputError, load_data
 from ibre.models import get_model
+from labs import stopped_at_every_write
 
 SIMULATE = ("simulate", "--design", "ibre-basic", "--model", "adit", "--participants")
 
@@ -45,23 +46,17 @@ def test_a_clash_is_found_before_the_work(tmp_path, ibre, monkeypatch, name):
 
 
 @pytest.mark.parametrize("first", ["fit", "analyse"])
-def test_an_interruption_at_any_write_never_blocks_the_retry(tmp_path, monkeypatch, first):
-    write = output.write_whole
-    for stop in range(6):
-        out, left = tmp_path / str(stop), iter(range(stop))
-        output.save(report(first, "a", "old"), out)
-
-        def interrupted(path, content, left=left):
-            if next(left, None) is None:
-                raise KeyboardInterrupt
-            write(path, content)
-
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(output, "write_whole", interrupted)
-            output.save(report("fit", "a", "b", value=2), out)
-        output.check_folder(out)
-        output.save(report("fit", "a", "c", value=3), out)
-        assert names(out) == ["a.csv", "c.csv"]
+def test_an_interruption_at_any_write_never_blocks_the_retry(tmp_path, first):
+    out = tmp_path / "out"
+    output.save(report(first, "a", "old"), out)
+    stops = stopped_at_every_write(out, lambda: output.save(report("fit", "a", "b", value=2), out), tmp_path)
+    assert len(stops) > 5
+    for stopped in stops:
+        output.check_folder(stopped)
+        output.save(report("fit", "a", "c", value=3), stopped)
+        assert names(stopped) == ["a.csv", "c.csv"]
+        assert not list(stopped.rglob("*.tmp"))
+        assert [names(folder) for folder in stopped.glob("earlier-*")] == [["a.csv", "old.csv"]] * (first != "fit")
 
 
 def test_an_interrupted_simulation_leaves_nothing(tmp_path, ibre):

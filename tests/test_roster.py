@@ -7,68 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT, edit_study, make_study, start_run
-from ibre.experiment import InputError, load_data, load_design, merge_studies, rename, study_status, withdraw
-from ibre.experiment.study.roster.rules import write_excluded
+from ibre.experiment import InputError, load_data, merge_studies, rename, study_status, withdraw
 from ibre.experiment.study.runs.log import RunLog
-from ibre.experiment.study.settings.study_file import read_settings
-from ibre.experiment.task.session import Scripted, Stopped, run_session
+from ibre.experiment.study.settings.study_file import read_settings, write_excluded
+from ibre.experiment.task.session import Scripted, run_session
+from labs import SHORT, assert_stops, contents, go, move, run, sample, study_of
 
 STORED = ROOT / "tests" / "format1"
-SHORT = load_design("ibre-basic").with_blocks(1).changed(name="short")
 
 
-@pytest.fixture(autouse=True)
-def no_syncs(monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda _: None)
-
-
-class Until(Scripted):
-    def __init__(self, last, boxes):
-        super().__init__(boxes)
-        self.last = last
-
-    def choose(self, trial):
-        if trial.number > self.last:
-            raise Stopped
-        return super().choose(trial)
-
-
-def go(log, last=SHORT.length, box=0):
-    with log:
-        run_session(log, Until(last, [box] * log.design.length))
-    return log.path
-
-
-def run(study, participant, last=SHORT.length, kind="person"):
-    return go(start_run(study, participant, kind), last)
-
-
-def study_of(folder, *people):
-    make_study(folder, [SHORT])
-    for person in people:
-        run(folder, person)
-    return folder
-
-
-def move(record, folder, how=shutil.move):
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in (record, record.with_suffix(".csv")):
-        how(path, folder / path.name)
-
-
-def sample(source, **options):
-    return sorted(load_data(source, **options).participants)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
-
-
-def assert_stops(source, *words):
-    with pytest.raises(InputError) as stopped:
-        load_data(source)
-    for text in (str(stopped.value), " ".join(study_status(source).problems)):
-        assert all(word in text for word in words), text
+pytestmark = pytest.mark.usefixtures("no_syncs")
 
 
 @pytest.mark.parametrize("place", ["data/withdrawn", "data 2", "data/booth/data", "old-pilot/data"])
@@ -169,7 +117,7 @@ def test_erasing_asks_and_then_leaves_no_trial_in_any_copy_or_backup(tmp_path, i
     assert ".bak" in ibre("withdraw", study, "b", "--erase")
     merge_studies([booth, study], tmp_path / "merged")
     for folder in (study, tmp_path / "merged"):
-        assert not [path for path, raw in contents(folder).items() if b"\nb," in raw or file.stem in path.name]
+        assert not [path for path, raw in contents(folder).items() if b"\nb," in raw or file.stem in path]
         assert load_data(folder).left_out == (("b", "withdrawn, and erased"),)
     shutil.copytree(booth, study, dirs_exist_ok=True)
     assert sample(study) == ["a"] and "--erase again" in study_status(study).problems[0]
@@ -286,7 +234,7 @@ def test_the_fuller_copy_wins_in_either_order_and_the_sources_stay_as_they_were(
     assert len(load_data(tmp_path / "merged").trials) == SHORT.length and contents(tmp_path / "in") == before
     assert (tmp_path / "merged" / "pictures" / "cat.png").exists()
     with pytest.raises(InputError, match="not empty"):
-        merge_studies([older], tmp_path / "merged")
+        merge_studies([older], newer / "pictures")
     run(tmp_path / "merged", "b")
 
 

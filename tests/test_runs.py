@@ -15,7 +15,8 @@ import pytest
 from conftest import complete_run, edit_study, make_study, start_run
 from desktop import saved
 from ibre.experiment import KALISH, InputError, load_data, load_design, study_status
-from ibre.experiment.study.runs.log import RunLog, runs_in
+from ibre.experiment.study.runs.ids import runs_in
+from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.study.settings.study_file import read_settings
 from ibre.experiment.task.session import Scripted, Stopped, run_session
 
@@ -218,8 +219,8 @@ def test_three_computers_merge_balanced_and_a_shared_id_is_named(tmp_path, monke
     merged, orders = make_study(tmp_path / "merged", [load_design(name).with_blocks(1) for name in KALISH]), []
     for computer in "abc":
         monkeypatch.setattr("platform.node", lambda computer=computer: computer)
-        for module in ("computer", "log", "plan"):
-            monkeypatch.setattr(f"ibre.experiment.study.{module}.computer_id", lambda computer=computer: computer)
+        for module in ("computer", "allocation", "plan"):
+            monkeypatch.setattr(f"ibre.experiment.study.runs.{module}.computer_id", lambda computer=computer: computer)
         own = shutil.copytree(merged, tmp_path / "all" / computer)
         orders.append([stop_at(start_run(own, f"{computer}{number}"), 99).design.name for number in range(10)])
     for order in orders:

@@ -1,24 +1,26 @@
-"""Writing a report's files. A folder holds one report, and no file that ibre did not make is ever replaced."""
+"""Writing a report's files. A folder holds one report, and no file that ibre did not make is ever replaced.
 
-import hashlib
-import json
+The folder's manifest has a digest of each file that ibre wrote, which tells those from the user's own and from
+edited ones.
+"""
+
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from ...experiment import InputError
-from ...experiment.files import FORMAT, patiently, read_json, write_whole
-from ...experiment.study.folder import check_outside_data as check_out
+from ...experiment.errors import argument
+from ...experiment.files import draft_of, file_digest, patiently, remove, short_digest, write_whole
+from ...experiment.study.new_folders import check_outside_data, is_empty
 from ...experiment.study.runs.records import software
+from ...experiment.study.stored_results import Manifest, WrittenResult, read_manifest, write_manifest
 from ...experiment.tables.tabular import csv_text
+from ..results import Tables
 from .page import Report, report_of
 
-MANIFEST = "ibre-results.json"
-"""The command that wrote into the folder, with its settings and a digest of each of its files."""
 REPORT = "report.html"
 
 
@@ -37,108 +39,111 @@ def write_report(out: str | Path, result: object, *more: object) -> Report:
     report = report_of(result)
     for other in more:
         report = report.followed_by(report_of(other))
-    save(report, Path(out))
+    people = {key for shown in (result, *more) if isinstance(shown, Tables) for key in shown.people_keys()}
+    save(report, Path(out), people)
     return report
 
 
 def check_folder(out: Path) -> None:
-    """Refuse a folder that a report could not be saved in. Call it before any long work."""
-    ours = _ours(_read_manifest(out))
-    tables = (
-        f"{field.name}.csv"
-        for kind in filter(is_dataclass, report_of.registry)
-        for field in fields(kind)
-        if "DataFrame" in str(field.type)
+    """Refuse a folder that a report could not be saved in. Call this before any long work."""
+    ours = _checked_manifest(out).digests()
+    result_classes = filter(is_dataclass, report_of.registry)
+    tables = [field.name for kind in result_classes for field in fields(kind) if "DataFrame" in str(field.type)]
+    table_files = [f"{folder}{table}.csv" for folder in ("", "private/") for table in tables]
+    _check_free(out, [REPORT, "results.txt", *ours, *table_files], ours)
+
+
+def save(report: Report, out: Path, people: Collection[str] = ()) -> None:
+    """Save a report that rests on the `people` with these keys.
+
+    Earlier files of the same command are replaced. Another command's move to a folder of their own.
+    """
+    manifest = _checked_manifest(out)
+    ours = manifest.digests()
+    files = _files_of(report)
+    digests = {name: short_digest(content) for name, content in files.items()}
+    result = WrittenResult(
+        settings=dict(report.settings), software=software(), files=digests, people=tuple(sorted(people))
     )
-    _check_free(out, dict.fromkeys([REPORT, "results.txt", *ours, *tables]), ours)
+    others = {command: earlier for command, earlier in manifest.commands.items() if command != report.command}
+    moving = {name for earlier in others.values() for name in earlier.files}
+    replaced = [name for name in files if name not in moving and file_digest(out / name) != digests[name]]
+    _check_free(out, replaced, ours)
 
-
-def save(report: Report, out: Path) -> None:
-    """Files of the same command are replaced. Another command's move to a folder of their own, with their report."""
-    manifest = _read_manifest(out)
-    files, ours = _files_of(report), _ours(manifest)
-    others = {command: entry for command, entry in manifest["commands"].items() if command != report.command}
-    moving = {name for entry in others.values() for name in entry["files"]}
-    changed = [name for name, content in files.items() if _digest_of(out / name) != _digest(content)]
-    _check_free(out, (name for name in changed if name not in moving), ours)
-    digests = {name: _digest(content) for name, content in files.items()}
     out.mkdir(parents=True, exist_ok=True)
-    # Noted first, so that what an interruption leaves behind is known to be ibre's.
-    _write_manifest(out, manifest | {"unfinished": [*manifest.get("unfinished", ()), digests]})
-    for command, entry in others.items():
-        _set_aside(out, command, entry)
-    for name in (each for each in ours if each not in files and _digest_of(out / each) in ours[each]):
-        patiently((out / name).unlink)
+    # The new files are noted first, so that whatever an interruption leaves behind is known to be ibre's.
+    manifest = manifest.model_copy(update={"unfinished": (*manifest.unfinished, result)})
+    write_manifest(out, manifest)
+    if others:
+        for command, earlier in others.items():
+            _set_aside(out, command, earlier)
+        kept = {command: earlier for command, earlier in manifest.commands.items() if command not in others}
+        write_manifest(out, manifest.model_copy(update={"commands": kept}))
+    for name in ours.keys() - files.keys():
+        if file_digest(out / name) in ours[name]:
+            remove(out / name)
+        remove(draft_of(out / name))
     for name, content in files.items():
         (out / name).parent.mkdir(exist_ok=True)
         write_whole(out / name, content)
-    entry = {"settings": report.settings, "software": software(), "files": digests}
-    _write_manifest(out, {"commands": {report.command: entry}})
+    write_manifest(out, Manifest(commands={report.command: result}))
 
 
 def _files_of(report: Report) -> dict[str, bytes]:
+    """Make the content of each of a report's files, by its path within the folder."""
     files = {}
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show such a label in full
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The tables show such a label in full.
         files[REPORT] = report.html().encode()
         for picture in report.pictures:
-            files |= {f"figures/{picture.name}.svg": picture.svg, f"figures/{picture.name}.pdf": picture.saved("pdf")}
-    # Plain UTF-8, so that R and pandas read the first column's name as it is.
-    files |= {f"{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
-    return files | {name: each.encode() if isinstance(each, str) else each for name, each in report.files.items()}
+            files[f"figures/{picture.name}.svg"] = picture.svg
+            files[f"figures/{picture.name}.pdf"] = picture.saved("pdf")
+    for name, table in report.tables.items():
+        # With no byte-order mark, R and pandas read the first column's name as it is.
+        files[f"{name}.csv"] = csv_text(table).encode()
+    for name, content in report.files.items():
+        files[name] = content.encode() if isinstance(content, str) else content
+    return files
 
 
-def _check_free(out: Path, names: Iterable[str], ours: dict[str, set[str]]) -> None:
+def _checked_manifest(out: Path) -> Manifest:
+    check_outside_data(out)
+    for path in (out, *out.parents):
+        if path.is_file():
+            raise InputError(f"{path} is a file. Give a folder for the results.")
+    return read_manifest(out)
+
+
+def _check_free(out: Path, names: Iterable[str], ours: Mapping[str, set[str]]) -> None:
     for name in names:
-        if (out / name).exists() and _digest_of(out / name) not in ours.get(name, ()):
+        if (out / name).exists() and file_digest(out / name) not in ours.get(name, ()):
             raise InputError(
-                f"{out / name} was not made by ibre, or has been edited. Move it, or choose another --out."
+                f"{out / name} was not made by ibre, or has been edited. Move it, or choose another {argument('out')}."
             )
 
 
-def _set_aside(out: Path, command: str, entry: dict[str, Any]) -> None:
-    """They may have taken hours, so they are kept, but never beside a report that they do not belong to."""
-    names = (f"earlier-{command}" + f"-{number}" * (number > 1) for number in count(1))
-    folder = out / next(name for name in names if not (out / name).exists())
-    for name in (each for each in entry["files"] if (out / each).is_file()):
+def _set_aside(out: Path, command: str, result: WrittenResult) -> None:
+    """Keep another command's files, which may have taken hours, but never beside a report that is not theirs."""
+    present = [name for name in result.files if (out / name).is_file()]
+    if not present:
+        return
+    manifest = Manifest(commands={command: result})
+    folder = _folder_for_earlier(out, command, manifest)
+    folder.mkdir(exist_ok=True)
+    write_manifest(folder, manifest)
+    for name in present:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        patiently(lambda name=name: (out / name).replace(folder / name))
-    if folder.exists():
-        _write_manifest(folder, {"commands": {command: entry}})
+        patiently(partial((out / name).replace, folder / name))
 
 
-def _ours(manifest: dict[str, Any]) -> dict[str, set[str]]:
-    """For each file, the digests that it may have if ibre wrote it."""
-    digests = defaultdict(set)
-    for files in (*(entry["files"] for entry in manifest["commands"].values()), *manifest.get("unfinished", ())):
-        for name, digest in files.items():
-            digests[name].add(digest)
-    return dict(digests)
+def _folder_for_earlier(out: Path, command: str, manifest: Manifest) -> Path:
+    """Choose a new folder, or the one that an interrupted move of these same files had begun to fill."""
 
+    def is_usable(folder: Path) -> bool:
+        if is_empty(folder):
+            return True
+        is_half_filled = not all((folder / name).exists() for name in manifest.digests())
+        return is_half_filled and read_manifest(folder).digests() == manifest.digests()
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _digest_of(path: Path) -> str:
-    return _digest(path.read_bytes()) if path.is_file() else ""
-
-
-def _read_manifest(out: Path) -> dict[str, Any]:
-    check_out(out)
-    if blocking := [each for each in (out, *out.parents) if each.is_file()]:
-        raise InputError(f"{blocking[0]} is a file. Give a folder for the results.")
-    if not (out / MANIFEST).exists():
-        return {"commands": {}}
-    try:
-        manifest = read_json(out / MANIFEST)
-        inside = not any(Path(name).anchor or ".." in Path(name).parts for name in _ours(manifest))
-        if inside and all(command.isidentifier() for command in manifest["commands"]):
-            return manifest
-    except (InputError, KeyError, TypeError, AttributeError):
-        pass
-    raise InputError(f"{out / MANIFEST} is damaged. Choose another --out.")
-
-
-def _write_manifest(out: Path, content: dict[str, Any]) -> None:
-    write_whole(out / MANIFEST, json.dumps(content | {"format": FORMAT}, indent=1, ensure_ascii=False))
+    numbered = (out / f"earlier-{command}-{number}" for number in count(2))
+    return next(filter(is_usable, chain([out / f"earlier-{command}"], numbered)))

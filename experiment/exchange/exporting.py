@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import tomlkit
 
 from ..arguments import several
-from ..errors import InputError, unknown
-from ..files import FORMAT, new_folder
-from ..study.folder import check_outside_data
+from ..errors import InputError, argument, unknown
+from ..files import FORMAT, write_whole
+from ..study.names import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE, STUDY_FILE
+from ..study.new_folders import check_outside_data, is_empty, is_unfinished, new_folder
 from ..study.procedure import procedure_of
-from ..study.roster.loading import ANSWER, load_data
-from ..study.runs.discovery import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE
+from ..study.roster.assembly import ANSWER
+from ..study.roster.loading import load_data
 from ..study.runs.records import Record, write_table
-from ..study.settings.study_file import STUDY_FILE
 from ..tables.tabular import csv_text
 from ..trials.columns import codebook
 from ..trials.dataset import Dataset
@@ -26,15 +25,17 @@ from ..trials.exclusion import ExclusionRule
 from ..trials.sample import height_columns
 
 EXCLUDED = "excluded by the researchers"
-"""Stands for every reason, since a reason may describe the person."""
+"""This stands for every reason, since a reason may describe the person."""
+MODEL_KINDS = {"simulated", "autopilot"}
+TITLE = "An inverse base-rate study"
 
-_OWN_WORDS = {
+_OWN_DESCRIPTIONS = {
     "participant": "A code that replaces the participant's ID.",
     "design": "The design's name. The folder designs defines each in full.",
 }
-_README = """# An inverse base-rate study
+_README = """# {title}
 
-{description}
+{summary}
 
 - `{table}` has a row for each trial, and `codebook.csv` explains its columns.
 - `designs` defines the experiments, and `{study}` holds the rule for who is excluded. Excluded people are in the table.
@@ -60,67 +61,56 @@ def export_study(
     out : a new or empty folder
     seed : makes the new IDs repeatable. Without it they are drawn afresh, and no key is kept.
     answers : the questions whose answers are exported. All others are left out.
-    allow_linkable : export runs whose trial order gives their ID away; see `linkable`
+    allow_linkable : also export runs of format 1, whose trial order gives their ID away
     include : as for `load_data`
 
     Returns
     -------
     The folder.
     """
-    data = data if isinstance(data, Dataset) else load_data(data, include=include)
-    out, answers = Path(out), several(answers)
+    if not isinstance(data, Dataset):
+        data = load_data(data, include=include)
+    elif include:
+        raise InputError("These data are loaded already. Give include to load_data.")
+    out = Path(out)
+    answers = several(answers)
     check_export(data, out, answers)
     if linkable(data) and not allow_linkable:
-        raise InputError(f"{linking_warning(data)} To export them all the same, add --allow-linkable.")
-    ids = _new_ids(data, seed)
-    logged = (sample.design for sample in data.samples if sample.heights is not None)
-    described = codebook(data.trials.columns, dict.fromkeys(name for each in logged for name in height_columns(each)))
-    table = data.trials.loc[:, list(described)]
-    described |= _OWN_WORDS
-    for question in answers:
-        described[ANSWER + question] = f"The participant's answer to the question {question}."
-        table[ANSWER + question] = table["participant"].map(data.answers[question])
-    table = table.assign(participant=table["participant"].map(ids.get)).sort_values(["participant", "trial"])
-
-    simulated = bool(data.kinds) and data.kinds <= {"simulated", "autopilot"}
-    about: dict[str, Any] = {"procedure": procedure_of(data)}
-    if models := about["procedure"].get("models"):
-        about["model"] = " and ".join(models)
-    record = Record(format=FORMAT, kind="simulated" if simulated else "imported", about=about, designs=(*data.designs,))
-    designs = {f"designs/design-{number}.toml": design.to_toml() for number, design in enumerate(data.designs, 1)}
-    rule = _shared_rule(data, ids, answers).model_dump(mode="json", exclude_none=True)
-    summary = _summary(data)
-    variables = [{"@type": "PropertyValue", "name": name, "description": text} for name, text in described.items()]
-    description = {"@context": "https://schema.org/", "@type": "Dataset", "name": "An inverse base-rate study"}
-    description |= {"description": summary, "variableMeasured": variables}
-    texts = designs | {
-        EXPORT_MARK: json.dumps(description, indent=2, ensure_ascii=False) + "\n",
-        "codebook.csv": "\ufeff" + csv_text(pd.DataFrame(variables).drop(columns="@type")),
-        "README.md": _README.format(description=summary, table=EXPORT_TABLE, study=STUDY_FILE, record=EXPORT_RECORD),
-        STUDY_FILE: tomlkit.dumps({"format": FORMAT, "designs": list(designs), "exclusion": rule}),
-    }
-    with new_folder(out):
-        for name in ("data", "designs"):
-            (out / name).mkdir()
+        raise InputError(
+            f"{linking_warning(data)} To export them all the same, add {argument('allow_linkable', True)}."
+        )
+    new_ids = _new_ids(data, seed)
+    table, descriptions = _public_table(data, new_ids, answers)
+    texts = _describing_files(data, descriptions) | _study_files(data, _public_rule(data, new_ids, answers))
+    with new_folder(out) as draft:
+        _check_empty(out)
+        for name in (*texts, EXPORT_TABLE):
+            (draft / name).parent.mkdir(exist_ok=True)
         for name, text in texts.items():
-            (out / name).write_bytes(text.encode())
-        write_table(out / EXPORT_TABLE, record, [table], list(described), "utf-8", out / EXPORT_RECORD)
+            write_whole(draft / name, text)
+        write_table(draft / EXPORT_TABLE, _record(data), [table], list(descriptions), "utf-8", draft / EXPORT_RECORD)
     return out
 
 
 def check_export(data: Dataset, out: Path, answers: Sequence[str]) -> None:
     """Refuse what is wrong with a request, before anyone is asked about it."""
     check_outside_data(out)
-    if out.exists() and (out.is_file() or any(out.iterdir())):
+    if not is_unfinished(out):
+        _check_empty(out)
+    for question in answers:
+        if question not in data.answers:
+            raise unknown("question", question, list(data.answers) or ["none was asked"])
+    data.excluded()  # This refuses a rule that names somebody who is not in the data.
+
+
+def _check_empty(out: Path) -> None:
+    if not is_empty(out):
         raise InputError(f"{out} is not empty. Choose a new folder for the export.")
-    for question in (each for each in answers if each not in data.answers):
-        raise unknown("question", question, list(data.answers) or ["none was asked"])
-    data.excluded()
 
 
 def linkable(data: Dataset) -> list[str]:
-    """The people whose trial order follows from their ID and the study's seed, as in runs of format 1."""
-    runs = (record.run for record in data.records if record.run and record.kind in ("person", "pilot"))
+    """List the people whose trial order follows from their ID and the study's seed, as in runs of format 1."""
+    runs = [record.run for record in data.records if record.run and record.kind in ("person", "pilot")]
     return [run.participant for run in runs if not run.secret_seed]
 
 
@@ -132,35 +122,91 @@ def linking_warning(data: Dataset) -> str:
     )
 
 
+def _new_ids(data: Dataset, seed: int | None) -> dict[str, str]:
+    """Give each person a number at random, after a prefix that no old ID has."""
+    people = data.participants
+    prefix = "anon"
+    while any(old.casefold().startswith(prefix) for old in people):
+        prefix += "x"
+    if seed is not None:  # A seed such as 1 is soon guessed, so it is mixed with what the export does not hold.
+        private = sorted((record.run.started, record.run.seed) for record in data.records if record.run)
+        seed = int.from_bytes(hashlib.sha256(repr((seed, people, private)).encode()).digest())
+    numbers = np.random.default_rng(seed).permutation(len(people)) + 1
+    digits = len(str(len(people)))
+    return {old: f"{prefix}{number:0{digits}}" for old, number in zip(people, numbers, strict=True)}
+
+
+def _public_table(
+    data: Dataset, new_ids: Mapping[str, str], answers: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Make the table to share, and a description of each of its columns."""
+    with_heights = [sample.design for sample in data.samples if sample.heights is not None]
+    heights = dict.fromkeys(name for design in with_heights for name in height_columns(design))
+    descriptions = codebook(data.trials.columns, heights) | _OWN_DESCRIPTIONS
+    table = data.trials.loc[:, list(descriptions)]
+    for question in answers:
+        descriptions[ANSWER + question] = f"The participant's answer to the question {question}."
+        table[ANSWER + question] = table["participant"].map(data.answers[question])
+    table = table.assign(participant=table["participant"].map(new_ids.get))
+    # In their old order, the rows would give the old IDs away.
+    return table.sort_values(["participant", "trial"]), descriptions
+
+
+def _public_rule(data: Dataset, new_ids: Mapping[str, str], answers: Sequence[str]) -> ExclusionRule:
+    """Make a rule that excludes the same people, and says nothing of old IDs, reasons or answers that stay private."""
+    public = {question: kept for question, kept in data.rule.answers.items() if question in answers}
+    private = {question: kept for question, kept in data.rule.answers.items() if question not in answers}
+    excluded = sorted(new_ids[person] for person in data.excluded(data.rule.changed(answers=private)))
+    return data.rule.changed(participants=dict.fromkeys(excluded, EXCLUDED), answers=public)
+
+
+def _is_simulated(data: Dataset) -> bool:
+    return bool(data.kinds) and data.kinds <= MODEL_KINDS
+
+
+def _record(data: Dataset) -> Record:
+    procedure = procedure_of(data)
+    about: dict[str, Any] = {"procedure": procedure}
+    if procedure.get("models"):
+        about["model"] = " and ".join(procedure["models"])
+    kind = "simulated" if _is_simulated(data) else "imported"
+    return Record(format=FORMAT, kind=kind, about=about, designs=tuple(data.designs))
+
+
+def _study_files(data: Dataset, rule: ExclusionRule) -> dict[str, str]:
+    """Write the texts that let ibre read the export as a study, by their paths."""
+    import tomlkit  # It is slow to import, and few commands need it.
+
+    designs = {f"designs/design-{number}.toml": design.to_toml() for number, design in enumerate(data.designs, 1)}
+    study = {"format": FORMAT, "designs": list(designs), "exclusion": rule.model_dump(mode="json", exclude_none=True)}
+    return designs | {STUDY_FILE: tomlkit.dumps(study)}
+
+
+def _describing_files(data: Dataset, descriptions: Mapping[str, str]) -> dict[str, str]:
+    """Write the texts that explain the export to people and to Psych-DS, by their paths."""
+    summary = _summary(data)
+    variables = [{"name": name, "description": text} for name, text in descriptions.items()]
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": TITLE,
+        "description": summary,
+        "variableMeasured": [{"@type": "PropertyValue"} | variable for variable in variables],
+    }
+    readme = _README.format(title=TITLE, summary=summary, table=EXPORT_TABLE, study=STUDY_FILE, record=EXPORT_RECORD)
+    return {
+        EXPORT_MARK: json.dumps(description, indent=2, ensure_ascii=False) + "\n",
+        "codebook.csv": "\ufeff" + csv_text(pd.DataFrame(variables)),  # Excel needs the byte-order mark.
+        "README.md": readme,
+    }
+
+
 def _summary(data: Dataset) -> str:
-    models = {"simulated", "autopilot"}
-    simulated = bool(data.kinds) and data.kinds <= models
-    text = (
-        f"Trial-level choices of {len(data.participants)} {'simulated ' * simulated}participants in "
-        f"{', '.join(design.name for design in data.designs)}."
-    )
-    if data.kinds & models and not simulated:
+    who = "simulated participants" if _is_simulated(data) else "participants"
+    designs = ", ".join(design.name for design in data.designs)
+    text = f"Trial-level choices of {len(data.participants)} {who} in {designs}."
+    if data.kinds & MODEL_KINDS and not _is_simulated(data):
         text += " Some are simulated, as the column kind shows."
     if "pilot" in data.kinds:
         text += " Pilot runs are included, as the column kind shows."
     return f"{text} Exported by ibre."
-
-
-def _shared_rule(data: Dataset, ids: Mapping[str, str], answers: Sequence[str]) -> ExclusionRule:
-    """A rule that excludes the same people, and says nothing of old IDs, reasons or answers that stay private."""
-    public = {question: kept for question, kept in data.rule.answers.items() if question in answers}
-    private = {question: kept for question, kept in data.rule.answers.items() if question not in answers}
-    people = sorted(ids[person] for person in data.excluded(data.rule.changed(answers=private)))
-    return data.rule.changed(participants=dict.fromkeys(people, EXCLUDED), answers=public)
-
-
-def _new_ids(data: Dataset, seed: int | None) -> dict[str, str]:
-    """Shuffled numbers, with a prefix that no old ID has."""
-    people, prefix = data.participants, "anon"
-    while any(old.casefold().startswith(prefix) for old in people):
-        prefix += "x"
-    # A seed such as 1 is soon guessed, so it is mixed with what the export does not hold.
-    private = sorted((each.run.sittings[0].started, each.run.seed) for each in data.records if each.run)
-    mixed = int.from_bytes(hashlib.sha256(repr((seed, people, private)).encode()).digest())
-    numbers = np.random.default_rng(None if seed is None else mixed).permutation(len(people)) + 1
-    return {old: f"{prefix}{number:0{len(str(len(people)))}}" for old, number in zip(people, numbers, strict=True)}

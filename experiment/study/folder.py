@@ -1,21 +1,23 @@
 """Making a study folder."""
 
-import re
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import tomli_w
 
 from ..arguments import several
 from ..design.catalogue import BUILT_IN, KALISH, Designs, design_path, load_designs
 from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError
-from ..files import new_folder, read_toml
-from .settings.study_file import STUDY_FILE, TEMPLATE
+from ..files import read_toml, write_whole
+from .names import DATA_FOLDER, STUDY_FILE, file_name, is_hidden
+from .new_folders import check_outside_data as check_outside_data
+from .new_folders import new_folder
+from .settings.study_file import TEMPLATE
+
+SEEDS = 10**6
+"""A study's seed is drawn from below this, unless one is given."""
 
 
 def init_study(folder: str | Path, designs: Designs = KALISH, seed: int | None = None) -> Path:
@@ -37,52 +39,45 @@ def init_study(folder: str | Path, designs: Designs = KALISH, seed: int | None =
 
 @contextmanager
 def new_study(folder: Path, designs: Designs, seed: int | None) -> Iterator[Path]:
-    """Make a study whole or not at all. Write any data into the folder that this gives."""
-    with new_folder(folder):
-        yield _init(folder, designs, seed)
-
-
-def _init(folder: Path, designs: Designs, seed: int | None) -> Path:
-    check_outside_data(folder)
-    designs = several(designs)
-    loaded = load_designs(designs)
+    """Make a study whole or not at all. Write any data into the draft folder that this gives."""
+    sources = several(designs)
+    loaded = load_designs(sources)
     for design in loaded:
-        structure_of(design)
-    if (folder / STUDY_FILE).exists() or any((folder / "data").glob("*")):
-        raise InputError(f"{folder} already holds a study or data. Choose a new folder.")
-    (folder / "data").mkdir(parents=True, exist_ok=True)
-    entries = [_adopt(source, design, folder) for source, design in zip(designs, loaded, strict=True)]
-    text = TEMPLATE.read_text("utf-8")
-    for key, value in (("designs", entries), ("seed", secrets.randbelow(10**6) if seed is None else seed)):
-        line = tomli_w.dumps({key: value})
-        text = re.sub(rf"^{key} = .*\n", lambda _, line=line: line, text, count=1, flags=re.MULTILINE)
-    (folder / STUDY_FILE).write_text(text, "utf-8")
-    return folder
+        structure_of(design)  # This refuses a design that could not be run.
+    with new_folder(folder) as draft:
+        has_data = any(not is_hidden(path) for path in (folder / DATA_FOLDER).glob("*"))
+        if has_data or (folder / STUDY_FILE).exists():
+            raise InputError(f"{folder} already holds a study or data. Choose a new folder.")
+        (draft / DATA_FOLDER).mkdir()
+        entries = [_add_design(source, design, folder, draft) for source, design in zip(sources, loaded, strict=True)]
+        write_whole(draft / STUDY_FILE, _study_file_text(entries, seed))
+        yield draft
 
 
-def check_outside_data(out: Path) -> None:
-    """Refuse a place for output that lies among collected data."""
-    here = out.resolve()
-    if any(each.name.lower() == "data" and (each.parent / STUDY_FILE).exists() for each in (here, *here.parents)):
-        raise InputError(f"{out} is inside a study's data folder. Choose another place.")
-
-
-def file_name(text: str) -> str:
-    """Text made safe as part of a file's name on any system."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-")[:40] or "x"
-
-
-def _adopt(source: str | Path | Design, design: Design, folder: Path) -> str:
-    """The study file's entry for a design."""
+def _add_design(source: str | Path | Design, design: Design, folder: Path, draft: Path) -> str:
+    """Copy a design into the study unless it is built in, and return its entry for the study file."""
     if not isinstance(source, Design) and design_path(source).parent == BUILT_IN:
         return design.name
-    target = folder / "designs" / f"{file_name(design.name)}.toml"
-    target.parent.mkdir(exist_ok=True)
-    if target.exists():
-        if load_designs([target]) != [design]:
-            raise InputError(f"{target} already holds another design. Choose a new folder, or rename the design.")
-    elif isinstance(source, Design) or "name" not in read_toml(Path(source)):
-        target.write_text(design.to_toml(), "utf-8")
+    entry = f"designs/{file_name(design.name)}.toml"
+    for place in (folder, draft):
+        if (place / entry).exists():
+            if load_designs([place / entry]) != [design]:
+                raise InputError(
+                    f"{folder / entry} already holds another design. Choose a new folder, or rename the design."
+                )
+            return entry
+    (draft / entry).parent.mkdir(exist_ok=True)
+    if isinstance(source, Design) or "name" not in read_toml(Path(source)):
+        write_whole(draft / entry, design.to_toml())
     else:
-        shutil.copyfile(source, target)
-    return target.relative_to(folder).as_posix()
+        write_whole(draft / entry, Path(source).read_bytes())  # A plain copy keeps the author's comments.
+    return entry
+
+
+def _study_file_text(designs: list[str], seed: int | None) -> str:
+    import tomlkit  # It is slow to import, and few commands need it.
+
+    document = tomlkit.parse(TEMPLATE.read_text("utf-8"))
+    document["designs"] = designs
+    document["seed"] = secrets.randbelow(SEEDS) if seed is None else seed
+    return tomlkit.dumps(document)

@@ -1,96 +1,97 @@
 """What was really run, gathered from the records: the facts of a Method section, free of anything personal."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..design.schema import Design
 from ..trials.dataset import Dataset
-from .runs.run import Run
+from . import older_formats
+from .runs.records import Record
+from .settings.run_settings import Settings
 from .settings.sections import is_picture
 
 
 def procedure_of(data: Dataset) -> dict[str, Any]:
-    """Most keys list the distinct values met, and are empty where the records say nothing.
+    """Gather the facts of how the task was run. An export carries them in its record.
 
-    `variants` has the facts of each different procedure, with its `conditions` and its number of `people`.
+    Most keys list the distinct values that were met, and are empty where the records say nothing. ``variants`` has
+    the facts of each different procedure, with its ``conditions`` and its number of ``people``.
     """
-    for record in data.records:
-        if len(data.records) == 1 and "procedure" in record.about:
-            return _exported(record.about["procedure"], data)
+    if len(data.records) == 1 and "procedure" in data.records[0].about:
+        return older_formats.exported_procedure(data.records[0].about["procedure"], data.designs)
     present = set(data.participants)
-    runs = [
-        (record.run, record.designs[0])
+    records = [
+        record
         for record in data.records
         if record.run and record.kind != "simulated" and record.run.participant in present
     ]
-    sittings = [sitting for run, _ in runs for sitting in run.sittings]
+    sittings = [sitting for record in records for sitting in record.session.sittings]
     screens = [sitting.screen for sitting in sittings if sitting.screen]
     return {
-        "variants": _variants(runs),
+        "variants": _variants(records),
         "screens": _distinct("{} × {}".format(*screen.size) for screen in screens),
         "calibration": _distinct(screen.calibration.method if screen.calibration else "none" for screen in screens),
         "ibre": _distinct(sitting.software.get("ibre") for sitting in sittings),
         "psychopy": _distinct(sitting.software.get("psychopy-lib") for sitting in sittings),
-        "resumed": sum(len(run.sittings) > 1 for run, _ in runs),
+        "resumed": sum(len(record.session.sittings) > 1 for record in records),
         "models": _distinct(record.about.get("model") for record in data.records),
         "sources": _distinct(record.about.get("source") or None for record in data.records),
     }
 
 
-def _variants(runs: list[tuple[Run, Design]]) -> list[dict[str, Any]]:
-    found: dict[str, dict[str, Any]] = {}
-    known: dict[tuple, dict[str, Any]] = {}
-    for run, design in runs:
-        key = (run.settings, design.name, run.condition)
-        if key not in known:
-            facts = _facts(run, design)
-            known[key] = found.setdefault(json.dumps(facts), facts | {"conditions": [], "people": 0})
-            if [design.name, run.condition] not in known[key]["conditions"]:
-                known[key]["conditions"].append([design.name, run.condition])
-        known[key]["people"] += 1
-    return list(found.values())
+def _variants(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """Group the runs by their procedure. Runs whose settings differ only where it does not show are one group."""
+    alike: dict[tuple[Settings, str, str], list[Record]] = {}
+    for record in records:
+        run = record.session
+        alike.setdefault((run.settings, record.designs[0].name, run.condition), []).append(record)
+    variants: dict[str, dict[str, Any]] = {}
+    for (settings, design_name, condition), same in alike.items():
+        facts = _facts(settings, same[0].designs[0])
+        variant = variants.setdefault(json.dumps(facts), facts | {"conditions": [], "people": 0})
+        if [design_name, condition] not in variant["conditions"]:
+            variant["conditions"].append([design_name, condition])
+        variant["people"] += len(same)
+    return list(variants.values())
 
 
-def _facts(run: Run, design: Design) -> dict[str, Any]:
-    """Only the settings that this design brings into play."""
-    settings, timing, phases = run.settings, run.settings.timing, design.phases
-    looks, names = settings.cue_looks(design)[: len(design.cues)], settings.box_names(design)
-    taught = any(item.outcome for phase in phases if not phase.watch for item in phase.items)
-    asked = {name: each.when for name, each in settings.questions.items() if each.when != "never"}
+def _facts(settings: Settings, design: Design) -> dict[str, Any]:
+    """Give only the settings that this design brings into play."""
+    timing = settings.timing
+    answering = settings.answering
+    pages = settings.pages
+    cues = _kind_of_cues(settings, design)
+    has_feedback = any(item.outcome for phase in design.phases if not phase.watch for item in phase.items)
+    has_watching = any(phase.watch for phase in design.phases)
+    questions = {name: question.when for name, question in settings.questions.items() if question.when != "never"}
+    if settings.colour_vision.ask:
+        questions["colour_vision"] = "before"
     return {
-        "cues": "colours" if design.display.has_heights else "pictures" if any(map(is_picture, looks)) else "words",
-        "missing_cue": "" if design.display.has_heights else settings.words.missing_cue,
-        "outcome_names": sorted(names),
+        "cues": cues,
+        "missing_cue": "" if cues == "colours" else settings.words.missing_cue,
+        "outcome_names": sorted(settings.box_names(design)),
         "keys": list(settings.answer_keys(design)) if settings.by_keys else [],
-        "feedback_ms": [timing.feedback_ms] if taught else [],
+        "feedback_ms": [timing.feedback_ms] if has_feedback else [],
         "gap_ms": [timing.gap_ms],
         "acknowledge_ms": timing.acknowledge_ms,
         "limit_ms": timing.limit_ms,
-        "watch_ms": timing.watch_ms if any(phase.watch for phase in phases) else 0,
-        "confidence": settings.answering.confidence,
-        "confidence_scale": [
-            settings.answering.confidence_points,
-            settings.text.least_confident,
-            settings.text.most_confident,
-        ],
-        "example": settings.pages.example,
+        "watch_ms": timing.watch_ms if has_watching else 0,
+        "confidence": answering.confidence,
+        "confidence_scale": [answering.confidence_points, settings.text.least_confident, settings.text.most_confident],
+        "example": pages.example,
         "checks": len(settings.checks),
-        "rest_every": settings.pages.rest_every if settings.pages.rest_every < design.length else 0,
-        "progress_bar": settings.pages.progress_bar,
-        "questions": asked | ({"colour_vision": "before"} if settings.colour_vision.ask else {}),
+        "rest_every": pages.rest_every if pages.rest_every < design.length else 0,
+        "progress_bar": pages.progress_bar,
+        "questions": questions,
     }
 
 
-def _exported(facts: dict[str, Any], data: Dataset) -> dict[str, Any]:
-    """An export's own facts. Format 1 knew one procedure, and listed its timings."""
-    if "variants" in facts:
-        return facts
-    variant = {
-        "cues": "colours" if any(design.display.has_heights for design in data.designs) else "words",
-        **{key: facts[key] for key in ("outcome_names", "feedback_ms", "gap_ms")},
-    }
-    return facts | {"variants": [variant] if facts["gap_ms"] else []}
+def _kind_of_cues(settings: Settings, design: Design) -> str:
+    if design.display.has_heights:
+        return "colours"
+    looks = settings.cue_looks(design)[: len(design.cues)]
+    return "pictures" if any(map(is_picture, looks)) else "words"
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:

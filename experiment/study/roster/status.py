@@ -1,34 +1,54 @@
 """Who has been run, in which condition, how far, and what is wrong."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ...design.catalogue import load_designs
-from ...errors import InputError
+from ...errors import InputError, noting
 from ...trials.dataset import Dataset
+from ...trials.exclusion import ExclusionRule
 from ...trials.quality import concerns
 from ..runs.discovery import survey
-from ..runs.log import is_finished
-from ..settings.study_file import read_settings
-from .copies import Copy
-from .loading import cells_of, dataset_of
-from .members import PEOPLE, WITHDRAWN, Member, Roster, noting, progress, take_roster
-from .rules import shared_rule
+from ..runs.records import PEOPLE
+from ..runs.trial_file import is_finished, progress_in_words
+from ..settings.study_file import check_single_study_file, read_settings
+from .assembly import cells_of, dataset_of, members_by_copy
+from .members import WITHDRAWN, Member, Roster
+from .roll_call import take_roster
+from .shared_rule import shared_rule
 
-COLUMNS = ["participant", "design", "group", "kind", "status", "trials", "planned", "breaks", "computer", "started"]
+Row = dict[str, Any]
+
+BLANK_ROW: Row = {
+    "participant": "",
+    "design": "",
+    "group": "",
+    "kind": "",
+    "status": "",
+    "trials": 0,
+    "planned": 0,
+    "breaks": 0,
+    "computer": "",
+    "started": "",
+    "left_out": "",
+}
 EXCLUDED = "excluded"
+ROWS_IN_A_NOTEBOOK = 60
 
 
 @dataclass(frozen=True)
-class Status:
-    """Attributes
+class StudyStatus:
+    """What `study_status` found.
+
+    Attributes
     ----------
-    runs : a row a participant. Its column ``left_out`` says why someone is not analysed.
+    runs : a row for each participant. Its column ``left_out`` says why someone is not analysed.
     conditions : those of the study file, as (design, group)
     problems : what needs putting right
     concerns : people who are analysed, but may not have done the task
@@ -46,35 +66,50 @@ class Status:
         return tuple(dict.fromkeys(design for design, _ in self.conditions))
 
     def _repr_html_(self) -> str:
+        tables = [table.to_html(index=False, max_rows=ROWS_IN_A_NOTEBOOK) for table in (self.runs, self.counts())]
         lines = (*(self.problems or ["No problems."]), *self.concerns, *self.notes)
-        tables = (each.to_html(index=False, max_rows=60) for each in (self.runs, self.counts()))
         return "".join([*tables, *(f"<p>{escape(line)}</p>" for line in lines)])
 
     def counts(self) -> pd.DataFrame:
-        """For each condition: people finished and not, others, and how many of the finished the rule excludes."""
-        runs = self.runs
-        gone = runs["status"] == WITHDRAWN
-        people, finished = runs["kind"].isin(PEOPLE) & ~gone, runs["status"] == "complete"
-        groups = {"finished": people & finished, "not finished": people & ~finished, "pilot or model": ~people & ~gone}
-        rare = {WITHDRAWN: gone, "of the finished, excluded": people & runs["left_out"].str.startswith(EXCLUDED)}
-        groups |= {title: rows for title, rows in rare.items() if rows.any()}
-        met = sorted({each for each in zip(runs["design"], runs["group"], strict=True) if each[0]})
-        # The study file of an import knows nothing of the table's groups.
-        grouped = {design for design, group in met if group}
-        listed = [(design, group) for design, group in self.conditions if group or design not in grouped] + met
-        table = pd.DataFrame(
-            {"design": design, "group": group}
-            | {
-                title: (rows & (runs["design"] == design) & (runs["group"] == group)).sum()
-                for title, rows in groups.items()
-            }
-            for design, group in dict.fromkeys(listed)
-        )
-        return table if any(group for _, group in listed) else table.drop(columns="group", errors="ignore")
+        """Count each condition's finished and unfinished people, its other runs, and those whom the rule excludes."""
+        conditions = self._conditions_to_show()
+        tallies = self._tallies()
+        rows = []
+        for design, group in conditions:
+            inside = (self.runs["design"] == design) & (self.runs["group"] == group)
+            counts = {title: (counted & inside).sum() for title, counted in tallies.items()}
+            rows.append({"design": design, "group": group} | counts)
+        table = pd.DataFrame(rows)
+        return table if any(group for _, group in conditions) else table.drop(columns="group", errors="ignore")
+
+    def _tallies(self) -> dict[str, pd.Series]:
+        """Say which runs each column of `counts` counts. The last two are shown only if there are any."""
+        withdrawn = self.runs["status"] == WITHDRAWN
+        people = self.runs["kind"].isin(PEOPLE) & ~withdrawn
+        finished = self.runs["status"] == "complete"
+        excluded = people & self.runs["left_out"].str.startswith(EXCLUDED)
+        tallies = {
+            "finished": people & finished,
+            "not finished": people & ~finished,
+            "pilot or model": ~people & ~withdrawn,
+        }
+        if withdrawn.any():
+            tallies[WITHDRAWN] = withdrawn
+        if excluded.any():
+            tallies["of the finished, excluded"] = excluded
+        return tallies
+
+    def _conditions_to_show(self) -> list[tuple[str, str]]:
+        """The study file of an import knows nothing of the table's groups, so those in the data take its place."""
+        in_data = zip(self.runs["design"], self.runs["group"], strict=True)
+        met = sorted({(design, group) for design, group in in_data if design})
+        has_groups = {design for design, group in met if group}
+        listed = [(design, group) for design, group in self.conditions if group or design not in has_groups]
+        return list(dict.fromkeys([*listed, *met]))
 
 
-def study_status(folder: str | Path) -> Status:
-    """Look over a study, or a folder of studies. A bad file never raises: it becomes one of the problems.
+def study_status(folder: str | Path) -> StudyStatus:
+    """Look over a study, or a folder of studies. A bad file never raises an error, but becomes one of the problems.
 
     Parameters
     ----------
@@ -84,110 +119,149 @@ def study_status(folder: str | Path) -> Status:
     -------
     Its runs, with the problems that an analysis would stop at, and the runs that could be resumed.
     """
-    roster = take_roster(survey(Path(folder)), everyone=True)
-    problems, conditions = [*roster.problems, *roster.remarks], {}
-    for study in roster.found.studies:
-        with noting(problems):
-            settings = read_settings(study)
-            for each in settings.conditions(load_designs(settings.designs, study)):
-                conditions[each.design.name, each.name] = None
+    roster = take_roster(survey(Path(folder)), read_all=True)
+    problems = [*roster.problems, *roster.remarks]
+    conditions = _conditions(roster, problems)
+    rule = ExclusionRule()
     with noting(problems):
-        shared_rule(roster)
-    rows = {
-        member: row for members in _by_copy(roster).values() for member, row in _rows(members, roster, problems).items()
-    }
-    excluded, worries = _look_at_trials(roster, problems)
+        rule = shared_rule(roster)
+    rows = _rows(roster, problems)
+    excluded, worries = _look_at_trials(roster, rule, problems)
     for row in rows.values():
         if not row["left_out"] and row["participant"] in excluded:
             row["left_out"] = f"{EXCLUDED}: {excluded[row['participant']]}"
-    problems += _to_resume(rows)
-    runs = pd.DataFrame(rows.values(), columns=[*COLUMNS, "left_out"]).astype({"left_out": str})
+    problems += _runs_to_resume(rows)
+    runs = pd.DataFrame(rows.values(), columns=list(BLANK_ROW)).astype({"left_out": str})
     runs = runs.sort_values(["started", "participant"], ignore_index=True)
-    return Status(runs, tuple(conditions), tuple(dict.fromkeys(problems)), tuple(worries), tuple(_notes(roster)))
+    return StudyStatus(runs, conditions, tuple(dict.fromkeys(problems)), tuple(worries), tuple(_notes(roster)))
 
 
-def _by_copy(roster: Roster) -> dict[Copy | None, list[Member]]:
-    groups = defaultdict(list)
-    for member in roster.members:
-        groups[member.copy if member.copies else None].append(member)
-    return groups
+def _conditions(roster: Roster, problems: list[str]) -> tuple[tuple[str, str], ...]:
+    found = []
+    for study in roster.found.studies:
+        with noting(problems):
+            settings = read_settings(study)
+            found += settings.conditions(load_designs(settings.designs, study))
+            check_single_study_file(study)
+    return tuple(dict.fromkeys((condition.design.name, condition.name) for condition in found))
 
 
-def _rows(members: Sequence[Member], roster: Roster, problems: list[str]) -> dict[Member, dict]:
-    blank = dict.fromkeys(COLUMNS, "") | {"trials": 0, "planned": 0, "breaks": 0}
-    rows = {each: blank | {"participant": each.participant, "left_out": each.reason} for each in members}
-    if members[0].copies:
-        with noting(problems if any(member.holds_id for member in members) else []):
-            for member, facts in _facts(members).items():
-                rows[member] |= {"kind": member.copy.record.kind} | facts
-    for member in members:
-        if change := roster.history.withdrawal(member.subject):
-            rows[member] |= {
-                "status": WITHDRAWN,
-                "left_out": member.reason + f": {change.reason}" * bool(change.reason),
-            }
+def _rows(roster: Roster, problems: list[str]) -> dict[Member, Row]:
+    rows = {
+        member: BLANK_ROW | {"participant": member.participant, "left_out": member.reason} for member in roster.members
+    }
+    for copy, members in members_by_copy(roster.members).items():
+        matters = any(member.holds_id for member in members)
+        with noting(problems if matters else []):
+            facts = {members[0]: _run_facts(members[0])} if copy.record.run else _table_facts(members)
+            for member in members:
+                rows[member] |= facts[member] | {"kind": copy.record.kind}
+    for member, row in rows.items():
+        if withdrawal := roster.history.withdrawal(member.subject):
+            row["status"] = WITHDRAWN
+            if withdrawal.reason:
+                row["left_out"] += f": {withdrawal.reason}"
     return rows
 
 
-def _facts(members: Sequence[Member]) -> dict[Member, dict]:
+def _table_facts(members: Sequence[Member]) -> dict[Member, Row]:
     copy = members[0].copy
-    record, run = copy.record, copy.record.run
-    if run is None:
-        sizes = Counter(copy.ids)
-        firsts = (
-            copy.cells.reindex(columns=["design", "group"], fill_value="").groupby(copy.ids).first().to_dict("index")
-        )
-        counted = {who: {"status": "complete", "trials": size, "planned": size} for who, size in sizes.items()}
-        return {member: firsts[member.subject[1]] | counted[member.subject[1]] for member in members}
-    design, first = record.designs[0], run.sittings[0]
-    status = "complete" if is_finished(record, copy.cells) else "cut short" if run.status == "complete" else run.status
-    if status == "started":
-        status = "running" if members[0].running else "interrupted"
-    facts = {"design": design.name, "group": run.condition, "status": status, "trials": len(copy.cells)}
-    facts |= {"planned": design.length, "breaks": len(run.sittings) - 1, "computer": first.computer}
-    return {members[0]: facts | {"started": first.started[:16].replace("T", " ")}}
+    trials = Counter(copy.ids)
+    conditions = copy.cells.reindex(columns=["design", "group"], fill_value="").groupby(copy.ids).first()
+    condition_of = conditions.to_dict("index")
+    facts = {}
+    for member in members:
+        stored_id = member.subject.id_in_table
+        planned = copy.listed_people.get(stored_id, trials[stored_id])
+        status = "complete" if trials[stored_id] >= planned else "cut short"
+        facts[member] = condition_of.get(stored_id, {}) | {
+            "status": status,
+            "trials": trials[stored_id],
+            "planned": planned,
+        }
+    return facts
 
 
-def _to_resume(rows: dict[Member, dict]) -> Iterator[str]:
+def _run_facts(member: Member) -> Row:
+    run = member.copy.record.session
+    design = member.copy.record.designs[0]
+    return {
+        "design": design.name,
+        "group": run.condition,
+        "status": _run_status(member),
+        "trials": len(member.copy.cells),
+        "planned": design.length,
+        "breaks": len(run.sittings) - 1,
+        "computer": run.sittings[0].computer,
+        "started": run.started[: len("2000-01-01T00:00")].replace("T", " "),
+    }
+
+
+def _run_status(member: Member) -> str:
+    record = member.copy.record
+    if is_finished(record.designs[0], member.copy.cells):
+        return "complete"
+    if record.session.status == "complete":
+        return "cut short"
+    if record.session.status == "started":
+        return "running" if _is_running(member) else "interrupted"
+    return record.session.status
+
+
+def _is_running(member: Member) -> bool:
+    return any(member.is_running(study) for study in member.studies)
+
+
+def _runs_to_resume(rows: dict[Member, Row]) -> Iterator[str]:
     for member, row in rows.items():
-        run = member.copy.record.run if member.holds_id and row["kind"] == "person" else None
-        if run and row["status"] in ("stopped", "interrupted"):
-            done = progress(member.copy.record, row["trials"])
+        if not member.holds_id or row["kind"] != "person":
+            continue
+        record = member.copy.record
+        if row["status"] in ("stopped", "interrupted"):
+            done = progress_in_words(record.designs[0], row["trials"])
             yield f"{member.participant} has done {done}. To go on, run them with --resume."
-        elif run and row["status"] == "complete" and run.unanswered and not member.running:
+        elif row["status"] == "complete" and record.run and record.run.unanswered and not _is_running(member):
             yield f"{member.participant} has not answered the closing questions. To ask them, use --resume."
 
 
-def _look_at_trials(roster: Roster, problems: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Whom the rule excludes by ID or answer, and concerns about the others."""
+def _look_at_trials(roster: Roster, rule: ExclusionRule, problems: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Find whom the rule excludes by ID or by an answer, and any concerns about the others."""
     if all(member.reason for member in roster.members):
         return {}, []
     try:
-        data = dataset_of(roster)
+        data = dataset_of(roster, rule)
     except InputError as error:
-        # One file's fault hides the others', so go through them one at a time.
-        before = len(problems)
-        for copy, members in _by_copy(roster).items():
-            if copy and (counted := [member for member in members if not member.reason]):
-                with noting(problems):
-                    Dataset.from_table(cells_of(counted, {}), copy.record.designs)
-        problems += [str(error)] * (len(problems) == before and not roster.problems)
+        faults = _faults_in_each_file(roster)
+        problems += faults if faults or roster.problems else [str(error)]
         return {}, []
     excluded = {}
     with noting(problems):
         excluded = data.excluded()
-    found = [] if data.kinds <= {"simulated"} else [each for sample in data.samples for each in concerns(sample)]
-    return excluded, [f"{each.participant} {each.text}." for each in found if each.participant not in excluded]
+    if data.kinds <= {"simulated"}:
+        return excluded, []
+    found = [concern for sample in data.samples for concern in concerns(sample)]
+    return excluded, [
+        f"{concern.participant} {concern.text}." for concern in found if concern.participant not in excluded
+    ]
+
+
+def _faults_in_each_file(roster: Roster) -> list[str]:
+    """When the files are read together, the first fault hides the others."""
+    faults: list[str] = []
+    for copy, members in members_by_copy([member for member in roster.members if not member.reason]).items():
+        with noting(faults):
+            Dataset.from_table(cells_of(members, {}), copy.record.designs)
+    return faults
 
 
 def _notes(roster: Roster) -> list[str]:
     notes = [
-        f"{change.was} was renamed to {change.participant} on {change.made[:10]}."
+        f"{change.was} was renamed to {change.participant} on {change.made.partition('T')[0]}."
         for change in roster.history.changes
         if change.action == "rename"
     ]
     spare = {copy for member in roster.members for copy in member.copies[1:]}
     if spare:
-        example = min(copy.pair.file for copy in spare)
+        example = min(copy.files.trials for copy in spare)
         notes.append(f"{len(spare)} file(s) are further copies of a run, and add nothing, such as {example}.")
     return notes + [f"{folder} is an export, and is not counted." for folder in roster.found.exports]

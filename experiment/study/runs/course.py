@@ -2,19 +2,29 @@
 
 from collections.abc import Iterable
 
+from ...design.phases import block_accuracy
 from ...design.schema import Design
 
 
 class Course:
-    """The plan holds every trial that could come. Which do come follows from the responses alone, so a run that
+    """Follows one person's responses, and knows which trial of their plan comes next.
+
+    The plan holds every trial that could come. Which ones do come follows from the responses alone, so a run that
     is resumed, or read back from its file, finds the same way.
 
-    `place` is the next trial's line in the plan, from 0. `answers` are pairs for `answer`.
+    Parameters
+    ----------
+    answers : the feedback and the response of each trial so far
+
+    Attributes
+    ----------
+    place : the next trial's line in the plan, from 0
     """
 
     def __init__(self, design: Design, answers: Iterable[tuple[str, str]] = ()) -> None:
-        self.place, self._phases = 0, list(design.phases)
-        self._right: list[bool | None] = []
+        self.place = 0
+        self._phases_left = list(design.phases)
+        self._block: list[tuple[str, str]] = []
         self._accuracies: list[float] = []
         for correct, response in answers:
             if not self.finished:
@@ -22,21 +32,28 @@ class Course:
 
     @property
     def finished(self) -> bool:
-        return not self._phases
+        return not self._phases_left
 
     @property
     def opens_phase(self) -> bool:
-        return not (self._right or self._accuracies)
+        """Whether the next trial is the first of its phase."""
+        return not self._block and not self._accuracies
 
     def answer(self, correct: str, response: str) -> None:
-        """Take a trial's feedback and response, each "" if there was none. No response counts as wrong."""
-        phase = self._phases[0]
+        """Take a trial's feedback and response. Each is "" if there was none."""
         self.place += 1
-        self._right.append(response.casefold() == correct.casefold() if correct else None)
-        if len(self._right) < phase.block_size:
-            return
-        scored, self._right = [each for each in self._right if each is not None], []
-        self._accuracies.append(sum(scored) / max(len(scored), 1))
-        if len(self._accuracies) == phase.blocks or (phase.until and phase.until.met_after(self._accuracies)):
-            self.place += (phase.blocks - len(self._accuracies)) * phase.block_size
-            self._phases, self._accuracies = self._phases[1:], []
+        self._block.append((correct.casefold(), response.casefold()))
+        if len(self._block) == self._phases_left[0].block_size:
+            self._end_block()
+
+    def _end_block(self) -> None:
+        phase = self._phases_left[0]
+        right = [response == correct for correct, response in self._block]
+        has_feedback = [correct != "" for correct, _ in self._block]
+        self._accuracies.append(float(block_accuracy(right, has_feedback)))
+        self._block = []
+        blocks_left = phase.blocks - len(self._accuracies)
+        if blocks_left == 0 or (phase.until and phase.until.met_after(self._accuracies)):
+            self.place += blocks_left * phase.block_size
+            self._phases_left.pop(0)
+            self._accuracies = []

@@ -1,88 +1,103 @@
-"""Everything in a folder that could be a participant's data, wherever it lies."""
+"""Finding everything in a folder that could be a participant's data, wherever it lies.
+
+This looks only at where files are and how they begin. Whose they are is read from their content, in `copies`.
+"""
 
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import InputError
-from ..roster.changes import is_change
-from ..settings.study_file import STUDY_FILE
+from ..names import DATA_FOLDER, EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE, STUDY_FILE, is_hidden, same_folder
+from ..new_folders import check_finished, is_unfinished
+from .changes import is_change
 
-EXPORT_MARK = "dataset_description.json"
-EXPORT_TABLE = "data/study-ibre_data.csv"
-EXPORT_RECORD = "ibre-record.json"
-"""It is not beside its table, where Psych-DS would take it for metadata of its own kind."""
-
-_RECORD = re.compile(rb'\W*format"\s*:\s*\d+\s*,\s*"kind"\s*:')
-_RUN = re.compile(rb"\W*participant\W+design\W.*onset_utc")
-_TAG = re.compile(r"_([0-9a-f]{8})(?![0-9a-z])")
+_RECORD_START = re.compile(rb'\W*format"\s*:\s*\d+\s*,\s*"kind"\s*:')
+_RUN_HEADER = re.compile(rb"\W*participant\W+design\W.*onset_utc")
+_START_BYTES = 2000
 
 
 @dataclass(frozen=True)
-class Pair:
-    """A record and its table. `placed` says that they lie in a study's own data folder, and not just near it."""
+class StoredFiles:
+    """A record, and the CSV file of its trials, which may be missing.
+
+    Attributes
+    ----------
+    study : the study that they lie in, if any
+    in_data : whether they lie directly in a data folder, and not just near one
+    """
+
+    record: Path
+    trials: Path
+    study: Path | None
+    in_data: bool
+
+
+@dataclass(frozen=True)
+class LooseTable:
+    """A CSV file with no record of its own, which lies in a data folder or begins as a run's file does."""
 
     path: Path
-    file: Path
     study: Path | None
-    placed: bool
+    in_data: bool
 
 
 @dataclass
-class Found:
-    """`others` are all the other files, such as backups. `problems` are what ibre could not look into."""
+class FolderContents:
+    """What `survey` found. A file that can be reached by two paths is listed once.
+
+    Attributes
+    ----------
+    changes : the files of withdrawals and renames
+    problems : places that may hold data, but could not be looked into
+    """
 
     studies: list[Path] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
+    stored: list[StoredFiles] = field(default_factory=list)
+    loose: list[LooseTable] = field(default_factory=list)
     changes: list[Path] = field(default_factory=list)
     exports: list[Path] = field(default_factory=list)
-    others: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def study_of(self, path: Path) -> Path | None:
-        return next((study for study in self.studies if path.is_relative_to(study)), None)
 
-
-def tag_of(path: Path) -> str:
-    """The random part of a run's file name, which its backups and renamed copies share."""
-    return ["", *_TAG.findall(path.name)][-1]
-
-
-def is_hidden(path: Path) -> bool:
-    """Also true of a spreadsheet's lock files, and of what macOS adds to a zip file."""
-    return path.name.startswith((".", "~$", "__MACOSX"))
-
-
-def survey(*folders: Path, bare: bool = False) -> Found:
-    """Look through studies, or folders of studies. With `bare`, a data folder will do for a study."""
-    found, pairs = Found(), {}
+def survey(*folders: Path, allow_bare: bool = False) -> FolderContents:
+    """Look through studies, or folders of studies. With `allow_bare`, a data folder will do for a study."""
+    found = FolderContents()
     for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"There is no study folder {folder}. Check the path.")
-        files = list(_walk(folder, found))
-        studies = _outermost([path.parent for path in files if path.name == STUDY_FILE], folder)
-        if not studies and not bare:
-            raise InputError(
-                f"{folder} is not a study, as it has no {STUDY_FILE}. Give a study folder or a table file."
-            )
-        found.studies += [study for study in studies if study not in found.studies]
-        homes = {study / "data" for study in studies} or {folder, folder / "data"}
-        for pair in _pairs(files, homes, found):
-            # The same file may be met again, through a link or a second folder.
-            real = pair.path.resolve()
-            if real not in pairs or pair.placed > pairs[real].placed:
-                pairs[real] = pair
-    found.pairs = sorted(pairs.values(), key=lambda pair: pair.path)
+        _survey_folder(folder, found, allow_bare)
+    # Where one folder lies inside another, a file is met twice. The meeting that has it in a data folder wins.
+    stored = {_real_path(files.record): files for files in sorted(found.stored, key=lambda files: files.in_data)}
+    loose = {_real_path(table.path): table for table in sorted(found.loose, key=lambda table: table.in_data)}
+    found.stored = sorted(stored.values(), key=lambda files: files.record)
+    found.loose = list(loose.values())
     return found
 
 
-def _walk(folder: Path, found: Found, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Follows links, but never in a circle or into an export, which would count its people twice."""
+def is_export(folder: Path) -> bool:
+    return (folder / EXPORT_MARK).exists() and (folder / STUDY_FILE).exists()
+
+
+def begins_as_record(path: Path) -> bool:
+    return bool(_RECORD_START.match(_first_bytes(path)))
+
+
+def begins_as_run(path: Path) -> bool:
+    with suppress(PermissionError):  # A table of results may be open in a spreadsheet.
+        return bool(_RUN_HEADER.match(_first_bytes(path)))
+    return False
+
+
+def walk(folder: Path, found: FolderContents, hidden: bool = False, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """List the files in a folder, at any depth, and with `hidden` those in its hidden folders too.
+
+    Links are followed, but never in a circle. An export would count its people twice, so it is only noted in `found`.
+    """
     if folder.resolve() in above:
         return
-    if above and (folder / EXPORT_MARK).exists() and (folder / STUDY_FILE).exists():
+    if above and is_export(folder):
         found.exports.append(folder)
         return
     try:
@@ -94,47 +109,75 @@ def _walk(folder: Path, found: Found, above: tuple[Path, ...] = ()) -> Iterator[
         path = folder / entry.name
         if entry.is_file():
             yield path
-        elif entry.is_dir() and not is_hidden(path):
-            yield from _walk(path, found, (*above, folder.resolve()))
+        elif entry.is_dir() and (hidden or not is_hidden(path)):
+            yield from walk(path, found, hidden, (*above, folder.resolve()))
         elif entry.is_symlink() and not is_hidden(path):
             found.problems.append(f"{path} is a link that leads nowhere. Connect its drive, or remove the link.")
 
 
-def _outermost(studies: list[Path], folder: Path) -> list[Path]:
+def _survey_folder(folder: Path, found: FolderContents, allow_bare: bool) -> None:
+    if not folder.is_dir():
+        raise InputError(f"There is no study folder {folder}. Check the path.")
+    check_finished(folder)
+    files = list(walk(folder, found))
+    studies = _outermost([path.parent for path in files if path.name == STUDY_FILE and not is_unfinished(path.parent)])
+    if not studies and not allow_bare:
+        raise InputError(f"{folder} is not a study, as it has no {STUDY_FILE}. Give a study folder or a table file.")
+    data_folders = {study / DATA_FOLDER for study in studies} or {folder, folder / DATA_FOLDER}
+    first_spelling = {study: _add_study(study, found) for study in studies}
+    present = set(files)
+    tables = {path.with_suffix(""): path for path in files if path.suffix.lower() == ".csv" and not is_hidden(path)}
+
+    def place_of(path: Path) -> tuple[Path | None, bool]:
+        study = next((first_spelling[study] for study in studies if path.is_relative_to(study)), None)
+        return study, path.parent in data_folders
+
+    for path in files:
+        study, in_data = place_of(path)
+        _note_stand_in(path, study, in_data, found)
+        if is_hidden(path) or path.suffix.lower() != ".json":
+            continue
+        if is_change(path):
+            found.changes.append(path)
+        elif path.name == EXPORT_RECORD and path.with_name(STUDY_FILE) in present:
+            trials = path.parent / EXPORT_TABLE
+            found.stored.append(StoredFiles(path, tables.pop(trials.with_suffix(""), trials), study, True))
+        elif in_data or begins_as_record(path):
+            trials = tables.pop(path.with_suffix(""), path.with_suffix(".csv"))
+            found.stored.append(StoredFiles(path, trials, study, in_data))
+    for path in tables.values():
+        if path.parent in data_folders or begins_as_run(path):
+            found.loose.append(LooseTable(path, *place_of(path)))
+
+
+def _outermost(studies: list[Path]) -> list[Path]:
     """Studies side by side are one study from several computers. One that lies deeper may be anything."""
-    depth = min((len(study.parts) for study in studies), default=len(folder.parts))
+    depth = min((len(study.parts) for study in studies), default=0)
     return [study for study in studies if len(study.parts) == depth]
 
 
-def _pairs(files: list[Path], homes: set[Path], found: Found) -> Iterator[Pair]:
-    tables = {path.with_suffix(""): path for path in files if path.suffix.lower() == ".csv" and not is_hidden(path)}
-    for path in files:
-        placed, study = path.parent in homes, found.study_of(path)
-        if placed and path.suffix == ".icloud":  # all that macOS leaves of a file that it has moved to iCloud
-            found.problems.append(f"{path.with_name(path.stem[1:])} is only in iCloud. Download the study's folder.")
-        elif is_hidden(path):
-            found.others.append(path)
-        elif is_change(path):
-            found.changes.append(path)
-        elif path.name == EXPORT_RECORD and path.parent == study:
-            file = path.parent / EXPORT_TABLE
-            yield Pair(path, tables.pop(file.with_suffix(""), file), study, True)
-        elif path.suffix.lower() == ".json" and (placed or _starts(path, _RECORD)):
-            yield Pair(path, tables.pop(path.with_suffix(""), path.with_suffix(".csv")), study, placed)
-        elif path.suffix.lower() == ".lnk" and (placed or study is None):
-            found.problems.append(f"{path} is a shortcut, which ibre cannot follow. Use `ibre merge`, or remove it.")
-        elif path.suffix.lower() != ".csv":
-            found.others.append(path)
-    known = {tag_of(path) for path in files if path.suffix.lower() == ".json"}
-    for file in tables.values():
-        found.others.append(file)
-        if file.parent in homes or (tag_of(file) not in ("", *known) and _starts(file, _RUN)):
-            found.problems.append(
-                f"{file} has no record, {file.with_suffix('.json').name}, beside it. Copy that too, or move the file "
-                "out of the study."
-            )
+def _add_study(study: Path, found: FolderContents) -> Path:
+    """Add a study unless it is there under another spelling of its path, and return the spelling that is kept."""
+    for known in found.studies:
+        if same_folder(known, study):
+            return known
+    found.studies.append(study)
+    return study
 
 
-def _starts(path: Path, pattern: re.Pattern[bytes]) -> bool:
+def _note_stand_in(path: Path, study: Path | None, in_data: bool, found: FolderContents) -> None:
+    """Notice a file that only stands for data which are somewhere else."""
+    if in_data and path.suffix == ".icloud":  # This is all that macOS leaves of a file that it has moved to iCloud.
+        found.problems.append(f"{path.with_name(path.stem[1:])} is only in iCloud. Download the study's folder.")
+    elif path.suffix.lower() == ".lnk" and not is_hidden(path) and (in_data or study is None):
+        found.problems.append(f"{path} is a shortcut, which ibre cannot follow. Use `ibre merge`, or remove it.")
+
+
+def _real_path(path: Path) -> Path:
+    return path.parent.resolve() / path.name
+
+
+def _first_bytes(path: Path) -> bytes:
+    """Without its zero bytes, UTF-16 reads as plain letters."""
     with path.open("rb") as file:
-        return bool(pattern.match(file.read(2000).replace(b"\0", b"")))
+        return file.read(_START_BYTES).replace(b"\0", b"")

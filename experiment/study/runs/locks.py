@@ -1,63 +1,73 @@
-"""Locks that keep two runs from sharing an ID or a file. A crash releases them."""
+"""Locks that keep two commands from sharing an ID or a file. A crash releases them.
 
-import hashlib
+A study has one lock, which is held while IDs are claimed or changed. Each run has its own while it goes on. That is
+named by the run's key, so that it gives no ID away.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from ...errors import InputError
+from ...files import short_digest
 
-STUDY = "study"
-"""The lock that is held while IDs are claimed or changed. Each run has its own too, named as its files are."""
+STUDY_LOCK = "study"
+STUDY_WAIT_S = 60
 
 
-def _places(folder: Path, name: str) -> tuple[Path, Path]:
-    """In the study, and on this computer for a network folder that refuses locks."""
-    digest = hashlib.sha256(str(folder.resolve()).encode()).hexdigest()[:16]
-    local = user_cache_path("ibre", appauthor=False) / "locks" / digest
-    return folder / ".locks" / f"{name}.lock", local / f"{name}.lock"
+def lock_folders(study: Path) -> tuple[Path, Path]:
+    """Name the study's own folder of locks, and this computer's, which serves where a network drive refuses locks."""
+    digest = short_digest(str(study.resolve()).encode())
+    return study / ".locks", user_cache_path("ibre", appauthor=False) / "locks" / digest
+
+
+def take_lock(study: Path, name: str, seconds: float) -> BaseFileLock:
+    """Take a lock and return it. Raises `Timeout` if another command has it for longer than `seconds`."""
+    shared, local = lock_folders(study)
+    try:
+        return _acquire(shared / f"{name}.lock", seconds)
+    except Timeout:
+        raise
+    except OSError:
+        return _acquire(local / f"{name}.lock", seconds)
 
 
 def _acquire(path: Path, seconds: float) -> BaseFileLock:
-    lock = FileLock(path, timeout=seconds, fallback_to_soft=False)  # a soft lock would outlive a crash
+    lock = FileLock(path, timeout=seconds, fallback_to_soft=False)  # A soft lock would outlive a crash.
     lock.acquire()
     return lock
 
 
-def take_lock(folder: Path, name: str, seconds: float) -> BaseFileLock:
-    """The lock, held. Raises `Timeout` if another has it for longer than `seconds`."""
-    shared, local = _places(folder, name)
+@contextmanager
+def study_lock(study: Path) -> Iterator[None]:
     try:
-        return _acquire(shared, seconds)
+        lock = take_lock(study, STUDY_LOCK, STUDY_WAIT_S)
     except Timeout:
-        raise
-    except OSError:
-        return _acquire(local, seconds)
-
-
-class StudyLock:
-    """Holds the study's lock through a ``with`` block."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    def __enter__(self) -> None:
-        try:
-            self._held = take_lock(self.folder, STUDY, 60)
-        except Timeout:
-            raise InputError(f"Another ibre command is changing {self.folder}. Try again when it ends.") from None
-
-    def __exit__(self, *_: object) -> None:
-        self._held.release()
-
-
-def is_running(folder: Path, path: Path) -> bool:
-    """Whether the run with the record `path` is going on now."""
-    if not any(each.exists() for each in _places(folder, path.stem)):
-        return False
+        raise InputError(f"Another ibre command is changing {study}. Try again when it ends.") from None
     try:
-        take_lock(folder, path.stem, 0).release()
+        yield
+    finally:
+        lock.release()
+
+
+def running_keys(study: Path) -> set[str]:
+    """Find the keys of all the runs that are going on now."""
+    keys = {path.stem for folder in lock_folders(study) for path in folder.glob("*.lock")} - {STUDY_LOCK}
+    return {key for key in keys if _is_held(study, key)}
+
+
+def is_running(study: Path, key: str) -> bool:
+    """Whether the run with this key is going on now. Asking makes no file."""
+    has_lock = any((folder / f"{key}.lock").exists() for folder in lock_folders(study))
+    return has_lock and _is_held(study, key)
+
+
+def _is_held(study: Path, name: str) -> bool:
+    try:
+        take_lock(study, name, 0).release()
     except Timeout:
         return True
     return False

@@ -10,7 +10,7 @@ from ...design.seeds import derive_seed, stream
 from ...trials.drawing import draw_sample
 from ...trials.exclusion import same_id
 from ...trials.sample import Sample
-from ..settings.study_file import Settings, check_names
+from ..settings.run_settings import Settings, check_names
 from .computer import computer_id
 from .records import now, software
 from .run import Run, Screen, Sitting
@@ -19,7 +19,7 @@ from .run import Run, Screen, Sitting
 def plan_run(
     settings: Settings, design: Design, participant: str, screen: Screen | None = None, secret: int | None = None
 ) -> Run:
-    """Everything that one person will see, from their `secret`, or without one from the study's seed and the ID."""
+    """Draw all that one person will see, from their `secret`, or without one from the study's seed and the ID."""
     check_names(settings, design)
     seed = derive_seed(settings.seed, same_id(participant)) if secret is None else secret
     sample = draw_sample(design, 1, seed)
@@ -50,14 +50,14 @@ def new_sitting(first_trial: int, screen: Screen | None) -> Sitting:
 
 
 def _assign(labels: Sequence[str], pool: Sequence[str], seed: int, purpose: str) -> dict[str, str]:
-    """Give the first ``len(labels)`` of `pool` to the labels at random."""
+    """Give the first ``len(labels)`` entries of `pool` to the labels at random."""
     order = stream(seed, "appearance", purpose).permutation(len(labels))
     return {label: pool[int(index)] for label, index in zip(labels, order, strict=True)}
 
 
 def _cue_orders(sample: Sample, seed: int) -> list[str]:
-    """The screen order of the cues on each trial, joined by ``+``."""
+    """Draw the order of the cues on the screen for each trial, joined by ``+``."""
     rng = stream(seed, "appearance", "positions")
     cues = np.array(sample.design.cues)
-    shown = (cues[sample.design.display.on_screen(sample.structure.present[slot])] for slot in sample.slots[0])
-    return ["+".join(rng.permutation(each)) for each in shown]
+    on_screen = sample.design.display.on_screen(sample.structure.present)
+    return ["+".join(rng.permutation(cues[on_screen[slot]])) for slot in sample.slots[0]]

@@ -1,7 +1,8 @@
-"""The JSON record beside each data file: what the trials in it were, and how they came to be."""
+"""The JSON record beside each data file. It says what the trials in that file were, and how they came to be."""
 
 import hashlib
 import platform
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,39 +16,53 @@ from pydantic import Field
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import FORMAT, Strict, read_json, validate, write_whole
+from ...files import DIGEST_LENGTH, FORMAT, Strict, read_json, sync, validate, write_whole
 from ...tables.tabular import csv_text
 from .run import Run
 
 Kind = Literal["person", "pilot", "autopilot", "simulated", "imported"]
+PEOPLE = ("person", "imported")
+"""The kinds of record that hold real participants."""
 
 
-class Table(Strict):
-    """How to know a table of many people: by a `key` that its copies share, and by the `rows` that it must have."""
+class TableIndex(Strict):
+    """What a table of many people must hold.
+
+    Attributes
+    ----------
+    key : what every copy of the table shares
+    rows : the number of trials
+    people : each ID as it was written, with that person's number of trials. Format 2 did not store this.
+    """
 
     key: str
     rows: int
+    people: dict[str, int] = {}
 
 
 class Record(Strict):
-    """`run` is there for a file of one session, and `table` for simulated or imported people."""
+    """The record of one session, which has a `run`, or of simulated or imported people, which has a `table`."""
 
     format: int
     kind: Kind
     about: dict[str, Any] = {}
     notes: tuple[str, ...] = ()
     run: Run | None = None
-    table: Table | None = None
+    table: TableIndex | None = None
     designs: tuple[Design, ...] = Field(min_length=1)
 
-    def with_run(self, **changes: Any) -> "Record":
+    @property
+    def session(self) -> Run:
+        """The `run`, where the record is known to have one."""
         assert self.run is not None
-        return self.model_copy(update={"run": self.run.model_copy(update=changes)})
+        return self.run
 
+    def with_run(self, **changes: Any) -> "Record":
+        return self.model_copy(update={"run": self.session.model_copy(update=changes)})
 
-def run_key(run: Run) -> str:
-    """What every copy of a run shares, and no other run. It does not give the seed away."""
-    return hashlib.sha256(f"{run.seed} {run.sittings[0].started} {run.sittings[0].computer}".encode()).hexdigest()[:16]
+    def with_people(self, key: str, people: dict[str, int]) -> "Record":
+        """Give the record of a table that has this key, and so many trials for each person."""
+        return self.model_copy(update={"table": TableIndex(key=key, rows=sum(people.values()), people=people)})
 
 
 def read_record(path: Path) -> Record:
@@ -57,10 +72,13 @@ def read_record(path: Path) -> Record:
     return validate(Record, content, path)
 
 
-def write_record(path: Path, record: Record) -> None:
-    record = record.model_copy(update={"format": FORMAT})
+def record_text(record: Record) -> str:
     absent = {name for name in ("run", "table") if getattr(record, name) is None}
-    write_whole(path, record.model_dump_json(indent=1, exclude=absent) + "\n")
+    return record.model_copy(update={"format": FORMAT}).model_dump_json(indent=1, exclude=absent) + "\n"
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_whole(path, record_text(record))
 
 
 def write_table(
@@ -71,20 +89,19 @@ def write_table(
     encoding: str = "utf-8-sig",
     record_path: Path | None = None,
 ) -> None:
-    """Store a table of many people as a new CSV file with its record. A failure leaves neither."""
-    file, digest, rows = path.open("x", encoding=encoding, newline=""), hashlib.sha256(), 0
-    try:
-        with file:
-            for index, part in enumerate(parts):
-                text = csv_text(part.reindex(columns=columns), header=index == 0)
-                file.write(text)
-                digest.update(text.encode())
-                rows += len(part)
-        table = Table(key=digest.hexdigest()[:16], rows=rows)
-        write_record(record_path or path.with_suffix(".json"), record.model_copy(update={"table": table}))
-    except BaseException:
-        path.unlink()
-        raise
+    """Store a table of many people as a CSV file with its record, in the draft of a new folder."""
+    digest = hashlib.sha256()
+    people: Counter[str] = Counter()
+    with path.open("x", encoding=encoding, newline="") as file:
+        for index, part in enumerate(parts):
+            text = csv_text(part.reindex(columns=columns), header=index == 0)
+            file.write(text)
+            digest.update(text.encode())
+            people.update(part["participant"].value_counts(sort=False).to_dict())
+        file.flush()
+        sync(file.fileno())
+    indexed = record.with_people(digest.hexdigest()[:DIGEST_LENGTH], dict(people))
+    write_record(record_path or path.with_suffix(".json"), indexed)
 
 
 def now() -> str:
@@ -93,6 +110,7 @@ def now() -> str:
 
 @cache
 def software() -> dict[str, str]:
+    """Give the versions that a record or a result was made with."""
     versions = {"python": platform.python_version(), "system": platform.platform()}
     for name in ("ibre", "numpy", "psychopy-lib", "pyglet"):
         with suppress(metadata.PackageNotFoundError):

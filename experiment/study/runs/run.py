@@ -1,17 +1,19 @@
-"""What a record keeps of one person’s session."""
+"""What a record keeps of one person's session."""
 
 import csv
 from typing import Literal
 
 from pydantic import Field
 
-from ...files import FORMAT, Strict
-from ..settings.study_file import Settings
+from ...files import FORMAT, Strict, short_digest
+from ..settings.run_settings import Settings
 
-Progress = Literal["started", "stopped", "declined", "complete"]
+RunStatus = Literal["started", "stopped", "declined", "complete"]
 
 
 class Calibration(Strict):
+    """How large a screen's pixels are, and how that was found."""
+
     format: int = FORMAT
     px_per_mm: float = Field(ge=1, le=40)
     resolution: tuple[int, int]
@@ -20,7 +22,7 @@ class Calibration(Strict):
 
 
 class Screen(Strict):
-    """The window as it was. `px_per_mm` is the scale drawn at, which only in a pilot can differ from the true one."""
+    """The window as it was. `px_per_mm` is the scale drawn at, which can differ from the true one only in a pilot."""
 
     number: int
     size: tuple[int, int]
@@ -29,7 +31,7 @@ class Screen(Strict):
 
 
 class Sitting(Strict):
-    """One stretch of a run. Each after the first marks a break."""
+    """One unbroken stretch of a run. Resuming begins another."""
 
     first_trial: int
     started: str
@@ -42,14 +44,18 @@ class Sitting(Strict):
 
 
 class Run(Strict):
-    """One participant's session. `schedule` is the plan of every trial, as lines of CSV.
+    """One participant's session.
 
-    All of a run's randomness comes from `seed`. Unless it is a `secret_seed`, it follows from the study's seed
-    and the ID, so the trial order gives the ID away.
+    Attributes
+    ----------
+    seed : the source of all the run's randomness
+    secret_seed : whether the seed was drawn at random. If not, it follows from the study's seed and the ID, so
+        the trial order gives the ID away.
+    schedule : the plan of every trial, as lines of CSV
     """
 
     participant: str
-    status: Progress
+    status: RunStatus
     seed: int
     secret_seed: bool = False
     condition: str = ""
@@ -62,13 +68,23 @@ class Run(Strict):
     settings: Settings
     schedule: tuple[str, ...]
 
+    @property
+    def started(self) -> str:
+        return self.sittings[0].started
+
+    @property
+    def key(self) -> str:
+        """What every copy of this run shares, and no other run. It does not give the seed away."""
+        return short_digest(f"{self.seed} {self.started} {self.sittings[0].computer}".encode())
+
     def plan(self) -> list[dict[str, str]]:
-        """Every trial that could come, as cells of text."""
+        """List every trial that could come, as cells of text."""
         return list(csv.DictReader(self.schedule))
 
     @property
     def unanswered(self) -> bool:
         """Whether a question for the end of the session is still open."""
-        questions = [(name, each) for name, each in self.settings.questions.items() if each.when == "after"]
-        names = (name for key, each in questions for name in each.names(key, self.outcome_names))
-        return any(name not in self.answers for name in names)
+        for name, question in self.settings.questions.items():
+            if question.when == "after" and question.names(name, self.outcome_names).keys() - self.answers.keys():
+                return True
+        return False

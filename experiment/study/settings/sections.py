@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -20,14 +20,16 @@ def is_picture(name: str) -> bool:
 
 
 def _different(names: tuple[str, ...]) -> tuple[str, ...]:
-    if len({name.strip().casefold() for name in names}) < len(names) or not all(map(str.strip, names)):
+    distinct = {name.strip().casefold() for name in names} - {""}
+    if len(distinct) < len(names):
         raise ValueError("each entry must be filled in, and differ from the others")
     return names
 
 
 def _feedback(text: str) -> str:
-    if wrong := set(re.findall(r"\{(.*?)\}", text)) - {"chosen", "correct"}:
-        raise ValueError(f"{{{wrong.pop()}}} is unknown. Use {{chosen}} and {{correct}}")
+    for placeholder in re.findall(r"\{.*?\}", text):
+        if placeholder not in ("{chosen}", "{correct}"):
+            raise ValueError(placeholder + " is unknown. Use {chosen} and {correct}")
     return text
 
 
@@ -38,7 +40,8 @@ def _colour(text: str) -> str:
 
 
 def _key(name: str) -> str:
-    if name.casefold() not in ARROWS and (len(name) != 1 or not name.isprintable() or name.isspace()):
+    is_character = len(name) == 1 and name.isprintable() and not name.isspace()
+    if not is_character and name.casefold() not in ARROWS:
         raise ValueError(f"{name!r} cannot be an answer key. Give one character, or one of {', '.join(ARROWS)}")
     return name
 
@@ -86,6 +89,11 @@ class Appearance(Strict):
 
 
 class Story(Strict):
+    """The cover story for one kind of display: the outcomes' names, and the instructions."""
+
+    cue_looks_key: ClassVar[tuple[str, str]] = ("appearance", "colours")
+    """The section and the key that list what the cues can look like."""
+
     outcome_names: Distinct
     caption: str
     instructions: str
@@ -95,20 +103,26 @@ class Story(Strict):
 
 
 class WordStory(Story):
+    cue_looks_key: ClassVar[tuple[str, str]] = ("words", "cue_names")
+
     cue_names: Names
     no_cue: str
     missing_cue: str
     example_cues: Names
 
 
-class Device(Strict):
+class DeviceWording(Strict):
+    """The words that depend on whether people answer by mouse or by key."""
+
     answer: str
     prompt: str
     go_on: str
     hint: str
 
 
-class Text(Strict):
+class Wording(Strict):
+    """The [text] section: what the pages, buttons and feedback say."""
+
     consent: str
     agree: str
     decline: str
@@ -162,8 +176,13 @@ class Question(Strict):
     optional: bool = False
 
     def names(self, name: str, outcomes: Iterable[str]) -> dict[str, str]:
-        """The names of its answers, each with its outcome: a text with ``{outcome}`` is put once for each."""
-        return {f"{name}_{each}": each for each in outcomes} if "{outcome}" in self.text else {name: ""}
+        """Map the names under which its answers are stored to the outcomes that they are about.
+
+        A question whose text holds ``{outcome}`` is put once for each outcome. Any other is put once, about none.
+        """
+        if "{outcome}" in self.text:
+            return {f"{name}_{outcome}": outcome for outcome in outcomes}
+        return {name: ""}
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -174,7 +193,7 @@ class Question(Strict):
         return self
 
 
-class Check(Strict):
+class ComprehensionCheck(Strict):
     """A question on the instructions, which must be answered rightly before the trials begin."""
 
     text: str = Field(min_length=1)

@@ -1,0 +1,109 @@
+"""Finding what an erasure had to leave: exports, and files of the user's own that name the person."""
+
+import json
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ...errors import InputError
+from ...files import MAX_BYTES, decode, read_text
+from ...tables.tabular import clean, read_cells
+from ..names import STUDY_FILE
+from ..runs.table_ids import spreadsheet_form
+from ..settings.run_settings import TEMPLATE
+from ..stored_results import unedited_results
+from .erasure import Erasure
+
+EXPORT = "an export, which has them under another ID if it was made before they withdrew"
+HISTORY = "a history of earlier versions of the files"
+NAMES_THEM = "names them"
+NOT_SEARCHED = "could not be searched"
+
+
+def files_that_name(erasure: Erasure) -> dict[Path, str]:
+    """Search the folder after an erasure, and give each place that may still hold the person, with the reason."""
+    left = dict.fromkeys(erasure.contents.exports, EXPORT)
+    search = _Search(erasure.ids, erasure.onsets)
+    files = [path for path in erasure.all_files if path.exists()]
+    known = _known_to_be_clear(erasure, search) | unedited_results(files)
+    environments = [path.parent for path in files if path.name == "pyvenv.cfg"]
+    for path in files:
+        if path in known or any(path.is_relative_to(folder) for folder in environments):
+            continue
+        if ".git" in path.parts:
+            left[Path(*path.parts[: path.parts.index(".git") + 1])] = HISTORY
+        elif reason := search.look_at(path):
+            left[path] = reason
+    return dict(sorted(left.items()))
+
+
+def _known_to_be_clear(erasure: Erasure, search: "_Search") -> set[Path]:
+    """Pick the files that ibre understands. A short ID, such as 2, would be found in all of them by chance."""
+    roster = erasure.roster
+    clear = set(roster.changes)
+    for copies in roster.copies.values():
+        for copy in copies:
+            clear.add(copy.files.trials)
+            if copy.record.run or not search.is_in(json.dumps(copy.record.about.get("mapping", {}))):
+                clear.add(copy.files.record)
+    for study in roster.found.studies:
+        own_lines = set(read_text(study / STUDY_FILE).splitlines()) - set(read_text(TEMPLATE).splitlines())
+        if not search.is_in("\n".join(line for line in own_lines if "#" in line or '"' in line)):
+            clear.add(study / STUDY_FILE)
+        clear.update((study / "designs").glob("*.toml"))
+    return clear
+
+
+class _Search:
+    """Looks for a person's IDs as whole words, and for the clock times at which their runs began."""
+
+    def __init__(self, ids: Collection[str], onsets: Collection[str]) -> None:
+        self._forms = set(map(spreadsheet_form, ids))
+        words = "|".join(map(re.escape, sorted({*ids, *onsets})))
+        # The ID 002 is not in p002, 0.002 or 12:30:05.002, but it is in 002_notes.
+        self._pattern = re.compile(rf"(?<![^\W_])(?<!\d[.:])(?:{words})(?![^\W_])(?![.:]\d)", re.IGNORECASE)
+
+    def is_in(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+    def look_at(self, path: Path) -> str:
+        """Give the reason to list a file, or "" if there is none."""
+        try:
+            found = self.is_in(path.name) or any(map(self.is_in, _texts_in(path))) or self._has_rows_in(path)
+        except (OSError, InputError, RuntimeError, zipfile.BadZipFile):  # A zip with a password raises RuntimeError.
+            return NOT_SEARCHED
+        return NAMES_THEM if found else ""
+
+    def _has_rows_in(self, path: Path) -> bool:
+        """A spreadsheet may have turned their ID into a plain number."""
+        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+            with suppress(InputError):
+                ids = read_cells(path, ["participant"])["participant"].unique()
+                return any(spreadsheet_form(clean(participant)) in self._forms for participant in ids)
+        return False
+
+
+def _texts_in(path: Path) -> Iterator[str]:
+    """Read a file's text. A zip file, such as a workbook or a Word document, gives the name and text of each part."""
+    if not zipfile.is_zipfile(path):
+        _check_size(path.stat().st_size)
+        yield _as_text(path.read_bytes(), path)
+        return
+    with zipfile.ZipFile(path) as archive:
+        _check_size(sum(part.file_size for part in archive.infolist()))
+        for name in archive.namelist():
+            yield name
+            yield _as_text(archive.read(name), path)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError("The file is too large to search.")
+
+
+def _as_text(raw: bytes, path: Path) -> str:
+    with suppress(InputError):
+        return decode(raw, path, spreadsheet=True)
+    return raw.decode(errors="replace")
