@@ -109,6 +109,18 @@ def test_a_change_to_a_study_leaves_it_readable_and_is_finished_after_any_stop(l
 
 
 @pytest.mark.slow
+def test_a_merge_that_adds_to_a_study_is_never_analysed_in_part(lab, ibre, tmp_path):
+    command = ["merge", "b2", "table", "--out", "b1"]
+    stops = stopped_at_every_write(lab, lambda: ibre(*command), tmp_path)
+    assert may_be_analysed(lab / "b1") == {"a", "c", "001", "002", "003"}
+    for stopped in stops:
+        assert may_be_analysed(stopped / "b1") in (set(), {"a"})
+        with chdir(stopped):
+            ibre(*command)
+        assert contents(stopped) == contents(lab)
+
+
+@pytest.mark.slow
 def test_a_report_that_moves_another_aside_is_finished_after_any_stop(tmp_path, ibre):
     lab = tmp_path / "lab"
     imported_study(lab / "study", ["001", "002"])

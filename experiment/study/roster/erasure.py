@@ -24,7 +24,7 @@ from ..stored_results import files_resting_on
 from .inconsistencies import respelt_id_problem
 from .members import Member, Roster
 from .shared_rule import member_named_in
-from .storing import store_table
+from .storing import store_rows, store_table
 
 
 class Erasure:
@@ -68,7 +68,10 @@ class Erasure:
         remove(*self.deleted)
         for copy in self.tables:
             erased = self.roster.history.erased_from(copy.key) | self._ids_in_table(copy.key)
-            store_table(copy, erased, copy.files.record, copy.files.trials)
+            if copy.is_paired:
+                store_table(copy, erased, copy.files.record, copy.files.trials)
+            else:
+                store_rows(copy, erased, copy.files.trials)
         remove_if_empty(*self._result_folders, *(folder.parent for folder in self._result_folders))
 
     def _ids_in_table(self, key: str) -> set[str]:

@@ -89,7 +89,7 @@ def _checked_roster(folders: Sequence[Path], out: Path) -> Roster:
     roster.problems = [problem for problem in roster.problems if problem != stopped_merge(out)]
     roster.check()
     unread = roster.copies.keys() - {member.subject.key for member in roster.members if member.copies}
-    if unread:  # A pilot that cannot be read would be left behind unseen.
+    if unread and roster.remarks:  # A pilot that cannot be read would be left behind unseen.
         raise InputError(roster.remarks[0])
     return roster
 

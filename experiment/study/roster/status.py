@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...design.catalogue import load_designs
@@ -82,12 +83,13 @@ class StudyStatus:
         table = pd.DataFrame(rows)
         return table if any(group for _, group in conditions) else table.drop(columns="group", errors="ignore")
 
-    def _tallies(self) -> dict[str, pd.Series]:
+    def _tallies(self) -> dict[str, np.ndarray]:
         """Say which runs each column of `counts` counts. The last two are shown only if there are any."""
-        withdrawn = self.runs["status"] == WITHDRAWN
-        people = self.runs["kind"].isin(PEOPLE) & ~withdrawn
-        finished = self.runs["status"] == "complete"
-        excluded = people & self.runs["left_out"].str.startswith(EXCLUDED)
+        status = self.runs["status"].to_numpy()
+        withdrawn = status == WITHDRAWN
+        finished = status == "complete"
+        people = self.runs["kind"].isin(PEOPLE).to_numpy() & ~withdrawn
+        excluded = people & self.runs["left_out"].str.startswith(EXCLUDED).to_numpy(bool)
         tallies = {
             "finished": people & finished,
             "not finished": people & ~finished,

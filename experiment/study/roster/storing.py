@@ -87,24 +87,33 @@ def place_table(member: Member, study: Path, erased: Collection[str]) -> None:
 
 def store_table(copy: StoredCopy, erased: Collection[str], record: Path, trials: Path) -> None:
     """Write a table, without the people who were `erased`, as the files `record` and `trials`."""
-    is_kept = ~copy.ids.isin(erased)
     people = {person: rows for person, rows in _people_of(copy).items() if person not in erased}
     if not people:
         remove(trials, record)
         return
-    if not record.exists():
-        _write_if_changed(record, record_text(copy.record.with_people(copy.key, people)).encode())
-    if is_kept.all():
+    if not record.exists():  # As for a run, the trials must never lie there without a record.
+        _write_people(copy, people, record)
+    store_rows(copy, erased, trials)
+    _write_people(copy, people, record)
+
+
+def store_rows(copy: StoredCopy, erased: Collection[str], trials: Path) -> None:
+    """Write a table's rows. Its bytes stay as they are, unless it holds someone who was `erased`."""
+    is_erased = copy.ids.isin(erased)
+    if is_erased.any():
+        _write_if_changed(trials, cells_as_csv(copy.cells.assign(participant=copy.ids).loc[~is_erased]))
+    elif copy.files.trials.exists():
         _write_if_changed(trials, patiently(copy.files.trials.read_bytes))
-    else:
-        _write_if_changed(trials, cells_as_csv(copy.cells.assign(participant=copy.ids).loc[is_kept]))
-    _write_if_changed(record, record_text(copy.record.with_people(copy.key, people)).encode())
 
 
 def list_people_in_record(copy: StoredCopy) -> None:
     """Store the key and the IDs of a whole table of an older format, so that they outlast an edit of its file."""
     if copy.is_paired:
-        _write_if_changed(copy.files.record, record_text(copy.record.with_people(copy.key, _people_of(copy))).encode())
+        _write_people(copy, _people_of(copy), copy.files.record)
+
+
+def _write_people(copy: StoredCopy, people: dict[str, int], record: Path) -> None:
+    _write_if_changed(record, record_text(copy.record.with_people(copy.key, people)).encode())
 
 
 def _people_of(copy: StoredCopy) -> dict[str, int]:

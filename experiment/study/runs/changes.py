@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...errors import InputError
-from ...files import FORMAT, Strict, read_json, short_digest, validate, write_whole
+from ...files import FORMAT, Strict, draft_of, read_json, remove, short_digest, validate, write_whole
 from ..names import DATA_FOLDER
+
+SUFFIX = ".change.json"
 
 Action = Literal["withdraw", "erase", "rename"]
 
@@ -61,9 +63,12 @@ def read_change(path: Path) -> Change:
 
 
 def write_change(study: Path, change: Change) -> None:
+    """Add a change to a study whose lock is held."""
+    data = study / DATA_FOLDER
+    data.mkdir(exist_ok=True)
+    remove(*data.glob(draft_of(Path(f"*{SUFFIX}")).name))  # A stopped command's draft had another name.
     text = change.model_dump_json(indent=1) + "\n"
-    (study / DATA_FOLDER).mkdir(exist_ok=True)
-    write_whole(study / DATA_FOLDER / f"{change.action}-{short_digest(text.encode())}.change.json", text)
+    write_whole(data / f"{change.action}-{short_digest(text.encode())}{SUFFIX}", text)
 
 
 class ChangeHistory:

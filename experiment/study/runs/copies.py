@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...errors import InputError
+from ...files import check_file
 from ...tables.cells import FILE, filled, parse, whole, with_own_times
 from ...tables.tabular import read_cells, respelt
 from ...trials.columns import NAMES, REQUIRED
@@ -65,6 +66,8 @@ class StoredCopy:
     def cells(self) -> pd.DataFrame:
         if self.record.run:
             return with_own_times(saved_trials(self.files.trials))
+        if self.listed_people and not self.files.trials.exists():  # A merge may have been stopped after the record.
+            return pd.DataFrame(columns=[*REQUIRED, FILE])
         return with_own_times(table_cells(self.files.trials))
 
     @property
@@ -135,6 +138,7 @@ class StoredCopy:
         found = Counter(self.ids)
         for participant, written in self.listed_people.items():
             if participant not in erased and found[participant] != written:
+                check_file(self.files.trials)
                 raise self._lost_rows(f"{found[participant]:,} trials of {participant!r}", written)
 
     def _check_older_table_whole(self) -> None:
