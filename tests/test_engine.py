@@ -162,7 +162,7 @@ def softmaxes(a, b, x, w, n):
 
 
 def square_matrices(a, b, x, w, n):
-    square = np.outer(n, x + a) + w @ w.T + b * np.eye(len(x))
+    square = np.outer(n, x + a) + w @ w.T + b * (np.eye(len(x)) + 0.5)
     product = (np.identity(x.size) - square) @ square.T @ np.diag(n + b)
     np.fill_diagonal(square, x)
     return product + square.T * np.diag(product) + (x @ square @ n) * square.max(axis=0)[:, None]
@@ -374,6 +374,13 @@ def test_the_manual_shows_these_examples_and_its_snippets_run(capsys):
     for block in blocks[1:]:
         exec(block, {"__name__": "snippet"})
     assert "PR1" in capsys.readouterr().out
+
+
+def test_the_compilers_page_shows_real_output(capsys):
+    page = (ROOT / "docs" / "compiler.md").read_text("utf-8")
+    code, output = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out == output
 
 
 def test_the_manuals_learner_equals_its_session():

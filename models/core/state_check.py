@@ -32,12 +32,17 @@ def check_states(model: StepwiseModel, arrays: TrialArrays, person: int, values:
         tried_every_design = usage.watch_other_designs(arrays)
     still = [name for name in model.states if name not in usage.changed]
 
+    # These are read, and yet are zero on every trial of every design.
+    always_zero = []
+    if tried_every_design:
+        always_zero = [name for name in still if name in usage.read and name not in usage.set_in_begin]
+
     warnings = []
     reader = PlainReader(arrays, person, 0)
     shapes = {name: np.shape(reader.shaped(0.0, model.axes_of(name))) for name in model.quantities}
     for stray, shape in usage.never_read().items():
         same_shape = [name for name in shapes if shapes[name] == shape]
-        meant = _meant_by(stray, same_shape, still, usage.set_in_begin)
+        meant = _meant_by(stray, same_shape, still, always_zero)
         if meant in model.states:
             raise ModelError(_misspelt(model, stray, meant, is_still=meant in still))
         if meant:
@@ -45,10 +50,9 @@ def check_states(model: StepwiseModel, arrays: TrialArrays, person: int, values:
 
     for name in still:
         is_own = name in vars(type(model))
-        is_read = name in usage.read
-        if not is_own and not is_read:  # a variant need not use all that its parent declares
+        if not is_own and name not in usage.read:  # a variant need not use all that its parent declares
             continue
-        if is_own and is_read and tried_every_design and name not in usage.set_in_begin:
+        if is_own and name in always_zero:
             raise ModelError(
                 f"In the model {model.name}, the State {name} never changes from zero, because neither respond nor "
                 f"learn sets self.{name}. Check how that name and those two methods are spelt."
@@ -60,13 +64,13 @@ def check_states(model: StepwiseModel, arrays: TrialArrays, person: int, values:
     return warnings
 
 
-def _meant_by(stray: str, same_shape: list[str], still: list[str], set_in_begin: set[str]) -> str | None:
+def _meant_by(stray: str, same_shape: list[str], still: list[str], always_zero: list[str]) -> str | None:
     """Find the quantity that a name was probably meant for. A state that never changes needs less likeness."""
     stills = [name for name in same_shape if name in still]
     candidates = [
         *get_close_matches(stray, stills, cutoff=_SOMEWHAT_ALIKE),
         *get_close_matches(stray, same_shape, cutoff=_ALMOST_THE_SAME),
-        *(name for name in stills if name not in set_in_begin),
+        *(name for name in stills if name in always_zero),
     ]
     return candidates[0] if candidates else None
 

@@ -194,16 +194,18 @@ class _SymbolView(Symbol):
 
 
 def as_symbol(value: Any) -> Symbol:
-    """Make a stand-in for a number, or for a multiple of the cues x cues identity matrix."""
+    """Make a stand-in for a number, or for a cues x cues matrix with one value on its diagonal and one off it."""
     if isinstance(value, Symbol):
         return value
     if isinstance(value, float | int) or not np.ndim(value):
         return Symbol(graph.constant(float(value)), is_boolean=isinstance(value, bool | np.bool_))
     count = CUE_COUNT.get()
-    if count and isinstance(value, np.ndarray) and value.dtype != bool:
+    if count and isinstance(value, np.ndarray) and value.shape == (count, count) and value.dtype != bool:
         diagonal = value.flat[0]
-        if np.array_equal(value, diagonal * np.eye(count)):
-            return identity_matrix(NamedAxis(CUE, count)) * diagonal
+        elsewhere = value.flat[value.size - 2]
+        if np.array_equal(value, np.where(np.eye(count), diagonal, elsewhere)):
+            identity = identity_matrix(NamedAxis(CUE, count))
+            return elementwise(graph.where, [identity, as_symbol(diagonal), as_symbol(elsewhere)], is_boolean=False)
     raise NotCompiled("an array that does not come from the trial or the model's state")
 
 
