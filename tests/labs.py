@@ -98,7 +98,7 @@ def _before_each_write(event, arguments):
     if _watchers and (opens_to_write or event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir")):
         watcher = _watchers.pop()  # Its own writes are not watched.
         try:
-            watcher()
+            watcher(arguments[0] if opens_to_write and "w" in arguments[1] else None)
         finally:
             _watchers.append(watcher)
 
@@ -113,12 +113,21 @@ def stopped_at_every_write(lab, command, scratch):
     seen = [_listing(lab)]
 
     def keep_a_copy():
+        copies.append(shutil.copytree(lab, Path(scratch) / f"stop-{len(copies)}", symlinks=True))
+        return copies[-1]
+
+    def before_write(emptied):
         if _listing(lab) != seen[-1]:
             seen.append(_listing(lab))
-            copies.append(shutil.copytree(lab, Path(scratch) / f"stop-{len(copies)}", symlinks=True))
+            keep_a_copy()
+        # A file that is opened for writing is empty for a moment. A draft's content makes no difference.
+        file = Path(emptied).resolve() if isinstance(emptied, str | Path) else Path()
+        if file.is_relative_to(lab) and file.suffix != ".tmp":
+            seen.append(None)
+            (keep_a_copy() / file.relative_to(lab)).write_bytes(b"")
 
     with chdir(lab):
-        _watchers.append(keep_a_copy)
+        _watchers.append(before_write)
         try:
             command()
         finally:

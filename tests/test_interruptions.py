@@ -102,6 +102,7 @@ def test_a_change_to_a_study_leaves_it_readable_and_is_finished_after_any_stop(l
     assert stops
     for stopped in stops:
         assert outcome(stopped / study)[:2] in (before, after[:2])
+    for stopped in stops:
         with chdir(stopped):
             ibre(*command.split())
         assert outcome(stopped / study) == after
