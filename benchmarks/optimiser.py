@@ -15,8 +15,8 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-import tomli_w
-from ibre.analysis.fitting.levenberg_marquardt import Surface
+import tomlkit
+from ibre.analysis.fitting.levenberg_marquardt import DevianceSurface
 from ibre.analysis.fitting.likelihood import Objective, Target
 from ibre.analysis.fitting.pooled_fits import PooledFit, fit_targets, published_targets
 from ibre.analysis.fitting.search import search
@@ -29,10 +29,10 @@ from threadpoolctl import threadpool_limits
 
 MODELS = ("corner", "corner-value", "corner-dimension", "corner-no-shift", "novelty", "exit")
 HEADER = "# Each model's best known fit to Kalish (2001), Tables 3-5. Written by benchmarks/optimiser.py --store.\n\n"
-Optimiser = Callable[[Surface, np.random.Generator, float], float]
+Optimiser = Callable[[DevianceSurface, np.random.Generator, float], float]
 
 
-def evolution(surface: Surface, rng: np.random.Generator, deadline: float) -> float:
+def evolution(surface: DevianceSurface, rng: np.random.Generator, deadline: float) -> float:
     settings: dict[str, Any] = {"recombination": 0.9, "tol": 0, "atol": 0.05, "polish": False, "updating": "deferred"}
     return optimize.differential_evolution(
         lambda columns: surface.g2(columns.T),
@@ -45,7 +45,7 @@ def evolution(surface: Surface, rng: np.random.Generator, deadline: float) -> fl
     ).fun
 
 
-def cma_es(surface: Surface, rng: np.random.Generator, deadline: float) -> float:
+def cma_es(surface: DevianceSurface, rng: np.random.Generator, deadline: float) -> float:
     """Points outside the cube are scored on its surface, with a penalty, since optima often lie on a bound."""
     start, best = rng.uniform(0.2, 0.8, len(surface.free)), np.inf
     strategy = import_module("cmaes").CMA(start, 0.25, seed=int(rng.integers(2**31)), population_size=16)
@@ -59,7 +59,7 @@ def cma_es(surface: Surface, rng: np.random.Generator, deadline: float) -> float
     return best
 
 
-def restarted(optimiser: Optimiser, surface: Surface, seed: int, seconds: float) -> float:
+def restarted(optimiser: Optimiser, surface: DevianceSurface, seed: int, seconds: float) -> float:
     rng, deadline, best = np.random.default_rng(seed), time.process_time() + seconds, np.inf
     while time.process_time() < deadline:
         best = min(best, optimiser(surface, rng, deadline))
@@ -74,7 +74,7 @@ def show(name: str, g2: Sequence[float], seconds: float) -> None:
 def against_rivals(model: Model, targets: list[Target], seeds: Sequence[int]) -> None:
     began = time.process_time()
     g2 = [search(model, targets, "table", seed)["g2"] for seed in seeds]
-    seconds, surface = (time.process_time() - began) / len(seeds), Surface(model, Objective(model, targets))
+    seconds, surface = (time.process_time() - began) / len(seeds), DevianceSurface(model, Objective(model, targets))
     show(model.label, g2, seconds)
     for name, optimiser in (("  differential evolution", evolution), ("  CMA-ES", cma_es)):
         show(name, [restarted(optimiser, surface, seed, seconds) for seed in seeds], seconds)
@@ -84,7 +84,7 @@ def store(fit: PooledFit, targets: list[Target]) -> None:
     stored = tomllib.loads(DEFAULTS.read_text("utf-8"))
     if fit.model.label in stored and fit.g2 < Objective(fit.model, targets).g2(fit.model.vector()) - 0.5:
         stored[fit.model.label] = dict(fit.parameters)
-        DEFAULTS.write_text(HEADER + tomli_w.dumps(stored), "utf-8")
+        DEFAULTS.write_text(HEADER + tomlkit.dumps(stored), "utf-8")
 
 
 def main() -> None:

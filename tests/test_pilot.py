@@ -7,7 +7,7 @@ from ibre.analysis import Runner, Uncertainty, demo, discriminate, load, load_po
 from ibre.analysis.fitting.population.distribution import Population
 from ibre.analysis.fitting.population.normal import ProbitNormal
 from ibre.analysis.fitting.population.stored import FILE, stored_text
-from ibre.analysis.planning.item_search import expected_shares
+from ibre.analysis.planning.expected_choices import expected_shares
 from ibre.experiment import ExclusionRule, InputError, load_data, load_design
 from ibre.models import get_model, simulate
 from scipy import special
@@ -62,10 +62,12 @@ def test_an_accuracy_rule_is_planned_for_with_a_pilot(pilot, tmp_path):
 
 
 def test_a_populations_predictions_are_those_of_its_people():
-    crowd, design = population("adit", 0.3, sd=0.1), load_design(DESIGN)
-    (sample,) = load(simulate(design, crowd, 1000)).samples
+    people, design = population("adit", 0.3, sd=0.1), load_design(DESIGN)
+    (sample,) = load(simulate(design, people, 1000)).samples
     counts = sample.counts().sum(axis=0)[:, :-1]
-    np.testing.assert_allclose(expected_shares(design, crowd, 0), counts / counts.sum(axis=1, keepdims=True), atol=0.04)
+    np.testing.assert_allclose(
+        expected_shares(design, people, 0), counts / counts.sum(axis=1, keepdims=True), atol=0.04
+    )
 
 
 @pytest.mark.slow

@@ -11,7 +11,8 @@ from ..report.apa import data_cautions, data_subtitle, fixed, interval_columns, 
 from ..report.page import Column, Picture, Report, Section, Table, report_of
 from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
 from .fit_figures import check_pictures, prediction_pictures, ranking_picture
-from .fit_sentences import cautions, findings, method_paragraphs, ranking_measure, results_paragraphs
+from .fit_method_section import method_paragraphs
+from .fit_sentences import cautions, findings, ranking_measure, results_paragraphs
 from .model_comparison import ModelComparison
 from .ranking import BEHIND, BEST, TIES, UNRANKED
 

@@ -1,6 +1,6 @@
 """`discriminate`: search for the test items that tell models apart, and check them against the original test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,21 @@ from ...models.core.simulation import SimulatedPeople
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import one_sample, wilson
-from .candidates import CandidateItems, type_trials
+from .candidates import CandidateItems, trials_per_type
+from .expected_choices import expected_shares
 from .generating_parameters import Uncertainty, generating_people
-from .item_search import expected_shares, search_items
-from .recovery import Recovery, method_for, recover
+from .item_search import search_items
+from .recovery import MOST_DATASETS, Recovery, recover, recovery_estimator
 from .simulated_people import REAL_CORRELATION, describe_pilot, settle_correlation
+
+MIDDLE_80_PERCENT = (0.1, 0.9)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Discrimination(Tables):
-    """Attributes
+    """The result of `discriminate`.
+
+    Attributes
     ----------
     designs : the designs with the searched test
     predictions : design, item, trials, model, role, predicted (the mean over plausible parameters), low, high
@@ -79,77 +84,105 @@ def discriminate(
     -------
     The searched designs and their check, for `write_report`.
     """
-    method, runner = method_for(likelihood, population, participants), runner or Runner()
-    loaded, theories = load_designs(designs), generating_people(models, population)
+    likelihood = recovery_estimator(likelihood, population, participants).likelihood
+    runner = runner or Runner()
+    loaded = load_designs(designs)
+    generators = generating_people(models, population)
     uncertainty = uncertainty or Uncertainty()
-    uncertainty.check(theories)
-    if len(theories) < 2:
+    uncertainty.check(generators)
+    if len(generators) < 2:
         raise InputError("Give at least two models to tell apart.")
-    if not (0 <= datasets <= 10_000 and draws >= 1 and rounds >= 1):
-        raise InputError("Give 0 to 10,000 datasets, and at least one draw and one round.")
-    own, correlation = derive_seed(seed, "search"), settle_correlation(correlation, population)
-    choice = CandidateItems(loaded, keep, stream(own, "candidates"))
-    settings = {
-        "designs": [design.model_dump() for design in loaded],
-        "models": uncertainty.settings(theories),
-        "pilot": describe_pilot(population),
-        "participants": participants,
-        "correlation": correlation,
-        "kept": choice.kept,
-        "draws": draws,
-        "seed": seed,
-    }
-    truths = [
-        each.centred_on(uncertainty.draw(each, derive_seed(seed, "search", n)))
-        for each in theories
-        for n in range(draws)
-    ]
-    alike = correlation if population is None else max(correlation, REAL_CORRELATION)
-    searched = choice.finished(search_items(choice, truths, participants, alike, rounds, own, runner))
+    if not (0 <= datasets <= MOST_DATASETS and draws >= 1 and rounds >= 1):
+        raise InputError(f"Give 0 to {MOST_DATASETS:,} datasets, and at least one draw and one round.")
+    correlation = settle_correlation(correlation, population)
 
-    recoveries = {
-        name: recover(
-            each,
+    search_seed = derive_seed(seed, "search")
+    candidates = CandidateItems(loaded, keep, stream(search_seed, "candidates"))
+    truths = []
+    for people in generators:
+        for number in range(draws):
+            truths.append(people.centred_on(uncertainty.draw(people, derive_seed(seed, "search", number))))
+    # A fitted population's people need no lean to make their own responses alike, and the search must allow for that.
+    search_correlation = correlation if population is None else max(correlation, REAL_CORRELATION)
+    picks = search_items(candidates, truths, participants, search_correlation, rounds, search_seed, runner)
+    searched = candidates.finished_designs(picks)
+
+    def check(tested: Sequence[Design]) -> Recovery:
+        return recover(
+            tested,
             models,
             participants,
             datasets,
             uncertainty=uncertainty,
             population=population,
             correlation=correlation,
-            likelihood=method.likelihood,
+            likelihood=likelihood,
             seed=derive_seed(seed, "validation"),
             runner=runner,
         )
-        for name, each in (("original", loaded), ("searched", searched))
-        if datasets
+
+    recoveries = {"original": check(loaded), "searched": check(searched)} if datasets else {}
+    settings = {
+        "designs": [design.model_dump() for design in loaded],
+        "models": uncertainty.settings(generators),
+        "pilot": describe_pilot(population),
+        "participants": participants,
+        "correlation": correlation,
+        "kept": candidates.kept,
+        "draws": draws,
+        "seed": seed,
+        "rounds": rounds,
+        "datasets": datasets,
+        "likelihood": likelihood,
+        "candidates": len(candidates.items),
     }
-    rows = [
-        (name, len(each.wrong), each.wrong.sum(), each.wrong.mean(), *wilson(each.wrong.sum(), len(each.wrong)))
-        for name, each in recoveries.items()
-    ]
-    test = one_sample(1.0 * recoveries["searched"].wrong - recoveries["original"].wrong, 0) if datasets else None
-    stated, still = ([each.name for design in both for each in design.comparisons] for both in (loaded, searched))
-    about = {"rounds": rounds, "datasets": datasets, "likelihood": method.likelihood}
     return Discrimination(
-        settings | about | {"candidates": len(choice.candidates)},
-        searched,
-        [each.model for each in theories],
-        _predictions(searched, truths, seed),
-        pd.DataFrame(rows, columns=["test", "datasets", "wrong", "share_wrong", "ci_low", "ci_high"]),
-        (test.mean, test.low, test.high) if test else None,
-        recoveries,
-        tuple(name for name in dict.fromkeys(stated) if name not in still),
+        settings,
+        designs=searched,
+        models=[people.model for people in generators],
+        predictions=_predictions(searched, truths, seed),
+        validation=_validation(recoveries),
+        change=_change(recoveries),
+        recoveries=recoveries,
+        dropped=_dropped_comparisons(loaded, searched),
     )
 
 
 def _predictions(designs: Sequence[Design], truths: Sequence[SimulatedPeople], seed: int) -> pd.DataFrame:
+    by_model: dict[str, list[SimulatedPeople]] = {}
+    for truth in truths:
+        by_model.setdefault(truth.model.label, []).append(truth)
     rows = []
     for design in designs:
-        structure, trials = structure_of(design), type_trials(design)
-        for label in dict.fromkeys(each.model.label for each in truths):
-            shares = np.array([expected_shares(design, each, seed) for each in truths if each.model.label == label])
-            mean, (low, high) = shares.mean(axis=0), np.quantile(shares, [0.1, 0.9], axis=0)
-            for kind, role in np.argwhere(structure.possible_roles()):
-                cell = (design.name, structure.type_names[kind], trials[kind], label, structure.roles[role])
-                rows.append((*cell, mean[kind, role], low[kind, role], high[kind, role]))
+        structure = structure_of(design)
+        trials = trials_per_type(design)
+        for label, own_truths in by_model.items():
+            shares = np.array([expected_shares(design, truth, seed) for truth in own_truths])
+            mean = shares.mean(axis=0)
+            low, high = np.quantile(shares, MIDDLE_80_PERCENT, axis=0)
+            for item, role in np.argwhere(structure.possible_roles()):
+                cell = (design.name, structure.type_names[item], trials[item], label, structure.roles[role])
+                rows.append((*cell, mean[item, role], low[item, role], high[item, role]))
     return pd.DataFrame(rows, columns=["design", "item", "trials", "model", "role", "predicted", "low", "high"])
+
+
+def _validation(recoveries: Mapping[str, Recovery]) -> pd.DataFrame:
+    rows = []
+    for test, recovery in recoveries.items():
+        wrong = recovery.wrong
+        rows.append((test, len(wrong), wrong.sum(), wrong.mean(), *wilson(wrong.sum(), len(wrong))))
+    return pd.DataFrame(rows, columns=["test", "datasets", "wrong", "share_wrong", "ci_low", "ci_high"])
+
+
+def _change(recoveries: Mapping[str, Recovery]) -> tuple[float, float, float] | None:
+    """Both tests were checked with the same true parameters, so their wrong selections are compared in pairs."""
+    if not recoveries:
+        return None
+    test = one_sample(recoveries["searched"].wrong.astype(float) - recoveries["original"].wrong, 0)
+    return test.mean, test.low, test.high
+
+
+def _dropped_comparisons(original: Sequence[Design], searched: Sequence[Design]) -> tuple[str, ...]:
+    stated = dict.fromkeys(comparison.name for design in original for comparison in design.comparisons)
+    remaining = {comparison.name for design in searched for comparison in design.comparisons}
+    return tuple(name for name in stated if name not in remaining)

@@ -1,7 +1,9 @@
-"""Personal leans: our extension that makes one simulated person's responses as alike as a real person's.
+"""Personal leans, our extension that makes one simulated person's responses as alike as a real person's.
 
-A lean moves a person's probability between the two sides of a test, on the probit scale. It is drawn so that the
-group's mean probabilities stay exactly the model's.
+A lean is a person's own bias between the two sides of a test, such as the common and the rare outcome. It moves
+their probability on the probit scale, and is drawn so that the group's mean probabilities stay exactly the model's.
+
+Here `probabilities` always means trials x outcomes, as `Model.probabilities` gives them.
 """
 
 import math
@@ -16,17 +18,22 @@ from ...experiment import Sample, stream
 from ...experiment.design.comparisons import Side
 from ...experiment.design.selection import select
 
-MOST_LEAN = 0.995
-_SCORES, _WEIGHTS = special.roots_hermitenorm(32)
+LARGEST_LEAN = 0.995
+_QUADRATURE_SCORES, _QUADRATURE_WEIGHTS = special.roots_hermitenorm(32)
+"""These give a mean over people's standard normal scores."""
+_LEAST_SHARE = 1e-12
+"""Shares stay this far from 0 and 1, whose probits are infinite."""
+_LEAST_DIVISOR = 1e-300
+_LEAST_VARIANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Lean:
-    """One score a person, which leans all their responses on some trials.
+    """A bias on some trials. Each person draws one score for it, which shifts all their responses on those.
 
     Attributes
     ----------
-    sides : slots x outcomes x 2, whether the outcome is on the first side and on the second
+    sides : slots x outcomes x 2, whether the outcome is on the first side and whether it is on the second
     blocks : the first and last block that it bears on, if not all
     size : its part of the variance on the probit scale
     """
@@ -36,108 +43,148 @@ class Lean:
     size: float = 0
 
     def trials(self, sample: Sample) -> np.ndarray:
-        """Participants x trials."""
-        chosen = (self.sides.sum(axis=(1, 2)) > 0)[sample.slots]
+        """Mark the trials that it bears on, as participants x trials."""
+        chosen = self.sides.any(axis=(1, 2))[sample.slots]
         if self.blocks:
-            chosen &= (self.blocks[0] <= (blocks := sample.blocks)) & (blocks <= self.blocks[1])
+            first, last = self.blocks
+            blocks = sample.blocks
+            chosen &= (first <= blocks) & (blocks <= last)
         return chosen
 
     def apply(self, sample: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> None:
-        """Shift `probabilities`, as `Model.probabilities` has them, in place."""
+        """Draw each person's score, and shift the probabilities in place."""
         trials = self.trials(sample)
-        rows, sides = np.flatnonzero(trials[sample.slots >= 0]), self.sides[sample.slots[trials]]
+        rows = np.flatnonzero(trials[sample.slots >= 0])
+        sides = self.sides[sample.slots[trials]]
         share = _second_share(np.einsum("tk,tks->ts", probabilities[rows], sides))
-        moved = _leaning(share, self.size, rng.standard_normal(len(sample))[np.nonzero(trials)[0]])
-        factors = np.column_stack([(1 - moved) / (1 - share), moved / share])
+        scores = rng.standard_normal(len(sample))
+        person = np.nonzero(trials)[0]
+        shifted = _shifted_share(share, self.size, scores[person])
+        factors = np.column_stack([(1 - shifted) / (1 - share), shifted / share])
         probabilities[rows] *= 1 + np.einsum("tks,ts->tk", sides, factors - 1)
 
 
 def leaned(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, seed: int) -> np.ndarray:
-    """`probabilities` after every lean, changed in place."""
+    """Apply every lean to the probabilities, in place, and return them."""
     for number, lean in enumerate(leans):
         lean.apply(sample, probabilities, stream(seed, "lean", number))
     return probabilities
 
 
 def calibrate(sample: Sample, probabilities: np.ndarray, compared: Sequence[Side], correlation: float) -> list[Lean]:
-    """The leans that bring two responses of one person to `correlation`, where they fall short of it.
+    """Find the leans that bring two responses of one person to `correlation`, where they fall short of it.
 
-    In a design with pairs, every item type has the size of lean that the conflict items need, and those share
-    one score. In another, each type leans to or from its likeliest outcome. The sides of the planned comparisons
-    then get whatever they still lack.
+    The item types get theirs first. The `compared` sides of the planned comparisons then get whatever they still lack.
     """
-    structure = sample.structure
-    kinds = [_of_type(sample, probabilities, kind) for kind in range(len(structure.types))]
-    if sample.design.pairs:
-        conflict = [kinds[kind] for kind in structure.of_kind("conflict")]
-        size = _size(conflict or kinds, sample, probabilities, correlation)
-        shared = [Lean(np.any([each.sides for each in conflict], axis=0))] if conflict else []
-        leans = [replace(each, size=size) for each in (*shared, *(each for each in kinds if each not in conflict))]
-    else:
-        leans = [replace(each, size=_size([each], sample, probabilities, correlation)) for each in kinds]
-    leans = [each for each in leans if each.size]
+    leans = [lean for lean in _item_leans(sample, probabilities, correlation) if lean.size]
     for side in compared:
-        lean = Lean(np.stack(select(structure, side), axis=-1), side.blocks)
-        if size := _size([lean], sample, leaned(leans, sample, probabilities.copy(), 0), correlation):
+        lean = Lean(np.stack(select(sample.structure, side), axis=-1), side.blocks)
+        so_far = leaned(leans, sample, probabilities.copy(), seed=0)
+        size = _size_for([lean], sample, so_far, correlation)
+        if size:
             leans.append(replace(lean, size=size))
     return leans
 
 
-def _of_type(sample: Sample, probabilities: np.ndarray, kind: int) -> Lean:
+def _item_leans(sample: Sample, probabilities: np.ndarray, correlation: float) -> list[Lean]:
+    """Give the item types their leans.
+
+    In a design with pairs, every type has the size of lean that the conflict items need, and those share one score.
+    In any other design, each type has the size that it needs itself.
+    """
     structure = sample.structure
-    own = structure.type == kind
+    leans = [_lean_on_type(sample, probabilities, item_type) for item_type in range(len(structure.types))]
+    if not sample.design.pairs:
+        return [replace(lean, size=_size_for([lean], sample, probabilities, correlation)) for lean in leans]
+    on_conflicts = [leans[item_type] for item_type in structure.of_kind("conflict")]
+    size = _size_for(on_conflicts or leans, sample, probabilities, correlation)
+    if on_conflicts:
+        shared = Lean(np.any([lean.sides for lean in on_conflicts], axis=0))
+        leans = [shared, *(lean for lean in leans if lean not in on_conflicts)]
+    return [replace(lean, size=size) for lean in leans]
+
+
+def _lean_on_type(sample: Sample, probabilities: np.ndarray, item_type: int) -> Lean:
+    """Make a lean between an item type's two sides. Without pairs, those are its likeliest outcome and the rest."""
+    structure = sample.structure
+    own_slots = structure.type == item_type
     sides = np.zeros((*structure.offered.shape, 2), bool)
     if sample.design.pairs:
-        sides[own] = structure.sides()[kind, structure.role[own, :-1]]
+        sides[own_slots] = structure.sides()[item_type, structure.role[own_slots, :-1]]
     else:
-        totals = probabilities[own[sample.slots[sample.slots >= 0]]].sum(axis=0)
-        likeliest = np.arange(len(totals)) == totals.argmax()
-        sides[own] = np.column_stack([~likeliest, likeliest])
+        own_trials = own_slots[sample.slots[sample.slots >= 0]]
+        totals = probabilities[own_trials].sum(axis=0)
+        is_likeliest = np.arange(len(totals)) == totals.argmax()
+        sides[own_slots] = np.column_stack([~is_likeliest, is_likeliest])
     return Lean(sides)
 
 
-def _size(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, correlation: float) -> float:
-    """The size that gives `correlation` on average over these leans' trials."""
-    parts = [_Responses(each, sample, probabilities) for each in leans]
+def _size_for(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, correlation: float) -> float:
+    """Find the size that gives `correlation`, on average over these leans' trials."""
+    parts = [_RepeatedResponses(lean, sample, probabilities) for lean in leans]
 
     def excess(size: float) -> float:
         covariance, variance = np.sum([part.moments(size) for part in parts], axis=0)
-        return covariance / max(variance, 1e-9) - correlation
+        return covariance / max(variance, _LEAST_VARIANCE) - correlation
 
     if excess(0) >= 0:
         return 0
-    return MOST_LEAN if excess(MOST_LEAN) <= 0 else cast(float, optimize.brentq(excess, 0, MOST_LEAN, xtol=1e-3))
+    if excess(LARGEST_LEAN) <= 0:
+        return LARGEST_LEAN
+    return cast(float, optimize.brentq(excess, 0, LARGEST_LEAN, xtol=1e-3))
 
 
-class _Responses:
-    """A lean's trials, as people x trials. `counted` is the chance of a response on either side."""
+class _RepeatedResponses:
+    """The trials of one lean. Each array is people x trials, padded with zeros.
+
+    Attributes
+    ----------
+    counted : the chance of a response on either side
+    share : the chance that such a response is on the second side
+    mean : the group's share on that item
+    """
 
     def __init__(self, lean: Lean, sample: Sample, probabilities: np.ndarray) -> None:
         trials = lean.trials(sample)
         slots = sample.slots[trials]
-        mass = np.einsum("tk,tks->ts", probabilities[trials[sample.slots >= 0]], lean.sides[slots])
+        by_side = np.einsum("tk,tks->ts", probabilities[trials[sample.slots >= 0]], lean.sides[slots])
+        on_either = by_side.sum(axis=1)
         # Items that are pooled may differ in their means, which is no difference between people.
-        means = np.bincount(slots, mass[:, 1]) / np.bincount(slots, mass.sum(axis=1)).clip(min=1e-300)
-        most = trials.sum(axis=1).max()
-        filled = np.arange(most) < trials.sum(axis=1, keepdims=True)
-        arrays = np.zeros((3, *filled.shape))
-        arrays[:, filled] = mass.sum(axis=1), _second_share(mass), means[slots]
-        # For an item that is shown once, take what a second showing would give.
-        self.counted, self.share, self.mean = arrays.repeat(2 if most == 1 else 1, axis=2)
+        slot_means = np.bincount(slots, by_side[:, 1]) / np.bincount(slots, on_either).clip(min=_LEAST_DIVISOR)
+        counts = trials.sum(axis=1, keepdims=True)
+        filled = np.arange(counts.max()) < counts
+
+        def by_person(values: np.ndarray) -> np.ndarray:
+            padded = np.zeros(filled.shape)
+            padded[filled] = values
+            if counts.max() == 1:  # for an item that is shown once, take what a second showing would give
+                return padded.repeat(2, axis=1)
+            return padded
+
+        self.counted = by_person(on_either)
+        self.share = by_person(_second_share(by_side))
+        self.mean = by_person(slot_means[slots])
 
     def moments(self, size: float) -> tuple[float, float]:
-        """The covariance of two of a person's responses, and the variance of one."""
-        counted, mean = self.counted, self.mean
-        apart = counted * (_leaning(self.share.clip(1e-12), size, _SCORES[:, None, None]) - mean)
-        products, pairs = ((each.sum(axis=-1) ** 2 - (each**2).sum(axis=-1)).sum(axis=-1) for each in (apart, counted))
-        variance = (counted * mean * (1 - mean)).sum() / max(counted.sum(), 1e-300)
-        return np.average(products, weights=_WEIGHTS) / max(pairs, 1e-300), variance
+        """Give the covariance of two of a person's responses under a lean of this size, and the variance of one."""
+        shifted = _shifted_share(self.share.clip(_LEAST_SHARE), size, _QUADRATURE_SCORES[:, None, None])
+        products = _sum_over_pairs(self.counted * (shifted - self.mean))
+        pairs = _sum_over_pairs(self.counted)
+        covariance = np.average(products, weights=_QUADRATURE_WEIGHTS) / max(pairs, _LEAST_DIVISOR)
+        variance = (self.counted * self.mean * (1 - self.mean)).sum() / max(self.counted.sum(), _LEAST_DIVISOR)
+        return covariance, variance
 
 
-def _second_share(mass: np.ndarray) -> np.ndarray:
-    return (mass[..., 1] / mass.sum(axis=-1).clip(min=1e-300)).clip(1e-12, 1 - 1e-12)
+def _sum_over_pairs(values: np.ndarray) -> np.ndarray:
+    """Sum, over people, the products of every two different trials of one person. `values` is ... x people x trials."""
+    return (values.sum(axis=-1) ** 2 - (values**2).sum(axis=-1)).sum(axis=-1)
 
 
-def _leaning(share: np.ndarray, size: float, score: np.ndarray) -> np.ndarray:
-    """The share of someone with this standard normal `score`. Its mean over scores is `share` again."""
+def _second_share(by_side: np.ndarray) -> np.ndarray:
+    share = by_side[..., 1] / by_side.sum(axis=-1).clip(min=_LEAST_DIVISOR)
+    return share.clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+
+
+def _shifted_share(share: np.ndarray, size: float, score: np.ndarray) -> np.ndarray:
+    """Give the share of someone with this standard normal `score`. Its mean over scores is `share` again."""
     return special.ndtr((special.ndtri(share) + math.sqrt(size) * score) / math.sqrt(1 - size))

@@ -1,7 +1,7 @@
-"""Parameter and model recovery: simulate from known models, fit them all, and see what comes back."""
+"""`recover`: parameter and model recovery. Studies are simulated from known models, and every model is fitted."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Design, Designs, InputError, derive_seed, draw_sample, load_designs, unknown
+from ...experiment.errors import argument
 from ...models import Model
 from ...models.core.registry import Models
 from ...models.core.simulation import SimulatedPeople
@@ -23,17 +24,24 @@ from ..statistics import ratio, wilson
 from .generating_parameters import Uncertainty, generating_people
 from .simulated_people import calibrate_leans, check_study_size, describe_pilot, draw_participants, settle_correlation
 
-VERDICTS = ((0.7, "recovered"), (0.4, "weakly recovered"), (-np.inf, "not identified"))
-"""By the rank correlation between true and recovered values."""
+DEFAULT_MODELS = ("corner", "novelty")
 CRITERIA = ("aic", "bic")
+MOST_DATASETS = 10_000
+FEWEST_JUDGED = 10
+"""A parameter gets a verdict only from this many simulated studies."""
+RECOVERED = 0.7
+WEAKLY_RECOVERED = 0.4
+"""The least rank correlations between true and recovered values that earn these two verdicts."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recovery(Tables):
-    """Attributes
+    """The result of `recover`.
+
+    Attributes
     ----------
-    confusion : generating, selected, share, ci_low, ci_high: how often each true model led to each choice
-    inversion : selected, generating, share: which model was true, given the choice, if all are as likely
+    confusion : generating, selected, share, ci_low, ci_high. It says how often each true model led to each choice
+    inversion : selected, generating, share. It says which model was true, given the choice, if all are as likely
     selections : generating, dataset, selected
     estimates : model, dataset, parameter, true, recovered; for a population, its median person's values
     identifiability : model, parameter, low, high (the true range), correlation, median_error, verdict
@@ -52,7 +60,7 @@ class Recovery(Tables):
 
     @property
     def wrong(self) -> np.ndarray:
-        """For each data set, whether the wrong model was selected."""
+        """For each simulated study, whether the wrong model was selected."""
         return (self.selections["generating"] != self.selections["selected"]).to_numpy()
 
 
@@ -89,108 +97,166 @@ def recover(
     -------
     What came back, for `write_report`.
     """
-    method = method_for(likelihood, population, participants)
-    loaded, correlation = load_designs(designs), settle_correlation(correlation, population)
-    theories = generating_people(models or (["corner", "novelty"] if population is None else []), population)
+    estimator = recovery_estimator(likelihood, population, participants)
+    loaded = load_designs(designs)
+    correlation = settle_correlation(correlation, population)
+    if not models and population is None:
+        models = DEFAULT_MODELS
+    generators = generating_people(models, population)
     uncertainty = uncertainty or Uncertainty()
-    uncertainty.check(theories)
-    chosen = [each.model for each in theories]
-    if not 1 <= datasets <= 10_000:
-        raise InputError("--datasets must be from 1 to 10,000.")
+    uncertainty.check(generators)
+    if not 1 <= datasets <= MOST_DATASETS:
+        raise InputError(f"{argument('datasets')} must be from 1 to {MOST_DATASETS:,}.")
     if criterion not in CRITERIA:
         raise unknown("criterion", criterion, CRITERIA)
-    for model in chosen:  # compiles once, before the workers each would
+    candidates = [people.model for people in generators]
+    for model in candidates:  # this compiles the model once, before each worker would
         model.probabilities(draw_sample(loaded[0], 1, seed), model.vector())
+
+    truths = {}
+    jobs = []
+    for number in range(datasets):
+        for people in generators:
+            label = people.model.label
+            truth = uncertainty.draw(people, derive_seed(seed, "recover", number))
+            truths[label, number + 1] = truth
+            study_seed = derive_seed(seed, label, number)
+            jobs.append(
+                (people.centred_on(truth), loaded, participants, correlation, candidates, estimator, study_seed)
+            )
+    results = (runner or Runner()).map("Fitting simulated studies", _fit_study, jobs)
+
+    selections, estimates = _study_tables(truths, results, criterion)
+    confusion, inversion = _selection_matrices(selections, [model.label for model in candidates], datasets)
     settings = {
         "designs": [design.model_dump() for design in loaded],
-        "models": uncertainty.settings(theories),
+        "models": uncertainty.settings(generators),
         "pilot": describe_pilot(population),
         "participants": participants,
         "correlation": correlation,
-        "likelihood": method.likelihood,
+        "likelihood": estimator.likelihood,
         "seed": seed,
+        "datasets": datasets,
+        "criterion": criterion,
     }
-    cases = [(theory, number) for number in range(datasets) for theory in theories]
-    truths = [uncertainty.draw(theory, derive_seed(seed, "recover", number)) for theory, number in cases]
-    study = (loaded, participants, correlation, chosen, method)
-    jobs = [
-        (theory.centred_on(truth), *study, derive_seed(seed, theory.model.label, number))
-        for (theory, number), truth in zip(cases, truths, strict=True)
-    ]
-    results = (runner or Runner()).map("Fitting simulated studies", _fit_study, jobs)
-    picks, rows = [], []
-    for (theory, number), truth, fits in zip(cases, truths, results, strict=True):
-        label = theory.model.label
-        picks.append((label, number + 1, min(fits, key=lambda each, fits=fits: fits[each][criterion])))
-        rows += [(label, number + 1, name, true, fits[label]["parameters"][name]) for name, true in truth.items()]
-    selections = pd.DataFrame(picks, columns=["generating", "dataset", "selected"])
-    estimates = pd.DataFrame(rows, columns=["model", "dataset", "parameter", "true", "recovered"])
     return Recovery(
-        settings | {"datasets": datasets, "criterion": criterion},
+        settings,
         loaded,
-        chosen,
-        *_matrices(selections, [model.label for model in chosen], datasets),
+        candidates,
+        confusion,
+        inversion,
         selections,
         estimates,
-        *_parameter_summary(estimates, theories, uncertainty),
+        identifiability=_identifiability(estimates, generators, uncertainty),
+        trade_offs=_trade_offs(estimates, candidates),
     )
 
 
-def method_for(likelihood: str | None, population: object, participants: int) -> Estimator:
-    """People who differ are by default fitted as such."""
-    method = estimator_for(likelihood or ("table" if population is None else "population"))
-    check_study_size(participants, method.fewest_participants)
-    return method
+def recovery_estimator(likelihood: str | None, population: str | Path | None, participants: int) -> Estimator:
+    """Choose the estimator, and check that it can fit studies of this size.
+
+    People from a fitted population differ, so by default they are fitted as a population.
+    """
+    default = "table" if population is None else "population"
+    estimator = estimator_for(likelihood or default)
+    check_study_size(participants, estimator.fewest_participants)
+    return estimator
 
 
 def _fit_study(
-    crowd: SimulatedPeople,
+    people: SimulatedPeople,
     designs: Sequence[Design],
     participants: int,
     correlation: float,
     models: Sequence[Model],
-    method: Estimator,
+    estimator: Estimator,
     seed: int,
 ) -> dict[str, Any]:
-    """The fits never see the true parameters, nor the defaults that they lie around."""
+    """Simulate one study and fit every model. The fits see neither the true parameters nor the defaults."""
     with warnings.catch_warnings(action="ignore"):  # a truth that diverges is part of the uncertainty
-        leans = calibrate_leans(crowd, designs, correlation)
-        samples = [draw_participants(crowd, leans, design, participants, seed) for design in designs]
-    fits = method.fit_once(models, [Target(sample) for sample in samples], seed)
+        leans = calibrate_leans(people, designs, correlation)
+        targets = [Target(draw_participants(people, leans, design, participants, seed)) for design in designs]
+    fits = estimator.fit_once(models, targets, seed)
     return {fit.model.label: {"aic": fit.aic, "bic": fit.bic, "parameters": fit.parameters} for fit in fits}
 
 
-def _matrices(selections: pd.DataFrame, labels: list[str], datasets: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _study_tables(
+    truths: Mapping[tuple[str, int], Mapping[str, float]], results: Sequence[dict[str, Any]], criterion: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Make `selections` and `estimates`. The `truths` are keyed by the generating model and the study's number."""
+    selections = []
+    estimates = []
+    for ((generating, dataset), truth), fits in zip(truths.items(), results, strict=True):
+        scores = {label: fit[criterion] for label, fit in fits.items()}
+        selections.append((generating, dataset, min(scores, key=scores.__getitem__)))
+        recovered = fits[generating]["parameters"]
+        estimates += [(generating, dataset, name, true, recovered[name]) for name, true in truth.items()]
+    return (
+        pd.DataFrame(selections, columns=["generating", "dataset", "selected"]),
+        pd.DataFrame(estimates, columns=["model", "dataset", "parameter", "true", "recovered"]),
+    )
+
+
+def _selection_matrices(
+    selections: pd.DataFrame, labels: list[str], datasets: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Make `confusion` and `inversion`."""
     cells = pd.MultiIndex.from_product([labels, labels], names=["generating", "selected"])
     counts = selections.groupby(["generating", "selected"]).size().reindex(cells, fill_value=0).to_numpy()
     low, high = wilson(counts, datasets)
     confusion = cells.to_frame(index=False).assign(share=counts / datasets, ci_low=low, ci_high=high)
-    by_choice = counts.reshape(len(labels), -1).T
-    inversion = cells.set_names(["selected", "generating"]).to_frame(index=False)
-    return confusion, inversion.assign(share=ratio(by_choice, by_choice.sum(axis=1, keepdims=True)).ravel())
+
+    by_selected = counts.reshape(len(labels), -1).T
+    shares = ratio(by_selected, by_selected.sum(axis=1, keepdims=True))
+    inversion = cells.set_names(["selected", "generating"]).to_frame(index=False).assign(share=shares.ravel())
+    return confusion, inversion
 
 
-def _parameter_summary(
-    estimates: pd.DataFrame, theories: Sequence[SimulatedPeople], uncertainty: Uncertainty
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows, pairs = [], []
-    for theory in theories:
-        model, errors = theory.model, {}
-        for name, (low, high) in uncertainty.ranges(theory).items():
-            own = estimates.loc[(estimates["model"] == model.label) & (estimates["parameter"] == name)]
-            true, found = own["true"].to_numpy(), own["recovered"].to_numpy()
-            errors[name] = model.parameter(name).on_scale(found) - model.parameter(name).on_scale(true)
-            judged = low < high and len(true) >= 10
-            r = _rank_correlation(true, found) if judged else np.nan
-            verdict = next(text for least, text in VERDICTS if r >= least) if judged else "too little to judge"
-            rows.append((model.label, name, low, high, r, np.median(abs(found - true)), verdict))
-        pairs += [(model.label, a, b, _rank_correlation(errors[a], errors[b])) for a, b in combinations(errors, 2)]
-    return (
-        pd.DataFrame(rows, columns=["model", "parameter", "low", "high", "correlation", "median_error", "verdict"]),
-        pd.DataFrame(pairs, columns=["model", "parameter", "other", "correlation"]),
-    )
+def _identifiability(
+    estimates: pd.DataFrame, generators: Sequence[SimulatedPeople], uncertainty: Uncertainty
+) -> pd.DataFrame:
+    rows = []
+    for people in generators:
+        for name, (low, high) in uncertainty.ranges(people).items():
+            true, recovered = _true_and_recovered(estimates, people.model, name)
+            if low < high and len(true) >= FEWEST_JUDGED:
+                correlation = _rank_correlation(true, recovered)
+                verdict = _verdict(correlation)
+            else:
+                correlation = np.nan
+                verdict = "too little to judge"
+            rows.append((people.model.label, name, low, high, correlation, np.median(abs(recovered - true)), verdict))
+    return pd.DataFrame(rows, columns=["model", "parameter", "low", "high", "correlation", "median_error", "verdict"])
 
 
-def _rank_correlation(a: np.ndarray, b: np.ndarray) -> float:
-    """Spearman's. Zero if either never varies."""
-    return float(pd.Series(a).corr(pd.Series(b), method="spearman")) if np.ptp(a) and np.ptp(b) else 0.0
+def _verdict(correlation: float) -> str:
+    if correlation >= RECOVERED:
+        return "recovered"
+    if correlation >= WEAKLY_RECOVERED:
+        return "weakly recovered"
+    return "not identified"
+
+
+def _trade_offs(estimates: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
+    """Correlate the errors of every two free parameters, each on its own scale."""
+    rows = []
+    for model in models:
+        errors = {}
+        for parameter in model.free:
+            true, recovered = _true_and_recovered(estimates, model, parameter.name)
+            errors[parameter.name] = parameter.on_scale(recovered) - parameter.on_scale(true)
+        for first, second in combinations(errors, 2):
+            rows.append((model.label, first, second, _rank_correlation(errors[first], errors[second])))
+    return pd.DataFrame(rows, columns=["model", "parameter", "other", "correlation"])
+
+
+def _true_and_recovered(estimates: pd.DataFrame, model: Model, parameter: str) -> tuple[np.ndarray, np.ndarray]:
+    rows = estimates.loc[(estimates["model"] == model.label) & (estimates["parameter"] == parameter)]
+    return rows["true"].to_numpy(), rows["recovered"].to_numpy()
+
+
+def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Give Spearman's correlation, or 0 if either never varies."""
+    if not np.ptp(first) or not np.ptp(second):
+        return 0.0
+    return float(pd.Series(first).corr(pd.Series(second), method="spearman"))

@@ -1,0 +1,159 @@
+"""One job of `power`: some studies are simulated, and put through the exclusions and tests of `analyse`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
+
+import numpy as np
+
+from ...experiment import Design, ExclusionRule, derive_seed
+from ...models.core.simulation import SimulatedPeople
+from ..behaviour.exclusions import passes
+from ..behaviour.inference import contrast_tests, corrected, item_tests
+from ..behaviour.planned import Planned, plan
+from ..behaviour.scores import Scores
+from ..statistics import ALPHA
+from .simulated_people import Leans, draw_participants, people_at_once
+
+_TALLIED_BY_PERSON = ("participants", "choice", "against", "missing", "trials")
+
+
+class PowerCounts(TypedDict):
+    """What some simulated studies came to, as JSON data.
+
+    Attributes
+    ----------
+    labels : each test's design, item, family and null value
+    totals : sizes x tests x 4 sums over the studies. They are the number significant, the number significant after
+        Holm's correction, the sum of the effects, and the number of studies that had an effect to sum.
+    people : for each design, its name, the correlation within a person, and the share excluded
+    """
+
+    labels: list[tuple]
+    totals: list
+    people: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class _ScoredParticipants:
+    """All that the tests need of simulated participants, which is far less than their trials.
+
+    Attributes
+    ----------
+    scores : each design's test responses
+    kept : for each design, whether each participant passes the exclusion rule
+    planned : the planned comparisons that can be made, with their responses
+    """
+
+    scores: list[Scores]
+    kept: list[np.ndarray]
+    planned: list[Planned]
+
+
+def run_studies(
+    designs: Sequence[Design],
+    people: SimulatedPeople,
+    leans: Leans,
+    sizes: Sequence[int],
+    rule: ExclusionRule,
+    studies: int,
+    seed: int,
+) -> PowerCounts:
+    """Simulate `studies` studies of the largest size. A smaller study is the first participants of one of those."""
+    largest = sizes[-1]
+    everyone = _draw_and_score(designs, people, leans, rule, studies * largest, seed)
+    outcomes = []
+    tests = []
+    for study in range(studies):
+        for size in sizes:
+            tests = _test_study(everyone, rule, first=study * largest, size=size)
+            p = np.array([tested.test.p for tested in tests])
+            effect = np.array([tested.test.mean for tested in tests])
+            outcomes.append([p < ALPHA, corrected(tests) < ALPHA, np.nan_to_num(effect), np.isfinite(effect)])
+    totals = np.reshape(outcomes, (studies, len(sizes), -1, len(tests))).sum(axis=0)
+    return {
+        "labels": [(tested.design, tested.item, tested.family, tested.null) for tested in tests],
+        "totals": totals.transpose(0, 2, 1).tolist(),
+        "people": [
+            {"design": scores.name, "correlation": _correlation(scores, everyone.planned), "excluded": 1 - kept.mean()}
+            for scores, kept in zip(everyone.scores, everyone.kept, strict=True)
+        ],
+    }
+
+
+def _draw_and_score(
+    designs: Sequence[Design], people: SimulatedPeople, leans: Leans, rule: ExclusionRule, count: int, seed: int
+) -> _ScoredParticipants:
+    """Draw `count` participants in each design. Long designs are drawn in parts, which bounds memory."""
+
+    def draw_part(size: int, part_seed: int) -> _ScoredParticipants:
+        samples = [
+            replace(draw_participants(people, leans, design, size, part_seed), heights=None) for design in designs
+        ]
+        return _ScoredParticipants(
+            scores=[Scores.of(sample, rule) for sample in samples],
+            kept=[passes(sample, rule) for sample in samples],
+            planned=[planned for planned in plan(samples) if planned.sides],
+        )
+
+    at_once = min(map(people_at_once, designs))
+    if count <= at_once:
+        return draw_part(count, seed)
+    starts = range(0, count, at_once)
+    return _joined([draw_part(min(at_once, count - start), derive_seed(seed, "part", start)) for start in starts])
+
+
+def _joined(parts: Sequence[_ScoredParticipants]) -> _ScoredParticipants:
+    scores = [_stacked(pieces, ["counts"]) for pieces in zip(*(part.scores for part in parts), strict=True)]
+    kept = [np.concatenate(pieces) for pieces in zip(*(part.kept for part in parts), strict=True)]
+    planned = []
+    for pieces in zip(*(part.planned for part in parts), strict=True):
+        by_side = zip(*(piece.sides for piece in pieces), strict=True)
+        sides = tuple(_stacked(tallies, _TALLIED_BY_PERSON) for tallies in by_side)
+        planned.append(replace(pieces[0], sides=sides))
+    return _ScoredParticipants(scores, kept, planned)
+
+
+def _stacked(pieces: Sequence[Any], names: Sequence[str]) -> Any:
+    """Copy the first of some dataclasses, with the named arrays of them all joined end to end."""
+    arrays = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
+    return replace(pieces[0], **arrays)
+
+
+def _test_study(everyone: _ScoredParticipants, rule: ExclusionRule, first: int, size: int) -> list[Any]:
+    """Make every test of `analyse` on one study: those who pass the rule, of `size` participants from `first` on."""
+    analysed = {}
+    groups = []
+    for scores, kept in zip(everyone.scores, everyone.kept, strict=True):
+        analysed[scores.name] = first + np.flatnonzero(kept[first : first + size])
+        groups.append(replace(scores, counts=scores.counts[analysed[scores.name]]))
+    planned_tests = [planned.tested(rule.missing == "keep", analysed) for planned in everyone.planned]
+    return [*planned_tests, *item_tests(groups), *contrast_tests(groups)]
+
+
+def _correlation(scores: Scores, comparisons: Sequence[Planned]) -> float:
+    """Measure how alike one person's responses are: on the conflict items, or else on the planned comparisons."""
+    conflicts = scores.structure.of_kind("conflict")
+    if conflicts:
+        by_side = scores.sides()[:, conflicts]
+        return _within_person_correlation(by_side[..., 0], by_side[..., 1])
+    tallies = [side for planned in comparisons for side in planned.sides if side.condition == scores.name]
+    if not tallies:
+        return np.nan
+    chosen = np.column_stack([tally.choice for tally in tallies])
+    against = np.column_stack([tally.against for tally in tallies])
+    return _within_person_correlation(chosen, against)
+
+
+def _within_person_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Correlate two responses of one person, from each side's counts as people x items. Items are pooled."""
+    responses = first + second
+    pairs = (responses * (responses - 1)).sum(axis=0)
+    repeated = pairs > 0
+    # Over ordered pairs of one person's responses: how often one is on the second side, and how often both are.
+    one = (second * (responses - 1)).sum(axis=0)[repeated] / pairs[repeated]
+    both = (second * (second - 1)).sum(axis=0)[repeated] / pairs[repeated]
+    variance = (one * (1 - one)).sum()
+    if not variance:
+        return np.nan
+    return float((both - one**2).sum() / variance)
