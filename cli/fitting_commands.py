@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from . import options as o
+from . import options
 from .printing import say, show_report, show_table, working
 
 Likelihood = Annotated[
@@ -17,26 +17,26 @@ Likelihood = Annotated[
 
 
 def fit(
-    data: o.Data,
-    out: o.Out,
-    model: o.Models = None,
+    data: options.Data,
+    out: options.Out,
+    model: options.Models = None,
     fix: Annotated[list[str] | None, Option(help="NAME=VALUE, held in every model that has it.")] = None,
-    design: o.OnlyDesigns = None,
+    design: options.OnlyDesigns = None,
     likelihood: Likelihood = None,
     per_participant: Annotated[bool, Option("--per-participant", help="Also fit each participant alone.")] = False,
     bootstrap: Annotated[int, Option(min=0, max=100_000, help="Resamples of participants, for intervals.")] = 0,
     folds: Annotated[int, Option(min=0, help="Compare on held-out participants, in this many folds.")] = 0,
     nested_bootstrap: Annotated[int, Option(min=0, max=100_000, help="Simulated data sets for each nested test.")] = 0,
     quick: Annotated[bool, Option("--quick", help="Search less thoroughly.")] = False,
-    nodes: o.Nodes = None,
-    threshold_mm: o.Threshold = None,
-    min_accuracy: o.MinAccuracy = None,
-    accuracy_on: o.AccuracyOn = None,
-    last_blocks: o.LastBlocks = None,
-    include: o.Include = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
+    nodes: options.Nodes = None,
+    threshold_mm: options.Threshold = None,
+    min_accuracy: options.MinAccuracy = None,
+    accuracy_on: options.AccuracyOn = None,
+    last_blocks: options.LastBlocks = None,
+    include: options.Include = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Fit models and compare them. By default, Corner and its three nested forms."""
     from ..analysis import fit, write_report
@@ -48,11 +48,11 @@ def fit(
             model or CORNER_FORMS,
             designs=design or (),
             include=include or (),
-            fix=o.parameters(fix, ranges=False),
+            fix=options.parameters(fix, ranges=False),
             likelihood=likelihood,
             seed=seed,
             quick=quick,
-            nodes=o.positions(nodes),
+            nodes=options.positions(nodes),
             threshold_mm=threshold_mm,
             per_participant=per_participant,
             bootstrap=bootstrap,

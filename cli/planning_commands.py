@@ -1,4 +1,4 @@
-"""Commands that simulate. Run again after an interruption, each goes on where it stopped."""
+"""The commands that simulate. If one is interrupted, the same command goes on from where it stopped."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,15 +9,15 @@ from typer import Argument, Option
 
 from ..experiment import KALISH, InputError, load_design, load_designs
 from ..experiment.study.settings.study_file import read_settings
-from . import options as o
+from . import options
 from .printing import say, show_report, working
 
 Correlation = Annotated[
     float | None,
     Option(help="Between one person's repeated responses. By default as in real data; 0 adds no personal lean."),
 ]
-Population = Annotated[Path | None, Option(help="The folder of a population fit, to draw the people from.")]
-Whom = Annotated[
+PopulationFolder = Annotated[Path | None, Option(help="The folder of a population fit, to draw the people from.")]
+SimulatedModel = Annotated[
     str | None,
     Option(
         "--model", help="A name from `ibre models`, NAME:ENCODING or FILE.py. With --population, one of its models."
@@ -34,7 +34,9 @@ TrueParams = Annotated[
 ]
 
 
-def demo(folder: Annotated[Path, Argument(help="Where to put it.")] = Path("ibre-demo"), seed: o.Seed = 0) -> None:
+def demo(
+    folder: Annotated[Path, Argument(help="Where to put it.")] = Path("ibre-demo"), seed: options.Seed = 0
+) -> None:
     """Do the whole job on simulated participants. No screen is needed."""
     from ..analysis.demo import demo
 
@@ -45,15 +47,15 @@ def demo(folder: Annotated[Path, Argument(help="Where to put it.")] = Path("ibre
 
 def simulate(
     participants: Participants,
-    out: o.NewStudy,
-    model: Whom = None,
-    population: Population = None,
-    design: o.Designs = None,
-    param: o.Params = None,
+    out: options.NewStudy,
+    model: SimulatedModel = None,
+    population: PopulationFolder = None,
+    design: options.Designs = None,
+    param: options.Params = None,
     blocks: Annotated[int | None, Option(help="Another number of blocks for the first training phase.")] = None,
-    nodes: o.Nodes = None,
-    threshold_mm: o.Threshold = None,
-    seed: o.Seed = 0,
+    nodes: options.Nodes = None,
+    threshold_mm: options.Threshold = None,
+    seed: options.Seed = 0,
 ) -> None:
     """Write a study of simulated participants."""
     from ..analysis.planning.simulated_people import choose_people
@@ -64,52 +66,62 @@ def simulate(
         raise InputError("A fitted population sees bars as it did in its fit, so leave out --nodes and --threshold-mm.")
     if not (model or population):
         raise InputError("Say whom to simulate, with --model or --population.")
-    chosen = model if population or not model else get_model(model, nodes=o.positions(nodes), threshold_mm=threshold_mm)
-    crowd = choose_people(chosen, o.parameters(param), population)
-    designs = [each if blocks is None else load_design(each).with_blocks(blocks) for each in design or KALISH]
+    chosen = model
+    if model and not population:
+        chosen = get_model(model, nodes=options.positions(nodes), threshold_mm=threshold_mm)
+    people = choose_people(chosen, options.parameters(param), population)
+    designs = design or KALISH
+    if blocks is not None:
+        designs = [load_design(name).with_blocks(blocks) for name in designs]
     with working(out) as runner:
-        simulate_study(out, designs, crowd, participants, seed, partial(runner.progress, "Simulating"))
-    whom = f"the fitted population of {crowd.model.label}" if population else crowd.model.label
-    say(f"Simulated {participants * len(designs):,} participants from {whom} into {out}.")
+        simulate_study(out, designs, people, participants, seed, partial(runner.progress, "Simulating"))
+    source = people.model.label
+    if population:
+        source = f"the fitted population of {source}"
+    say(f"Simulated {participants * len(designs):,} participants from {source} into {out}.")
 
 
 def power(
-    out: o.Out,
-    design: o.Designs = None,
-    model: Whom = None,
+    out: options.Out,
+    design: options.Designs = None,
+    model: SimulatedModel = None,
     participants: Annotated[
         list[int] | None, Option(help="Sizes to try, for each design. By default 10 to 100.")
     ] = None,
-    param: o.Params = None,
-    population: Population = None,
+    param: options.Params = None,
+    population: PopulationFolder = None,
     correlation: Correlation = None,
     studies: Annotated[int, Option(help="Simulated studies for each size.")] = 1000,
     target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
     study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
-    min_accuracy: o.MinAccuracy = None,
-    accuracy_on: o.AccuracyOn = None,
-    last_blocks: o.LastBlocks = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
+    min_accuracy: options.MinAccuracy = None,
+    accuracy_on: options.AccuracyOn = None,
+    last_blocks: options.LastBlocks = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find how many participants each test needs. By default, if they behave like Corner."""
     from ..analysis import power, write_report
     from ..analysis.planning.power import SIZES
 
-    settings = read_settings(study) if study else None
-    designs = design or (load_designs(settings.designs, study) if settings and study else KALISH)
+    designs = design or KALISH
+    rule = None
+    if study:
+        settings = read_settings(study)
+        designs = design or load_designs(settings.designs, study)
+        rule = settings.exclusion
     with working(out, workers, scheduler) as runner:
         result = power(
             designs,
             model,
             participants or SIZES,
-            parameters=o.parameters(param),
+            parameters=options.parameters(param),
             population=population,
             correlation=correlation,
             studies=studies,
             target=target,
-            rule=settings.exclusion if settings else None,
+            rule=rule,
             seed=seed,
             runner=runner,
             min_accuracy=min_accuracy,
@@ -120,20 +132,20 @@ def power(
 
 
 def recover(
-    out: o.Out,
-    design: o.Designs = None,
-    model: o.Models = None,
+    out: options.Out,
+    design: options.Designs = None,
+    model: options.Models = None,
     participants: Participants = 50,
     datasets: Datasets = 100,
     param: TrueParams = None,
     spread: Spread = 1.5,
-    population: Population = None,
+    population: PopulationFolder = None,
     correlation: Correlation = None,
     likelihood: Likelihood = None,
     criterion: Annotated[str, Option(help="What selects a model: bic or aic.")] = "bic",
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find whether a design recovers parameters and models. By default, Corner and novelty."""
     from ..analysis import Uncertainty, recover, write_report
@@ -144,7 +156,7 @@ def recover(
             model or [],
             participants,
             datasets,
-            uncertainty=Uncertainty(spread, o.parameters(param)),
+            uncertainty=Uncertainty(spread, options.parameters(param)),
             population=population,
             correlation=correlation,
             likelihood=likelihood,
@@ -156,9 +168,9 @@ def recover(
 
 
 def discriminate(
-    out: o.Out,
-    design: o.Designs = None,
-    model: o.Models = None,
+    out: options.Out,
+    design: options.Designs = None,
+    model: options.Models = None,
     participants: Participants = 15,
     datasets: Annotated[
         int, Option(min=0, help="Fresh studies from each model to check the result. 0 skips it.")
@@ -168,14 +180,14 @@ def discriminate(
     ] = None,
     param: TrueParams = None,
     spread: Spread = 1.5,
-    population: Population = None,
+    population: PopulationFolder = None,
     correlation: Correlation = None,
     likelihood: Likelihood = None,
     draws: Annotated[int, Option(min=1, max=200, help="Plausible parameter sets for each model.")] = 24,
     rounds: Annotated[int, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again.")] = 4,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Search for the test items that best tell two or more models apart."""
     from ..analysis import Uncertainty, discriminate, write_report
@@ -187,7 +199,7 @@ def discriminate(
             participants,
             datasets,
             keep=keep,
-            uncertainty=Uncertainty(spread, o.parameters(param)),
+            uncertainty=Uncertainty(spread, options.parameters(param)),
             population=population,
             correlation=correlation,
             likelihood=likelihood,

@@ -1,4 +1,4 @@
-"""What the reports of `power`, `recover` and `discriminate` all say about their simulated people."""
+"""What the reports of `power`, `recover` and `discriminate` all say about their simulations."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,33 +6,34 @@ from typing import Any
 from ..fitting.fit_setup import estimator_for
 from ..report.apa import listed, people, share
 
-Settings = Mapping[str, Any]
 
-
-def cautions(settings: Settings) -> list[str]:
+def simulation_cautions(settings: Mapping[str, Any]) -> list[str]:
+    """Warn that the results are simulated, and say from which pilot if there is one."""
     pilot = settings["pilot"]
     if not pilot:
         return ["Everything here is simulated. It holds only as far as real people behave like the models."]
-    kind = "were themselves simulated" if pilot["simulated"] else "may not be like yours"
+    doubt = "were themselves simulated" if pilot["simulated"] else "may not be like yours"
     return [
         f"Everything here is simulated, from a fit to {people(pilot['participants'])} in {listed(pilot['designs'])}, "
-        f"who {kind}. An effect that was overestimated there is overestimated here."
+        f"who {doubt}. An effect that was overestimated there is overestimated here."
     ]
 
 
-def who(settings: Settings) -> str:
-    """How the simulated people differ from each other."""
-    drawn = "Each person is drawn from the fitted population, with their own parameters and lapse rate. "
-    if not settings["correlation"]:
-        plain = "Simulated people have no personal lean, so their responses are more independent than real people’s."
-        return drawn.strip() if settings["pilot"] else plain
-    return (
-        f"{drawn * bool(settings['pilot'])}Each simulated person leans towards one side of each item and comparison "
-        f"(ibre’s extension), aiming at a correlation of {share(settings['correlation'])} between their repeated "
-        "responses."
-    )
+def how_people_differ(settings: Mapping[str, Any]) -> str:
+    """Say how the simulated people differ from each other."""
+    sentences = []
+    if settings["pilot"]:
+        sentences.append("Each person is drawn from the fitted population, with their own parameters and lapse rate.")
+    if settings["correlation"]:
+        sentences.append(
+            "Each simulated person leans towards one side of each item and comparison (ibre’s extension), aiming at a "
+            f"correlation of {share(settings['correlation'])} between their repeated responses."
+        )
+    if not sentences:
+        return "Simulated people have no personal lean, so their responses are more independent than real people’s."
+    return " ".join(sentences)
 
 
-def fitted_by(settings: Settings) -> str:
-    """Which likelihood a recovery study tested."""
+def likelihood_tested(settings: Mapping[str, Any]) -> str:
+    """Say which likelihood a recovery study tested."""
     return estimator_for(settings["likelihood"]).describe_recovery()

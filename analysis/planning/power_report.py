@@ -4,157 +4,215 @@ from typing import Any
 
 import pandas as pd
 
+from ...experiment.errors import argument
 from ..behaviour.planned import FAMILY as PLANNED
 from ..fitting.fit_sentences import extension_note
 from ..report import figures
 from ..report.apa import listed, percent, share, titles, whole
-from ..report.page import Picture, Report, Section, Table, report_of
-from .planning_sentences import cautions, who
+from ..report.page import Column, Picture, Report, Section, Table, report_of
+from .planning_sentences import how_people_differ, simulation_cautions
 from .power import Power
 from .simulated_people import REAL_CORRELATION
 
-CONFLICT, BETWEEN = "conflict", "pairs of conditions"
-Row = dict[Any, Any]
+# Beside the planned comparisons, these are the families of tests that the findings speak of.
+CONFLICT = "conflict"
+BETWEEN = "pairs of conditions"
+_ROUNDING = 0.005
+"""An effect must be this far below its null value to show as below it in two decimals."""
+
+_SIZE_COLUMNS: dict[str, Column] = {
+    "Test": "item",
+    "Share or difference": ("effect", share),
+    "Tested against": ("null", share),
+    "Participants": ("participants", whole),
+    "After Holm’s correction": ("participants_holm", whole),
+}
+_PEOPLE_COLUMNS: dict[str, Column] = {
+    "Design": "design",
+    "Within-person correlation": ("correlation", share),
+    "Excluded": ("excluded", percent),
+}
+
+SizeRow = dict[Any, Any]
+"""One row of `Power.sample_sizes`."""
 
 
 @report_of.register
 def power_report(result: Power) -> Report:
-    settings, sizes = result.settings, result.sample_sizes
-    # The report is about the designs' own comparisons; without any, about their conflict items; or else every item.
-    family = next((each for each in (PLANNED, CONFLICT) if each in set(sizes["family"])), None)
+    """Lay out the report."""
+    family = _main_family(result)
+    main_curves = result.power if family is None else result.power.loc[result.power["family"] == family]
+    caption = "Power before correction, with 95% Monte Carlo intervals."
+    return Report(
+        command="power",
+        title="Power",
+        subtitle=listed(design.name for design in result.designs),
+        findings=_findings(result, family),
+        sections=[Section("Power curves", _other_pictures(result, family)), Section("Sample sizes", _tables(result))],
+        tables=result.tables(),
+        settings=result.settings,
+        cautions=simulation_cautions(result.settings),
+        opening=_curves_picture(result, "power", main_curves, caption, height=3.2),
+    )
+
+
+def _main_family(result: Power) -> str | None:
+    """Choose the tests that the report is about: planned comparisons, or else conflict items. None means all."""
+    families = set(result.sample_sizes["family"])
+    for family in (PLANNED, CONFLICT):
+        if family in families:
+            return family
+    return None
+
+
+def _findings(result: Power, family: str | None) -> list[str]:
+    sizes = result.sample_sizes
     main = sizes if family is None else sizes.loc[sizes["family"] == family]
     others = sizes.drop(main.index)
-    rows = [*main.to_dict("records"), *others.loc[others["family"].isin([CONFLICT, BETWEEN])].to_dict("records")]
-    found = [_headline(result, rows[0]), *_details(result, rows[1:]), *result.notes, *_people(result)]
-
-    curves, pictures = result.power, []
-    opening = _curves(result, "power", curves if family is None else curves.loc[curves["family"] == family])
-    if len(items := curves.loc[~curves["family"].isin([PLANNED, BETWEEN])]) and family:
-        pictures.append(_curves(result, "power_items", items, "for every test item"))
-    if len(between := curves.loc[curves["family"] == BETWEEN]):
-        figure, (ax,) = figures.panels([""], height=3.6, width=6.5)
-        figures.plot_power(ax, between, settings["target"], by="design")
-        caption = "Power for the contrasts between conditions, on the conflict items."
-        pictures.append(Picture("power_contrasts", figures.legend(figure), caption))
-    sections = [Section("Power curves", pictures), Section("Sample sizes", _tables(result))]
-    subtitle = listed(each.name for each in result.designs)
-    return Report(
-        "power", "Power", subtitle, found, sections, result.tables(), settings, cautions(settings), opening=opening
-    )
+    others = others.loc[others["family"].isin([CONFLICT, BETWEEN])]
+    first, *rest = [*main.to_dict("records"), *others.to_dict("records")]
+    return [_headline(result, first), *_details(result, rest), *result.notes, *_about_people(result)]
 
 
-def _headline(result: Power, row: Row) -> str:
-    label, where = result.model.label, _where(result, row)
-    like = f"the population of {label} that was fitted" if result.settings["pilot"] else label
-    return (
-        f"If people behave like {like}, {percent(result.settings['target'])} power for {_test(row)}"
-        f"{f' in {where}' if len(result.designs) > 1 else ''} takes {_need(result, row, ' participants')}"
-        f"{' in each design' * (len(result.designs) > 1)}{_effect(result, row)}."
-    )
+def _headline(result: Power, row: SizeRow) -> str:
+    whom = result.model.label
+    if result.settings["pilot"]:
+        whom = f"the population of {whom} that was fitted"
+    test = _test_name(row)
+    needed = _size_in_words(result, row, unit=" participants")
+    if len(result.designs) > 1:
+        test += f" in {_condition_name(result, row)}"
+        needed += " in each design"
+    target = percent(result.settings["target"])
+    return f"If people behave like {whom}, {target} power for {test} takes {needed}, {_effect_clause(result, row)}."
 
 
-def _details(result: Power, rows: list[Row]) -> list[str]:
-    """A sentence for each condition or contrast."""
-    parts: dict[str, list[str]] = {}
+def _details(result: Power, rows: list[SizeRow]) -> list[str]:
+    """Write a sentence for each condition, and for each contrast between two."""
+    clauses: dict[str, list[str]] = {}
     for row in rows:
-        parts.setdefault(_where(result, row), []).append(
-            f"{_test(row)} takes {_need(result, row)}{_effect(result, row)}"
-        )
-    return [f"{where}: {'; '.join(each)}." for where, each in parts.items()]
+        clause = f"{_test_name(row)} takes {_size_in_words(result, row)}, {_effect_clause(result, row)}"
+        clauses.setdefault(_condition_name(result, row), []).append(clause)
+    return [f"{condition}: {'; '.join(own)}." for condition, own in clauses.items()]
 
 
-def _where(result: Power, row: Row) -> str:
+def _condition_name(result: Power, row: SizeRow) -> str:
     names = titles(result.designs)
-    between = {f"{one} vs {other}": f"{names[one]} against {names[other]}" for one in names for other in names}
-    return (between | names)[row["design"]]
+    contrasts = {
+        f"{first} vs {second}": f"{names[first]} against {names[second]}" for first in names for second in names
+    }
+    return (contrasts | names)[row["design"]]
 
 
-def _test(row: Row) -> str:
-    return {PLANNED: f"“{row['item']}”", BETWEEN: "the contrast"}.get(row["family"]) or row["item"]
+def _test_name(row: SizeRow) -> str:
+    if row["family"] == PLANNED:
+        return f"“{row['item']}”"
+    if row["family"] == BETWEEN:
+        return "the contrast"
+    return row["item"]
 
 
-def _need(result: Power, row: Row, unit: str = "") -> str:
+def _size_in_words(result: Power, row: SizeRow, unit: str = "") -> str:
     tried = result.settings["participants"]
 
     def written(size: Any) -> str:
-        return f"more than {tried[-1]:,}" if pd.isna(size) else f"{'at most ' * (size == tried[0])}{size:,}"
+        if pd.isna(size):
+            return f"more than {tried[-1]:,}"
+        if size == tried[0]:
+            return f"at most {size:,}"
+        return f"{size:,}"
 
-    plain, holm = written(row["participants"]), written(row["participants_holm"])
-    return f"{plain}{unit}" + (f" ({holm} after correction)" if holm != plain else "")
+    uncorrected = written(row["participants"])
+    corrected = written(row["participants_holm"])
+    if corrected == uncorrected:
+        return f"{uncorrected}{unit}"
+    return f"{uncorrected}{unit} ({corrected} after correction)"
 
 
-def _effect(result: Power, row: Row) -> str:
-    """With its sign against the prediction, since a two-sided test also has power for the opposite."""
-    if pd.isna(row["effect"]):
-        return ", as too few responses count"
+def _effect_clause(result: Power, row: SizeRow) -> str:
+    """Give the effect, and say if it goes against the prediction, since a two-sided test has power for that too."""
+    effect = row["effect"]
+    if pd.isna(effect):
+        return "as too few responses count"
+    difference = f"with a difference of {share(effect)}"
     if row["family"] == BETWEEN:
-        return f", with a difference of {share(row['effect'])}"
+        return difference
     if row["family"] != PLANNED:
-        roles = next(each.roles for each in result.designs if each.name == row["design"])
-        return f", with a {roles.rare} share of {share(row['effect'])}"
-    estimate = f"a share of {share(row['effect'])} against {share(row['null'])}"
-    opposite = row["effect"] < row["null"] - 0.005
-    return (
-        f", with {estimate if row['null'] else 'a difference of ' + share(row['effect'])}"
-        f"{', which is the opposite of what the design predicts' * opposite}"
-    )
+        design = next(design for design in result.designs if design.name == row["design"])
+        return f"with a {design.roles.rare} share of {share(effect)}"
+    text = f"with a share of {share(effect)} against {share(row['null'])}" if row["null"] else difference
+    if effect < row["null"] - _ROUNDING:
+        text += ", which is the opposite of what the design predicts"
+    return text
 
 
-def _people(result: Power) -> list[str]:
-    settings, names, found = result.settings, titles(result.designs), []
+def _about_people(result: Power) -> list[str]:
+    """Say how many people the rule drops, and warn if a pilot's people repeat themselves less than real ones."""
+    settings = result.settings
+    sentences = []
     if settings["exclusion"]["min_accuracy"]:
-        lost = (f"{percent(row['excluded'])} in {names[row['design']]}" for row in result.people.to_dict("records"))
-        unfitted = " That is this model’s accuracy, and only a pilot can tell your people’s." * (not settings["pilot"])
-        found.append(f"These sizes allow for the exclusion rule, which drops {listed(lost)}.{unfitted}")
-    least = min(result.people["correlation"].dropna(), default=1)
-    if settings["pilot"] and not settings["correlation"] and least < REAL_CORRELATION / 2:
-        found.append(
-            f"These people’s repeated responses correlate by as little as {share(least)}. If your pilot’s are more "
-            f"alike, power is overstated: --correlation {REAL_CORRELATION} makes them as alike as in published data."
+        names = titles(result.designs)
+        losses = [f"{percent(row['excluded'])} in {names[row['design']]}" for row in result.people.to_dict("records")]
+        text = f"These sizes allow for the exclusion rule, which drops {listed(losses)}."
+        if not settings["pilot"]:
+            text += " That is this model’s accuracy, and only a pilot can tell your people’s."
+        sentences.append(text)
+    lowest = min(result.people["correlation"].dropna(), default=1)
+    if settings["pilot"] and not settings["correlation"] and lowest < REAL_CORRELATION / 2:
+        sentences.append(
+            f"These people’s repeated responses correlate by as little as {share(lowest)}. If your pilot’s are more "
+            f"alike, power is overstated: {argument('correlation', REAL_CORRELATION)} makes them as alike as in "
+            "published data."
         )
-    return found
+    return sentences
 
 
-def _curves(result: Power, name: str, curves: pd.DataFrame, what: str = "") -> Picture:
-    names, conditions = titles(result.designs), list(dict.fromkeys(curves["design"]))
-    figure, axes = figures.panels(
-        [names.get(each) or each for each in conditions], height=3.7 if what else 3.2, width=9 if conditions[1:] else 6
-    )
-    shared = len({tuple(rows["item"]) for _, rows in curves.groupby("design")}) == 1  # one key serves every panel
+def _other_pictures(result: Power, main_family: str | None) -> list[Picture]:
+    curves = result.power
+    pictures = []
+    items = curves.loc[~curves["family"].isin([PLANNED, BETWEEN])]
+    if main_family and len(items):
+        caption = "Power for every test item, before correction, with 95% Monte Carlo intervals."
+        pictures.append(_curves_picture(result, "power_items", items, caption, height=3.7))
+    contrasts = curves.loc[curves["family"] == BETWEEN]
+    if len(contrasts):
+        figure, (ax,) = figures.panels([""], height=3.6, width=6.5)
+        figures.plot_power(ax, contrasts, result.settings["target"], by="design")
+        caption = "Power for the contrasts between conditions, on the conflict items."
+        pictures.append(Picture("power_contrasts", figures.legend(figure), caption))
+    return pictures
+
+
+def _curves_picture(result: Power, name: str, curves: pd.DataFrame, caption: str, height: float) -> Picture:
+    """Draw a panel for each condition. If they all have the same tests, one legend serves them all."""
+    names = titles(result.designs)
+    conditions = list(dict.fromkeys(curves["design"]))
+    headings = [names.get(condition) or condition for condition in conditions]
+    figure, axes = figures.panels(headings, height=height, width=9 if len(conditions) > 1 else 6)
     for ax, condition in zip(axes, conditions, strict=True):
         figures.plot_power(ax, curves.loc[curves["design"] == condition], result.settings["target"])
-        if not shared:
-            ax.legend(frameon=False, fontsize=8)
-    caption = f"Power {what}{', ' * bool(what)}before correction, with 95% Monte Carlo intervals."
-    return Picture(name, figures.legend(figure) if shared else figure, caption)
+    lists_of_tests = {tuple(rows["item"]) for _, rows in curves.groupby("design")}
+    if len(lists_of_tests) == 1:
+        return Picture(name, figures.legend(figure), caption)
+    for ax in axes:
+        ax.legend(frameon=False, fontsize=8)
+    return Picture(name, figure, caption)
 
 
 def _tables(result: Power) -> list[str | Table]:
     settings = result.settings
-    return [
+    sizes = settings["participants"]
+    method = (
         f"Each of {settings['studies']:,} simulated studies went through the tests and exclusions of ibre analyse, at "
-        f"{listed(settings['participants'])} participants a design, counted before exclusions. {who(settings)}",
+        f"{listed(sizes)} participants a design, counted before exclusions. {how_people_differ(settings)}"
+    )
+    caption = (
+        f"Participants for {percent(settings['target'])} power. A dash means more than {sizes[-1]}. The smallest size "
+        "tried stands for that or fewer."
+    )
+    return [
+        method,
         extension_note([result.model], result.designs),
-        Table(
-            f"Participants for {percent(settings['target'])} power. A dash means more than "
-            f"{settings['participants'][-1]}. The smallest size tried stands for that or fewer.",
-            result.sample_sizes,
-            {
-                "Test": "item",
-                "Share or difference": ("effect", share),
-                "Tested against": ("null", share),
-                "Participants": ("participants", whole),
-                "After Holm’s correction": ("participants_holm", whole),
-            },
-            by="design",
-        ),
-        Table(
-            "The simulated people.",
-            result.people,
-            {
-                "Design": "design",
-                "Within-person correlation": ("correlation", share),
-                "Excluded": ("excluded", percent),
-            },
-        ),
+        Table(caption, result.sample_sizes, _SIZE_COLUMNS, by="design"),
+        Table("The simulated people.", result.people, _PEOPLE_COLUMNS),
     ]

@@ -1,4 +1,4 @@
-"""A study folder of simulated people, to rehearse an analysis on."""
+"""A study folder of simulated participants, on which to rehearse an analysis."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,9 +14,11 @@ from ...experiment.trials.sample import sample_columns
 from ...models.core.model import Model
 from ...models.core.simulation import SimulatedPeople, people_from, simulate_parts
 
-PROBE = 20
-"""So many people are simulated first, to see how long a row is."""
-_LONGER_IDS = 5
+KIND = "simulated"
+PROBE_PARTICIPANTS = 20
+"""This many participants are simulated first, to see how long a row is."""
+EXTRA_ID_DIGITS = 5
+"""A large study's IDs may be this much longer than theirs."""
 
 
 def simulate_study(
@@ -27,38 +29,54 @@ def simulate_study(
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
-    """Write a new study of simulated people, `participants` in each design."""
-    loaded, crowd = load_designs(designs), people_from(source)
+    """Write a new study with `participants` in each design. `progress` is told how many are done, and of how many."""
+    loaded = load_designs(designs)
+    people = people_from(source)
     check_participants(participants)
-    columns = [*sample_columns(loaded), *(f"param_{name}" for name in crowd.varying_names())]
-    columns.insert(columns.index("phase"), "kind")
-    people = {name: value for name, value in crowd.settings().items() if name != "model"}
-    about = {"model": crowd.model.label, "encoding": vars(crowd.model.encoding), "seed": seed} | people
-    record = Record(format=FORMAT, kind="simulated", about=about | {"software": software()}, designs=tuple(loaded))
+    _check_size(loaded, people, participants, seed)
 
-    def parts(count: int) -> Iterator[pd.DataFrame]:
-        for part in simulate_parts(loaded, crowd, count, seed):
-            yield part.assign(kind=record.kind).reindex(columns=columns)
-
-    def counted() -> Iterator[pd.DataFrame]:
+    def parts_with_progress() -> Iterator[pd.DataFrame]:
         done = 0
-        for part in parts(participants):
+        for part in _table_parts(loaded, people, participants, seed):
             yield part
             done += len(part["participant"].unique())
             progress(done, participants * len(loaded))
 
-    _check_size(participants, sum(design.length for design in loaded), parts)
+    record = _record(loaded, people, seed)
     with new_study(out, designs, seed) as study:
-        write_table(study / "data" / "simulated.csv", record, counted(), columns)
+        write_table(study / "data" / "simulated.csv", record, parts_with_progress(), _columns(loaded, people))
 
 
-def _check_size(participants: int, trials: int, parts: Callable[[int], Iterator[pd.DataFrame]]) -> None:
-    """Refuse a study that could not be read back. `trials` is the most for one person in each design."""
+def _record(designs: Sequence[Design], people: SimulatedPeople, seed: int) -> Record:
+    about = {"model": people.model.label, "encoding": vars(people.model.encoding), "seed": seed}
+    about |= {name: value for name, value in people.settings().items() if name != "model"}
+    about["software"] = software()
+    return Record(format=FORMAT, kind=KIND, about=about, designs=tuple(designs))
+
+
+def _columns(designs: Sequence[Design], people: SimulatedPeople) -> list[str]:
+    columns = [*sample_columns(designs), *(f"param_{name}" for name in people.varying_names())]
+    columns.insert(columns.index("phase"), "kind")
+    return columns
+
+
+def _table_parts(
+    designs: Sequence[Design], people: SimulatedPeople, participants: int, seed: int
+) -> Iterator[pd.DataFrame]:
+    columns = _columns(designs, people)
+    for part in simulate_parts(designs, people, participants, seed):
+        yield part.assign(kind=KIND).reindex(columns=columns)
+
+
+def _check_size(designs: Sequence[Design], people: SimulatedPeople, participants: int, seed: int) -> None:
+    """Refuse a study that would have too many rows or bytes to be read back."""
+    trials = sum(design.length for design in designs)  # for one participant in each design
     most = (MAX_ROWS - 1) // trials
-    if participants > PROBE:
-        probe = list(parts(PROBE))
-        size = sum(len(csv_text(part, header=False).encode()) for part in probe) / sum(map(len, probe))
-        most = min(most, int(MAX_BYTES / ((size + _LONGER_IDS) * trials)))
+    if participants > PROBE_PARTICIPANTS:
+        probe = list(_table_parts(designs, people, PROBE_PARTICIPANTS, seed))
+        probe_bytes = sum(len(csv_text(part, header=False).encode()) for part in probe)
+        row_bytes = probe_bytes / sum(map(len, probe)) + EXTRA_ID_DIGITS
+        most = min(most, int(MAX_BYTES / (row_bytes * trials)))
     if participants > most:
         raise InputError(
             f"{participants:,} participants in each design would be too many to analyse: a study may have {MAX_ROWS:,} "
