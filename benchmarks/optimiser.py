@@ -47,7 +47,8 @@ def evolution(surface: DevianceSurface, rng: np.random.Generator, deadline: floa
 
 def cma_es(surface: DevianceSurface, rng: np.random.Generator, deadline: float) -> float:
     """Points outside the cube are scored on its surface, with a penalty, since optima often lie on a bound."""
-    start, best = rng.uniform(0.2, 0.8, len(surface.free)), np.inf
+    start = rng.uniform(0.2, 0.8, len(surface.free))
+    best = np.inf
     strategy = import_module("cmaes").CMA(start, 0.25, seed=int(rng.integers(2**31)), population_size=16)
     while time.process_time() < deadline:
         asked = np.array([strategy.ask() for _ in range(16)])
@@ -60,21 +61,24 @@ def cma_es(surface: DevianceSurface, rng: np.random.Generator, deadline: float) 
 
 
 def restarted(optimiser: Optimiser, surface: DevianceSurface, seed: int, seconds: float) -> float:
-    rng, deadline, best = np.random.default_rng(seed), time.process_time() + seconds, np.inf
+    rng = np.random.default_rng(seed)
+    deadline = time.process_time() + seconds
+    best = np.inf
     while time.process_time() < deadline:
         best = min(best, optimiser(surface, rng, deadline))
     return best
 
 
 def show(name: str, g2: Sequence[float], seconds: float) -> None:
-    each = (f"{value:.2f}" for value in g2)
-    print(f"{name:28} spread {np.ptp(g2):5.2f}  {seconds:5.1f} s a fit   G2", *each, flush=True)
+    values = (f"{value:.2f}" for value in g2)
+    print(f"{name:28} spread {np.ptp(g2):5.2f}  {seconds:5.1f} s a fit   G2", *values, flush=True)
 
 
 def against_rivals(model: Model, targets: list[Target], seeds: Sequence[int]) -> None:
     began = time.process_time()
     g2 = [search(model, targets, "table", seed)["g2"] for seed in seeds]
-    seconds, surface = (time.process_time() - began) / len(seeds), DevianceSurface(model, Objective(model, targets))
+    seconds = (time.process_time() - began) / len(seeds)
+    surface = DevianceSurface(model, Objective(model, targets))
     show(model.label, g2, seconds)
     for name, optimiser in (("  differential evolution", evolution), ("  CMA-ES", cma_es)):
         show(name, [restarted(optimiser, surface, seed, seconds) for seed in seeds], seconds)
@@ -106,12 +110,15 @@ def main() -> None:
         if arguments.rivals:
             against_rivals(model, targets, arguments.seeds)
             continue
-        began, fits = time.process_time(), []
+        began = time.process_time()
+        fits = []
         for seed in arguments.seeds:
             (fit,) = fit_targets([model], targets, seed=seed)
             fits.append(fit)
             figures = f"G2 {fit.g2:.2f}, disagreement {fit.disagreement:.2f}, roughness {fit.roughness:.2f}"
-            print(f"  seed {seed}: {figures}{', unsettled' * (not fit.settled)}", flush=True)
+            if not fit.settled:
+                figures += ", unsettled"
+            print(f"  seed {seed}: {figures}", flush=True)
         show(model.label, [fit.g2 for fit in fits], (time.process_time() - began) / len(fits))
         if arguments.store:
             store(min(fits, key=lambda fit: fit.g2), targets)

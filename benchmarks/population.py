@@ -16,6 +16,7 @@ from ibre.analysis.fitting.likelihood import Target
 from ibre.analysis.fitting.population.condition_means import condition_tables
 from ibre.analysis.fitting.population.distribution import Population
 from ibre.analysis.fitting.population.normal import ProbitNormal
+from ibre.analysis.fitting.population.population_estimator import PopulationEstimator
 from ibre.analysis.fitting.population.population_tables import UNIDENTIFIED, moments, population_parameter_table
 from ibre.analysis.fitting.ranking import rank, winner
 from ibre.analysis.jobs import IN_PROCESS
@@ -40,25 +41,29 @@ SDS = {"decisiveness": 0.2}
 
 def population(name: str) -> Population:
     start = Population.spread_evenly(get_model(name))
-    means = special.ndtri([[each.to_unit(MEDIANS[each.name]) for each in start.varying]])
-    return start.having(ProbitNormal(means, np.diag([SDS.get(each.name, 0.5) ** 2 for each in start.varying])))
+    means = special.ndtri([[parameter.to_unit(MEDIANS[parameter.name]) for parameter in start.varying]])
+    sds = np.array([SDS.get(parameter.name, 0.5) for parameter in start.varying])
+    return start.having(ProbitNormal(means, np.diag(sds**2)))
 
 
 def study(true: Population, people: int, seed: int) -> Sample:
     sample = draw_sample(load_design(DESIGN), people, seed)
-    return answered(sample, true.bind(sample)(*true.draw(people, seed))[0], seed)
+    values, lapse = true.draw(people, seed)
+    return answered(sample, true.probabilities(values, lapse, sample), seed)
 
 
 def coverage(name: str, people: int, seed: int, quick: bool = False) -> list[dict]:
     """For each parameter of one study: whether it was identified, and whether its intervals hold the truth."""
     true = population(name)
     fits = estimator_for("population", quick).fit([true.model], [Target(study(true, people, seed))], seed)
-    found, rows = population_parameter_table(fits).set_index("parameter"), []
-    for each, *probit in zip(true.varying, true.normal.means[0], true.normal.sds, strict=True):
-        (mean, sd), own = moments(each, *probit), found.loc[each.name]
+    found = population_parameter_table(fits).set_index("parameter")
+    rows = []
+    for index, parameter in enumerate(true.varying):
+        mean, sd = moments(parameter, true.normal.means[0, index], true.normal.sds[index])
+        own = found.loc[parameter.name]
         rows.append(
             {
-                "parameter": each.name,
+                "parameter": parameter.name,
                 "identified": own["status"] != UNIDENTIFIED,
                 "mean_covered": bool(own["ci_low"] <= mean <= own["ci_high"]),
                 "sd_covered": bool(own["sd_low"] <= sd <= own["sd_high"]),
@@ -72,21 +77,23 @@ def coverage(name: str, people: int, seed: int, quick: bool = False) -> list[dic
 
 def nested(true: str, people: int, seed: int, likelihoods: tuple[str, ...], quick: bool = False) -> list[dict]:
     """For each likelihood on one study: whether the report names corner-value, and whether the lowest BIC would."""
-    targets, rows = [Target(study(population(true), people, seed))], []
+    targets = [Target(study(population(true), people, seed))]
+    rows = []
     for likelihood in likelihoods:
-        method = estimator_for(likelihood, quick)
-        small, large = fits = method.fit([get_model("corner-no-shift"), get_model("corner-value")], targets, seed)
-        named = winner(rank({each.model.label: method.score(each, targets) for each in fits}))
+        estimator = estimator_for(likelihood, quick)
+        small, large = fits = estimator.fit([get_model("corner-no-shift"), get_model("corner-value")], targets, seed)
+        named = winner(rank({fit.model.label: estimator.score(fit, targets) for fit in fits}))
         rows.append({"likelihood": likelihood, "named": named == large.model.label, "by_bic": large.bic < small.bic})
     return rows
 
 
 def conditions(name: str, people: int, seed: int, quick: bool = False) -> list[dict]:
     """Whether any parameter is said to differ between two groups from one population."""
-    true, method = population(name), estimator_for("population", quick)
+    true = population(name)
+    estimator = PopulationEstimator("population", quick)
     samples = [replace(study(true, people // 2, derive_seed(seed, group)), group=group) for group in "ab"]
-    fits = method.fit([true.model], [Target(each) for each in samples], seed)
-    _, differences = condition_tables(fits, samples, method.likelihood, method.effort, seed, IN_PROCESS)
+    fits = estimator.fit([true.model], [Target(sample) for sample in samples], seed)
+    _, differences = condition_tables(fits, samples, estimator.likelihood, estimator.effort, seed, IN_PROCESS)
     return [{"model": name, "differ": bool(min(differences["p_holm"]) < 0.05)}]
 
 

@@ -20,7 +20,8 @@ from ibre.models import get_model
 
 
 def held_out(study: str, names: list[str], folds: int, runner: Runner) -> None:
-    models, targets = list(map(get_model, names)), list(map(Target, load_data(study).samples))
+    models = [get_model(name) for name in names]
+    targets = [Target(sample) for sample in load_data(study).samples]
     scores = {
         f"{label}, {likelihood}": score
         for likelihood in ("population", "all-trials")
@@ -34,21 +35,25 @@ def scaling(study: str, names: list[str]) -> None:
     trials = load_data(study).trials
     for copies in (1, 10):
         parts = [trials.assign(participant=trials["participant"] + f"-{copy}") for copy in range(copies)]
-        data, start = load(pd.concat(parts, ignore_index=True)), time.process_time()
+        data = load(pd.concat(parts, ignore_index=True))
+        start = time.process_time()
         fit(data, names, runner=Runner(workers=1))
         print(f"{sum(map(len, data.samples))} people: {time.process_time() - start:.1f} s")
 
 
 def table(folders: list[str]) -> None:
-    columns, totals = {}, []
+    columns = {}
+    totals = []
     for folder in map(Path, folders):
         ranking = pd.read_csv(folder / "ranking.csv").set_index("model")
         cells = {}
         for model, row in ranking.to_dict("index").items():
             cell = f"{row['behind_best']:.1f} ({row['ci_low']:.1f} to {row['ci_high']:.1f})".replace("-", "−")
-            cells[model] = (
-                "**first**" if row["verdict"] == BEST else cell if row["verdict"] == BEHIND else f"**{cell}**"
-            )
+            if row["verdict"] == BEST:
+                cell = "**first**"
+            elif row["verdict"] != BEHIND:
+                cell = f"**{cell}**"
+            cells[model] = cell
         columns[folder.name] = cells
         totals.append(f"{ranking['score'].min():.1f}")
     for model, cells in pd.DataFrame(columns).iterrows():
@@ -64,12 +69,12 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
-    study, runner = given.folders[0], Runner(given.workers)
-    {
-        "held-out": lambda: held_out(study, given.model, given.folds, runner),
-        "scaling": lambda: scaling(study, given.model),
-        "table": lambda: table(given.folders),
-    }[given.what]()
+    if given.what == "held-out":
+        held_out(given.folders[0], given.model, given.folds, Runner(given.workers))
+    elif given.what == "scaling":
+        scaling(given.folders[0], given.model)
+    else:
+        table(given.folders)
 
 
 if __name__ == "__main__":

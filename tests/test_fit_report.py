@@ -1,12 +1,13 @@
 """What the report of `fit` may conclude, and whether its checks find a model's failures."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import population as studies
 import pytest
-from conftest import ROOT
+from conftest import ROOT, edit_study
 from ibre.analysis import fit, write_report
 from ibre.analysis.fitting.fit_sentences import findings
 from ibre.analysis.fitting.model_checks import check_fits
@@ -37,7 +38,8 @@ NOISE = np.tile([-1.0, 1.0], 20)
 )
 def test_no_winner_is_named_within_any_kind_of_error(rival, verdict):
     ranking = rank({"rival": rival, "leader": ModelScore(0 * rival.people)})
-    assert list(ranking["model"]) == ["leader", "rival"] and list(ranking["verdict"]) == ["best", verdict]
+    assert list(ranking["model"]) == ["leader", "rival"]
+    assert list(ranking["verdict"]) == ["best", verdict]
     assert winner(ranking) == ("leader" if verdict == "behind" else None)
     if verdict != "small":
         interval = stats.ttest_1samp(rival.people, 0).confidence_interval()
@@ -50,14 +52,16 @@ def test_two_extreme_people_win_by_bic_but_name_no_winner(likelihood):
     sample.responses[:2] = 1
     result = fit(sample.table(), [Coin(), FAIR], likelihood=likelihood, quick=True, runner=HERE)
     coin, fair = result.fits.to_dict("records")
-    assert coin["bic"] < fair["bic"] and result.winner is None
+    assert coin["bic"] < fair["bic"]
+    assert result.winner is None
     assert 8 * result.ranking["behind_best"][1] == pytest.approx(fair["aic"] - coin["aic"])
     assert findings(result)[0].startswith("Over 8 participants, the data do not decide between coin and fair.")
 
 
 def test_a_clear_winner_is_named_and_an_unsettled_search_is_said_to_be():
     result = fit(tossers(12, 0.8, 0.2).table(), [FAIR, Coin()], quick=True, runner=HERE)
-    assert result.likelihood == "population" and result.winner == "coin"
+    assert result.likelihood == "population"
+    assert result.winner == "coin"
     assert findings(result)[0].startswith("Over 12 participants, coin predicts people best.")
     assert "not settled" not in " ".join(findings(result))
     notes = notes_on(replace(result.results["fair"], disagreement=40), [], 0)
@@ -68,7 +72,8 @@ def test_a_fit_with_no_degrees_of_freedom_is_never_ranked():
     trials = simulate("ibre-basic", "adit", 6).query("phase != 'test' or item in ('PC+PR', 'I')")
     options = {"likelihood": "table", "quick": True, "runner": HERE}
     result = fit(trials, ["rescorla-wagner", Coin(), FAIR], folds=2, **options)
-    assert list(result.fits["df"]) == [0, 1, 2] and result.order[-1] == "rescorla-wagner"
+    assert list(result.fits["df"]) == [0, 1, 2]
+    assert result.order[-1] == "rescorla-wagner"
     assert set(result.ranking["model"]) == set(result.decisive["model"]) == {"coin", "fair"}
     assert result.held_out.set_index("model")["behind_best"].isna().to_dict()["rescorla-wagner"]
     assert findings(fit(trials, "rescorla-wagner", **options))[0].startswith("No model is ranked")
@@ -80,7 +85,8 @@ def test_too_few_people_are_refused_and_those_without_responses_are_listed():
     with pytest.raises(InputError, match="at least 10 participants.* has 9"):
         fit(sample.table(), Coin(), bootstrap=100)
     result = fit(sample.table(), Coin(), quick=True, runner=HERE)
-    assert list(result.exclusions["participant"]) == ["p003"] and len(result.ranking_scores) == 9
+    assert list(result.exclusions["participant"]) == ["p003"]
+    assert len(result.ranking_scores) == 9
     alone = tossers(1, 0, 0).table()
     assert fit(alone, Coin(), quick=True, runner=HERE).likelihood == "table"
     with pytest.raises(InputError, match="no population"):
@@ -94,7 +100,9 @@ def test_checks_match_the_table_and_find_a_missing_spread():
     coin, fair = (
         checks.loc[checks["model"] == name].set_index(["check", "item"]).sort_index() for name in ("coin", "fair")
     )
-    assert not coin["misfit"].any() and fair.loc["spread", "misfit"].all() and fair.loc["pattern", "misfit"].any()
+    assert not coin["misfit"].any()
+    assert fair.loc["spread", "misfit"].all()
+    assert fair.loc["pattern", "misfit"].any()
 
     trials = sample.table().eval("rare = response == 'R'").eval("right = response == correct")
     shares = trials.query("phase == 'test'").pivot_table("rare", "participant", "item")
@@ -113,7 +121,8 @@ def test_training_to_a_criterion_makes_no_false_misfit():
     sample = take_part(sample, lambda each: true.bind(each)(*people)[0], 2)
     checks, _ = check_fits([true], [sample], 0, True, HERE)
     late = checks.query("phase == 'single cues' and block >= 6", engine="python")
-    assert abs((late["observed"] - late["predicted"]).mean()) < 0.03 and not checks["misfit"].any()
+    assert abs((late["observed"] - late["predicted"]).mean()) < 0.03
+    assert not checks["misfit"].any()
 
 
 @pytest.mark.slow
@@ -122,8 +131,11 @@ def test_the_command_on_a_design_without_pairs_whatever_the_workers(ibre, tmp_pa
     options = ("fit", tmp_path / "study", "--model", "rescorla-wagner", "--quick")
     output = ibre(*options, "--workers", 2, "--out", tmp_path / "out")
     text = (tmp_path / "out" / "results.txt").read_text("utf-8")
-    assert "Over 8 participants, rescorla-wagner fits" in output and "importance sampling" in text
-    assert "lapse, M = " in text and "rare" not in text + output and "nan" not in text.split()
+    assert "Over 8 participants, rescorla-wagner fits" in output
+    assert "importance sampling" in text
+    assert "lapse, M = " in text
+    assert "rare" not in text + output
+    assert "nan" not in text.split()
     predictions = pd.read_csv(tmp_path / "out" / "predictions.csv")
     assert set(predictions["role"]) == {"o1", "o2", "o3"}
     np.testing.assert_allclose(predictions.groupby("item")[["observed", "predicted"]].sum(), 1)
@@ -133,3 +145,23 @@ def test_the_command_on_a_design_without_pairs_whatever_the_workers(ibre, tmp_pa
     trials = here.data.trials.query("phase == 'single cues'")  # two outcomes were offered there, and three later
     assert here.fits["df"].item() == 2 * len(here.data.trials) - len(trials) - 9
     assert write_report(tmp_path / "again", here).opening.name == "predicted_choices"
+
+
+def test_the_report_gives_counts_and_reasons_and_names_nobody(ibre, tmp_path):
+    study, out = tmp_path / "study", tmp_path / "out"
+    ibre("simulate", "--design", "ibre-basic", "--model", "adit", "--participants", 5, "--out", study)
+    edit_study(study, exclusion={"participants": {"sim2": "fell asleep beside sim3"}})
+    options = ("--model", "rescorla-wagner", "--quick", "--per-participant", "--workers", 1)
+    printed = ibre("fit", study, *options, "--out", out)
+    page = re.sub(r"base64,[^\"]*", "", (out / "report.html").read_text("utf-8"))
+    manifest = (out / "ibre-results.json").read_text("utf-8")
+    others = [file.read_text("utf-8") for file in (out / "results.txt", *out.glob("figures/*.svg"))]
+    assert re.findall(r"sim\d", " ".join([printed, page, manifest, *others])) == []
+    assert "asleep" not in manifest
+    assert "fell asleep beside" in page
+    assert "1 participant" in (out / "results.txt").read_text("utf-8")
+    assert not (out / "exclusions.csv").exists()
+    assert list(pd.read_csv(out / "private" / "exclusions.csv")["participant"]) == ["sim2"]
+
+    ibre("power", "--study", study, "--participants", 5, "--studies", 2, "--out", tmp_path / "power")
+    assert "sim2" not in (tmp_path / "power" / "ibre-results.json").read_text("utf-8")

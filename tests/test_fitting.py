@@ -19,8 +19,10 @@ def coins():
 def test_kalish2001_nested_fits(ibre, tmp_path):
     output = ibre("fit", "published:kalish2001", "--quick", "--workers", 1, "--out", tmp_path)
     fits = pd.read_csv(tmp_path / "fits.csv").set_index("model")
-    assert fits.loc["corner", "g2"] <= 185 and fits.loc["corner", "g2"] == fits["g2"].min()
-    assert list(fits["df"]) == [75, 76, 76, 77] and len(pd.read_csv(tmp_path / "nested_tests.csv")) == 5
+    assert fits.loc["corner", "g2"] <= 185
+    assert fits.loc["corner", "g2"] == fits["g2"].min()
+    assert list(fits["df"]) == [75, 76, 76, 77]
+    assert len(pd.read_csv(tmp_path / "nested_tests.csv")) == 5
     assert fits.loc["corner", "bic"] == pytest.approx(fits.loc["corner", "g2"] + 6 * np.log(1619))
     cells = (
         pd.read_csv(tmp_path / "predictions.csv")
@@ -29,10 +31,8 @@ def test_kalish2001_nested_fits(ibre, tmp_path):
     )
     assert [cells["corner", each, "R"] > cells["corner", each, "C"] for each in KALISH] == [True, True, False]
     assert not any(cells["corner-no-shift", each, "R"] > cells["corner-no-shift", each, "C"] for each in KALISH)
-    assert (
-        "base_rate_weight ended on its lower bound" in (tmp_path / "report.html").read_text("utf-8")
-        and "By BIC" in output
-    )
+    assert "base_rate_weight ended on its lower bound" in (tmp_path / "report.html").read_text("utf-8")
+    assert "By BIC" in output
 
 
 def test_table_g2_against_pandas():
@@ -96,14 +96,16 @@ def test_a_comparison_on_bars_reports_each_encoding_and_repeats_exactly():
     first, again = (
         fit(trials, ["corner-no-shift", "rescorla-wagner"], quick=True, seed=3, runner=HERE).fits for _ in range(2)
     )
-    assert list(first["model"].str.partition(":")[2]) == ["", "", "graded", "thermometer"] and first.equals(again)
+    assert list(first["model"].str.partition(":")[2]) == ["", "", "graded", "thermometer"]
+    assert first.equals(again)
 
 
 @pytest.mark.parametrize("likelihood", ["table", "population"])
 def test_a_bad_fit_from_diverging_is_finite_and_named(likelihood):
     trials, model = simulate(KALISH[2], "corner", 2), "rescorla-wagner:thermometer"
     result = fit(trials, model, likelihood=likelihood, fix={"learning_rate": 1}, quick=True, runner=HERE)
-    assert np.isfinite(result.fits["g2"].item()) and "diverged" in {note.key for note in result.notes}
+    assert np.isfinite(result.fits["g2"].item())
+    assert "diverged" in {note.key for note in result.notes}
 
 
 @pytest.mark.slow

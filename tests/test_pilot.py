@@ -37,7 +37,8 @@ def test_simulated_people_have_their_own_parameters_and_lapse_as_often_as_they_s
     late = trials[(trials["phase"] == "training") & (trials["block"] > 5)]
     people = late.assign(wrong=late["response"] != late["correct"]).groupby("participant")
     wrong, lapse = people["wrong"].mean(), people["param_lapse"].first()
-    assert wrong.mean() == pytest.approx(lapse.mean() * 3 / 4, abs=0.015) and np.corrcoef(wrong, lapse)[0, 1] > 0.7
+    assert wrong.mean() == pytest.approx(lapse.mean() * 3 / 4, abs=0.015)
+    assert np.corrcoef(wrong, lapse)[0, 1] > 0.7
     assert trials["param_learning_rate"].median() == pytest.approx(0.2, rel=0.15)
 
 
@@ -54,9 +55,11 @@ def test_simulate_takes_a_fits_folder(ibre, pilot, tmp_path):
 def test_an_accuracy_rule_is_planned_for_with_a_pilot(pilot, tmp_path):
     rule = ExclusionRule(min_accuracy=0.75)
     result = power([DESIGN], None, [10, 30], population=pilot, rule=rule, studies=40, runner=HERE)
-    assert 0.02 < result.people["excluded"].item() < 0.5 and result.settings["correlation"] == 0
+    assert 0.02 < result.people["excluded"].item() < 0.5
+    assert result.settings["correlation"] == 0
     report = write_report(tmp_path / "power", result)
-    assert "30 participants" in report.cautions[0] and "nan" not in " ".join(report.findings).split()
+    assert "30 participants" in report.cautions[0]
+    assert "nan" not in " ".join(report.findings).split()
     with pytest.raises(InputError, match="too few to test"):
         power([DESIGN], None, [2], population=pilot, rule=rule, runner=HERE)
 
@@ -90,7 +93,8 @@ def test_the_item_search_takes_a_pilots_models(pilot):
 def test_the_demo_has_people_enough_for_nine_seeds_in_ten():
     result = power(demo.DESIGNS, demo.TRUTH, [demo.PEOPLE], correlation=0, studies=100, runner=HERE).power
     conflict = result.query("family == 'conflict' and design == @demo.DESIGNS[0]")
-    assert (conflict["effect"] > 0.5).all() and 1 - (1 - conflict["power_holm"]).prod() > 0.88
+    assert (conflict["effect"] > 0.5).all()
+    assert 1 - (1 - conflict["power_holm"]).prod() > 0.88
 
 
 @pytest.mark.slow
@@ -104,6 +108,8 @@ def test_the_demo_goes_on_after_an_interruption_and_says_that_it_is_simulated(tm
         early.setattr(demo.RunLog, "start", interrupt)
         demo.demo(tmp_path)
     report = demo.demo(tmp_path, runner=HERE)
-    assert "simulated from corner" in report.cautions[0] and report.opening and len(report.headline) == 2
+    assert "simulated from corner" in report.cautions[0]
+    assert report.opening
+    assert len(report.headline) == 2
     with pytest.raises(InputError, match="another seed"):
         demo.demo(tmp_path, seed=1)

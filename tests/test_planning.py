@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -125,7 +126,8 @@ def test_a_comparison_between_designs_leans_the_people_of_both():
 def test_a_design_of_ones_own_is_planned_in_its_own_words(tmp_path):
     result = power([BLOCKING], "rescorla-wagner", [10, 40], studies=50, runner=HERE)
     report = write_report(tmp_path, result)
-    assert "“the control cue wins”" in report.findings[0] and report.opening
+    assert "“the control cue wins”" in report.findings[0]
+    assert report.opening
     page = (tmp_path / "report.html").read_text("utf-8")
     words = " ".join(part for part in page.split() if "base64" not in part).casefold()
     assert not any(each in words for each in ("rare", "base rate", "base-rate", "conflict", " nan"))
@@ -144,8 +146,10 @@ def test_a_simulated_study_gets_the_results_that_analyse_gives_it():
     trials = pd.concat([each.assign(participant=each["design"] + each["participant"]) for each in tables])
     analysis = analyse(trials, min_accuracy=0.2)
     both = result.merge(pd.concat([analysis.choice_tests, analysis.contrasts]), on=["design", "item"])
-    assert len(both) == 19 and len(analysis.exclusions)
-    assert list(both["power"]) == list(both["p"] < 0.05) and list(both["power_holm"]) == list(both["p_holm"] < 0.05)
+    assert len(both) == 19
+    assert len(analysis.exclusions)
+    assert list(both["power"]) == list(both["p"] < 0.05)
+    assert list(both["power_holm"]) == list(both["p_holm"] < 0.05)
 
 
 @pytest.mark.parametrize(
@@ -203,11 +207,14 @@ def test_a_searched_design_keeps_the_tests_size_and_runs_as_it_is(tmp_path, ibre
     write_report(tmp_path, result)
     assert "on bars is ibre’s extension" in (tmp_path / "report.html").read_text("utf-8")
     design = load_design(tmp_path / "kalish2001-exp1-searched.toml")
-    assert design.length == 156 and design.phases[0] == load_design(KALISH[0]).phases[0]
-    assert result.predictions["item"].nunique() == 9 and "PC+PR" in set(result.predictions["item"])
+    assert design.length == 156
+    assert design.phases[0] == load_design(KALISH[0]).phases[0]
+    assert result.predictions["item"].nunique() == 9
+    assert "PC+PR" in set(result.predictions["item"])
     ibre("init", tmp_path / "study", "--design", tmp_path / "kalish2001-exp1-searched.toml")
     run = complete_run(tmp_path / "study", "p1")
-    assert analyse(tmp_path / "study").transfer["responses"].tolist() == [4] * 9 and run.done == 156
+    assert analyse(tmp_path / "study").transfer["responses"].tolist() == [4] * 9
+    assert run.done == 156
 
 
 def test_a_search_keeps_the_first_comparison_and_the_outcomes_on_offer():
@@ -215,7 +222,8 @@ def test_a_search_keeps_the_first_comparison_and_the_outcomes_on_offer():
     design = BLOCKING.changed(phases=[*training, test | {"outcomes": ["o1", "o2"]}])
     result = discriminate([design], ["adit", "rescorla-wagner"], 5, 0, draws=2, rounds=1, runner=HERE)
     (searched,) = result.designs
-    assert searched.length == design.length and searched.phases[-1].outcomes == ("o1", "o2")
+    assert searched.length == design.length
+    assert searched.phases[-1].outcomes == ("o1", "o2")
     assert searched.comparisons[0] == design.comparisons[0]
     assert len(searched.comparisons) + len(result.dropped) == 2
     np.testing.assert_allclose(result.predictions.groupby(["item", "model"])["predicted"].sum(), 1)
@@ -237,7 +245,8 @@ def tables_of(ibre, command, out, *options):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_workers_and_a_cluster_change_nothing(tmp_path, ibre, command):
     here = tables_of(ibre, command, tmp_path / "one", "--workers", 1)
-    assert here and tables_of(ibre, command, tmp_path / "two", "--workers", 2) == here
+    assert here
+    assert tables_of(ibre, command, tmp_path / "two", "--workers", 2) == here
     if command == "recover":
         with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
             assert tables_of(ibre, command, tmp_path / "dask", "--scheduler", cluster.scheduler_address) == here
@@ -267,3 +276,41 @@ def test_saved_work_is_not_reused_for_other_settings(tmp_path):
         for each in (0.2, 0.8)
     ]
     assert effects == pytest.approx([0.2, 0.8], abs=0.05)
+
+
+def largest_design():
+    """It has the most trials, cues and outcomes that a design file allows, and a height to draw for every bar."""
+    cues, outcomes = [f"c{number}" for number in range(40)], [f"o{number}" for number in range(20)]
+    taught = [{"cues": f"c{2 * n}+c{2 * n + 1}", "outcome": outcome} for n, outcome in enumerate(outcomes)]
+    return load_design(KALISH[2]).changed(
+        name="largest",
+        cues=cues,
+        outcomes=outcomes,
+        pairs=[],
+        phases=[
+            {"name": "training", "blocks": 249, "items": taught},
+            {"name": "test", "items": [{"cues": "c0+c2", "count": 20}]},
+        ],
+        comparisons=[{"name": "first wins", "item": "c0+c2", "choice": "o0", "against": "o1"}],
+    )
+
+
+@pytest.mark.slow
+def test_power_on_the_largest_design_takes_bounded_memory():
+    design = largest_design()
+    tracemalloc.start()
+    try:
+        power([design], "rescorla-wagner", [500], correlation=0, studies=1, runner=HERE)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 700e6
+
+
+def test_people_who_are_drawn_in_parts_are_all_different_and_all_tested(monkeypatch):
+    design = with_comparison()
+    numbers_for_one = design.length * (len(design.cues) + len(design.outcomes))
+    monkeypatch.setattr("ibre.analysis.planning.simulated_people.NUMBERS_AT_ONCE", 7 * numbers_for_one)
+    result = power([design], Coin(), [20], parameters={"chance": 0.62}, correlation=0, studies=300, runner=HERE)
+    exact = exact_power(0.62, 20)
+    assert abs(result.power["power"].item() - exact) < 3 * np.sqrt(exact * (1 - exact) / 300)

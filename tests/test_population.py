@@ -123,9 +123,8 @@ def test_people_who_are_alike_get_a_spread_near_zero():
         population_parameter_table([found]).query("status == 'free'").to_dict("records"),
     )
     pooled = 2 * sample.responses.size * stats.entropy([share, 1 - share])
-    assert found.g2 < pooled + 3 and found.population.normal.sds == pytest.approx(
-        best_by_quadrature(sample)[1], rel=0.1
-    )
+    assert found.g2 < pooled + 3
+    assert found.population.normal.sds == pytest.approx(best_by_quadrature(sample)[1], rel=0.1)
     assert row["ci_low"] < chance_at(0.4) < row["ci_high"]
 
 
@@ -176,7 +175,8 @@ def test_resampling_a_population():
 def test_intervals_cover_the_true_means():
     rows = pd.DataFrame([row for seed in range(16) for row in studies.coverage("rescorla-wagner", 30, seed, True)])
     error = (rows["estimate"] - rows["true"]) / (rows["width"] / 4)
-    assert rows["mean_covered"].mean() >= 0.85 and 0.6 < np.sqrt(np.mean(error**2)) < 1.4
+    assert rows["mean_covered"].mean() >= 0.85
+    assert 0.6 < np.sqrt(np.mean(error**2)) < 1.4
 
 
 @pytest.mark.slow
@@ -184,7 +184,8 @@ def test_the_larger_model_is_named_only_when_it_is_true():
     def named(true, seed):
         return studies.nested(true, 24, seed, ("population",), quick=True)[0]["named"]
 
-    assert named("corner-value", 0) and not any(named("corner-no-shift", seed) for seed in range(4))
+    assert named("corner-value", 0)
+    assert not any(named("corner-no-shift", seed) for seed in range(4))
 
 
 def test_an_interrupted_fit_resumes_and_other_data_start_afresh(tmp_path, monkeypatch):

@@ -35,13 +35,15 @@ def test_likelihoods_are_plain_sums_over_the_choices_that_were_made():
     every = Objective(model, targets, "all-trials")
     assert every.g2(values) == pytest.approx(-2 * np.log(table["p"]).sum())
     assert np.square(every.residuals(values[None])).sum() == pytest.approx(every.g2(values))
-    assert every.independent_cells == table["offered"].str.count(r"\+").sum() and "compounds" not in set(table["phase"])
+    assert every.independent_cells == table["offered"].str.count(r"\+").sum()
+    assert "compounds" not in set(table["phase"])
 
     g2 = 0
     for _, rows in table[table["phase"].str.contains("test")].groupby(["phase", "item"]):
         g2 += sum(2 * n * np.log(n / rows[f"p_{name}"].sum()) for name, n in rows["response"].value_counts().items())
     pooled = Objective(model, targets, "table")
-    assert pooled.g2(values) == pytest.approx(g2) and pooled.independent_cells == 3 * 1 + 3 * 2
+    assert pooled.g2(values) == pytest.approx(g2)
+    assert pooled.independent_cells == 3 * 1 + 3 * 2
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,8 @@ def test_the_search_finds_parameters_far_from_the_defaults(name, effort, truth):
     model = get_model(name)
     targets = expected_from(model, "kruschke1996-exp1", truth)
     (fit,) = fit_targets([model], targets, effort=effort)
-    assert Objective(model, targets).g2(model.vector()) > 50 and fit.g2 < 0.1
+    assert Objective(model, targets).g2(model.vector()) > 50
+    assert fit.g2 < 0.1
 
 
 def test_a_parameter_stranded_where_it_does_nothing_is_tried_in_the_middle_of_its_range():
@@ -68,7 +71,8 @@ def test_a_parameter_stranded_where_it_does_nothing_is_tried_in_the_middle_of_it
 
     targets, feeble = expected_from(Hump(), "ibre-basic", {"boost": 2}), replace(QUICK, screen=1, starts=1)
     stuck, freed = (fit_targets([Hump()], targets, effort=replace(feeble, generations=n))[0] for n in (0, 1))
-    assert stuck.g2 > 100 and freed.parameters["boost"] == pytest.approx(2, abs=0.02)
+    assert stuck.g2 > 100
+    assert freed.parameters["boost"] == pytest.approx(2, abs=0.02)
 
 
 def test_a_search_knows_nothing_of_the_defaults():
@@ -76,7 +80,9 @@ def test_a_search_knows_nothing_of_the_defaults():
     moved = model.changed(parameters=tuple(replace(each, default=each.high) for each in model.parameters))
     targets = expected_from(model, "kruschke1996-exp1", {})
     first, second = (fit_targets([each], targets, effort=QUICK)[0] for each in (model, moved))
-    assert first.parameters == second.parameters and first.parameters != model.settle() and not model.starts
+    assert first.parameters == second.parameters
+    assert first.parameters != model.settle()
+    assert not model.starts
 
 
 def test_a_model_never_fits_worse_than_its_nested_form():
@@ -92,11 +98,14 @@ def test_searches_that_disagree_are_repeated_and_reported():
     targets = expected_from(model, "kruschke1996-exp1", {"learning_rate": 0.6, "novelty_scale": 3})
     runner = Runner(workers=1, progress=lambda name, *_: done.add(name))
     (good,) = fit_targets([get_model("rescorla-wagner")], targets, runner=runner)
-    assert good.settled and good.disagreement < 0.01 and len(done) == 1
+    assert good.settled
+    assert good.disagreement < 0.01
+    assert len(done) == 1
 
     feeble = replace(QUICK, searches=(2, 4), screen=1, starts=1)
     fits = [fit_targets([get_model("exit")], targets, seed=seed, effort=feeble, runner=runner)[0] for seed in range(3)]
-    assert len(done) == 2 and any(each.disagreement > 1 and not each.settled for each in fits)
+    assert len(done) == 2
+    assert any(each.disagreement > 1 and not each.settled for each in fits)
 
 
 @pytest.mark.slow

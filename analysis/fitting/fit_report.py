@@ -10,6 +10,7 @@ from ..behaviour.condition_labels import conditions_of
 from ..report.apa import data_cautions, data_subtitle, fixed, interval_columns, one, p_value, share, short, two, whole
 from ..report.page import Column, Picture, Report, Section, Table, report_of
 from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
+from .fit_exclusions import exclusion_counts
 from .fit_figures import check_pictures, prediction_pictures, ranking_picture
 from .fit_method_section import method_paragraphs
 from .fit_sentences import cautions, findings, ranking_measure, results_paragraphs
@@ -104,7 +105,7 @@ def fit_report(comparison: ModelComparison) -> Report:
         Section("Where the models fail", [*checks, *_misfit_tables(comparison)]),
         Section("Model comparison", [*_comparison_tables(comparison), *map(str, comparison.notes)]),
         Section("Model parameters", _parameter_tables(comparison)),
-        Section("Left out of the fit", [private_tables_sentence(tables)]),
+        Section("Left out of the fit", [_exclusion_table(comparison), private_tables_sentence(tables)]),
         Section("For the paper: Modelling method", method),
         Section("For the paper: Modelling results", results),
     ]
@@ -204,6 +205,11 @@ def _parameter_tables(comparison: ModelComparison) -> list[Table]:
         columns: dict[str, Column] = {"Parameter": "first", "With": "second", "Correlation": ("correlation", share)}
         tables.append(Table(caption, correlations.loc[shown], columns))
     return tables
+
+
+def _exclusion_table(comparison: ModelComparison) -> Table:
+    columns: dict[str, Column] = {"Condition": "design", "Reason": "reason", "Participants": ("participants", whole)}
+    return Table("Participants who were not fitted.", exclusion_counts(comparison), columns)
 
 
 def _best_first(table: pd.DataFrame, comparison: ModelComparison) -> pd.DataFrame:

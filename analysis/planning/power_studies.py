@@ -9,7 +9,7 @@ import numpy as np
 from ...experiment import Design, ExclusionRule, derive_seed
 from ...models.core.simulation import SimulatedPeople
 from ..behaviour.exclusions import passes
-from ..behaviour.inference import contrast_tests, corrected, item_tests
+from ..behaviour.inference import HypothesisTest, contrast_tests, corrected, item_tests
 from ..behaviour.planned import Planned, plan
 from ..behaviour.scores import Scores
 from ..statistics import ALPHA
@@ -120,7 +120,7 @@ def _stacked(pieces: Sequence[Any], names: Sequence[str]) -> Any:
     return replace(pieces[0], **arrays)
 
 
-def _test_study(everyone: _ScoredParticipants, rule: ExclusionRule, first: int, size: int) -> list[Any]:
+def _test_study(everyone: _ScoredParticipants, rule: ExclusionRule, first: int, size: int) -> list[HypothesisTest]:
     """Make every test of `analyse` on one study: those who pass the rule, of `size` participants from `first` on."""
     analysed = {}
     groups = []
