@@ -138,7 +138,7 @@ class Design(Strict):
 
     def to_toml(self) -> str:
         """Return the text of a design file that reads back as this design. Keys at their defaults are left out."""
-        from .design_file import design_toml  # here, so that only the commands that write a design import tomlkit
+        from .toml_writer import design_toml  # here, so that only the commands that write a design import tomlkit
 
         return design_toml({"format": self.format} | self.model_dump(mode="json", exclude_defaults=True))
 
