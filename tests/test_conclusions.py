@@ -281,3 +281,12 @@ def test_published_counts_give_the_designs_comparisons():
     # Kruschke (1996), Experiment 4, as printed: .676 and .584 chose the rare disease on s2 and on s3.
     assert "“base-rate neglect”: 63% for rare" in report_of(analyse("published:kruschke1996-exp4")).findings[0]
     assert not analyse("published:all").chi_square["design"].str.contains("between|vs").any()
+
+
+def test_chance_follows_the_outcomes_that_were_on_offer():
+    # The design has three outcomes. Guessing gives o2 on a half of the trials if o3 is not offered, and not a third.
+    design = load_design(EXAMPLES / "blocking.toml").changed(comparisons=[{"name": "D", "item": "D", "choice": "o2"}])
+    trials = answering(design, 4, mostly("o2", "o1"))
+    assert analyse(trials).comparisons["null"].item() == pytest.approx(1 / 3)
+    narrowed = trials.assign(offered=np.where(trials["phase"] == "test", "o1+o2", "o1+o2+o3"))
+    assert analyse(narrowed).comparisons["null"].item() == pytest.approx(1 / 2)

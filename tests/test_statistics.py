@@ -230,3 +230,9 @@ def test_the_accuracy_rule_counts_a_missing_response_as_wrong_only_if_asked(miss
     trials = trained(perfect="CCCCCC", slow="CCC---", silent="------")
     exclusions = analyse(trials, min_accuracy=0.75, missing=missing).exclusions
     assert exclusions.set_index("participant")["reason"].to_dict() == reasons
+
+
+@pytest.mark.parametrize(("missing", "accuracy"), [("omit", 3 / 4), ("keep", 3 / 6)])
+def test_a_learning_curve_counts_a_missing_response_as_wrong_only_if_asked(missing, accuracy):
+    curves = analyse(trained(slow="CCCR--"), missing=missing).learning_curves
+    assert curves.set_index("outcome")["accuracy"].to_dict() == pytest.approx({"common": accuracy, "rare": 1})

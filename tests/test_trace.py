@@ -115,3 +115,12 @@ def test_groups_keep_their_own_rows():
     assert table.groupby("participant")["group"].first().to_dict() == {"1": "z", "2": "a", "3": "z"}
     assert all(cue in item.split("+") for cue, item in zip(table["cue"], table["item"], strict=True))
     assert result.trace_training["condition"].nunique() == 2
+
+
+def test_the_means_at_test_hold_only_each_items_own_cues():
+    result = trace(schedule("ibre-basic", participants=3), "adit")
+    attention = result.trace.query("phase == 'test' and quantity == 'attention'")
+    expected = attention.groupby(["item", "cue"])["value"].mean()
+    found = result.trace_test.query("quantity == 'attention'").set_index(["item", "cue"])["value"]
+    assert found.to_dict() == pytest.approx(expected.to_dict())
+    assert set(found["PC+PR"].index) == {"PC", "PR"}
