@@ -223,6 +223,22 @@ def test_blocks_are_not_sorted_against_the_file(case):
         import_study(table, mapping)
 
 
+def test_rows_that_are_put_in_the_order_of_their_numbers_are_remarked_on(case):
+    case("draft-multiline-cells")
+    table = raw()
+    data = import_study(table.iloc[[1, 0, *range(2, len(table))]], keys(columns={"block": "block", "trial": "trial"}))
+    assert facts(data) == facts_of(table)
+    assert "Some rows are not in the order of their trial numbers" in str(data)
+
+
+def test_a_test_that_counts_from_zero_after_training_that_counts_from_one_leaves_no_gaps(case):
+    case("draft-multiline-cells")
+    table = raw()
+    table["trial"] = table["trial"].astype(int) - (table["phase"] == "test")
+    data = import_study(table, keys(columns={"block": "block", "trial": "trial"}))
+    assert data.trials["trial"].tolist() == (table.groupby("subject").cumcount() + 1).tolist()
+
+
 def test_a_test_whose_file_is_listed_first_is_not_drafted_as_coming_first(case):
     case("ids-restart-merged")
     tables = [raw(f"raw/{phase}.csv").query("group == 'load'") for phase in ("test", "training")]

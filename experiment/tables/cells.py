@@ -127,7 +127,7 @@ def durations(cells: pd.DataFrame, column: str, unit: str = "ms") -> np.ndarray:
             cells,
             row,
             f"{column} {text!r} could have a decimal mark or grouped thousands, and its file does not show which. "
-            f"If it means {text.replace(doubtful_mark[row], '')} ms, save it so, without grouping",
+            f"If it means {text.replace(_doubtful_mark(text), '')} ms, save it so, without grouping",
         )
     grouping_mark = np.where(file_has_point, ",", ".")
     return np.where(doubtful_mark == grouping_mark, (times * 1000).round(), times)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import gcd
 
+import numpy as np
 import pandas as pd
 import tomlkit
 from tomlkit.items import Array, Table
@@ -51,7 +52,7 @@ def trials_for_drafting(trials: pd.DataFrame, cells: pd.DataFrame, mapping: Impo
         is_watched = trials["phase"].str.casefold().isin([name.casefold() for name in mapping.watched_phases])
         in_untold_phase = ~is_told.groupby(trials["phase"]).transform("any")
         trials.loc[in_untold_phase, "correct"] = UNKNOWN
-        if is_told.any():
+        if is_told.to_numpy().any():
             is_test |= in_untold_phase & ~is_watched
     trials.loc[is_test, "correct"] = ""
     return trials.assign(is_test=is_test)
@@ -69,9 +70,8 @@ def groups_differ(trials: pd.DataFrame) -> bool:
             counts = pd.crosstab(counted["group"], [counted[kind] for kind in kinds]).to_numpy()
             if counts.size and ((counts == 0).any() or differ_beyond_chance(counts)):
                 return True
-        lengths = rows.groupby(["group", "participant"]).size().groupby("group")
-        if lengths.min().max() > lengths.max().min() and lengths.size().min() > 1:
-            return True  # everyone in one group had more trials than anyone in another
+        if _lengths_differ(rows):
+            return True
     return False
 
 
@@ -80,7 +80,7 @@ def draft_phases(trials: pd.DataFrame) -> list[DraftedPhase]:
     names = _phase_order(trials)
     if len(names) < 2:
         raise InputError(f"A design needs training and a test, but every trial's phase is {names[0]}.")
-    if trials["is_test"].all() or not trials["is_test"].any():
+    if set(trials["is_test"]) != {True, False}:
         raise InputError(
             f"A design needs training and a test, and nothing shows which of {', '.join(names)} is which. In "
             f'[phases], give each test a name with "{TEST}" in it, and no other phase.'
@@ -107,7 +107,7 @@ def design_text(name: str, phases: list[DraftedPhase], trials: pd.DataFrame, wat
     document = tomlkit.document()
     add_comment(
         document,
-        f"Drafted from the trials of {count_of(trials['participant'].nunique(), 'participant')}. Counts are those of "
+        f"Drafted from the trials of {count_of(len(trials['participant'].unique()), 'participant')}. Counts are those of "
         "the median person. Check it against the method. docs/designs.md has the keys.",
     )
     if UNKNOWN in taught:
@@ -133,7 +133,15 @@ def design_text(name: str, phases: list[DraftedPhase], trials: pd.DataFrame, wat
     return tomlkit.dumps(document)
 
 
-def _sorted_items(trials: pd.DataFrame) -> pd.Series:
+def _lengths_differ(rows: pd.DataFrame) -> bool:
+    """Tell whether everyone in one group had more trials of a phase than anyone in another."""
+    lengths = [list(Counter(group["participant"]).values()) for _, group in rows.groupby("group")]
+    if min(map(len, lengths)) < 2:
+        return False  # one person may simply have stopped early
+    return max(map(min, lengths)) > min(map(max, lengths))
+
+
+def _sorted_items(trials: pd.DataFrame) -> list[str]:
     spelt = {}
     for item in trials["item"].unique():
         cues = sorted(item.split("+"))
@@ -145,7 +153,7 @@ def _sorted_items(trials: pd.DataFrame) -> pd.Series:
                 'templates, as in item = ["shape{shape}", "size{size}"]',
             )
         spelt[item] = "+".join(cues)
-    return trials["item"].map(spelt)
+    return [spelt[item] for item in trials["item"].to_numpy()]
 
 
 def _phase_order(trials: pd.DataFrame) -> list[str]:
@@ -154,7 +162,7 @@ def _phase_order(trials: pd.DataFrame) -> list[str]:
         trials = trials.sort_values("trial", kind="stable")
     elif rows_follow_numbers(trials):
         file_starts_with_test = trials.groupby(["participant", FILE])["is_test"].transform("first")
-        trials = trials.loc[file_starts_with_test.sort_values(kind="stable").index]
+        trials = trials.iloc[np.argsort(file_starts_with_test.to_numpy(), kind="stable")]
     else:
         trials = trials.sort_values(["is_test", "phase"], kind="stable")
     places = trials.groupby("participant").cumcount()
@@ -180,7 +188,7 @@ def _check_same_items(phase: str, rows: pd.DataFrame) -> None:
 
 def _median_counts(rows: pd.DataFrame) -> Counter[tuple[str, str]]:
     """Count the median person's trials of each item, and share them among its outcomes as everyone's were."""
-    trials_each = pd.crosstab(rows["participant"], rows["item"]).median()
+    trials_each = pd.crosstab(rows["participant"], rows["item"]).median().to_dict()
     counts: Counter[tuple[str, str]] = Counter()
     for item, own_rows in rows.groupby("item"):
         for outcome, share in _outcome_shares(own_rows).items():

@@ -20,6 +20,30 @@ from .ordering import numbered
 from .translating import translate
 
 
+class DraftFiles:
+    """The files that one draft writes.
+
+    Until the draft is finished, a hidden file beside the mapping lists them. So if the draft is stopped, the same
+    command knows which files are its own, and carries on where it would otherwise refuse to replace them.
+    """
+
+    def __init__(self, mapping_file: Path) -> None:
+        self._list_file = mapping_file.with_name(f".{mapping_file.name}.drafting")
+        listed = self._list_file.read_text("utf-8").splitlines() if self._list_file.exists() else []
+        self.written = [Path(name) for name in dict.fromkeys(listed) if Path(name).is_file()]
+
+    def write(self, file: Path, text: str) -> None:
+        self._list_file.parent.mkdir(parents=True, exist_ok=True)
+        with self._list_file.open("a", encoding="utf-8") as listing:
+            listing.write(f"{file}\n")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file, text)
+        self.written.append(file)
+
+    def finish(self) -> None:
+        self._list_file.unlink(missing_ok=True)
+
+
 def draft_mapping(files: Sources, mapping: str | Path = "mapping.toml", design: str | Path | None = None) -> list[Path]:
     """Write a commented mapping for the user to finish, and a design file if there is none. No file is replaced.
 
@@ -35,29 +59,21 @@ def draft_mapping(files: Sources, mapping: str | Path = "mapping.toml", design: 
         The files written. A design can be drafted only once the mapping has no "?" left. Groups that had different
         designs get a file each.
     """
-    files = several(files)
-    mapping = Path(mapping)
-    # This file is there while a draft is under way, so that a draft that was stopped can be told from a finished one.
-    marker = mapping.with_name(f".{mapping.name}.drafting")
-    was_stopped = marker.exists()
-    mapping.parent.mkdir(parents=True, exist_ok=True)
-    marker.touch()
+    drafts = DraftFiles(Path(mapping))
     try:
-        written = _write_drafts(files, mapping, design, was_stopped)
+        _write_drafts(several(files), Path(mapping), design, drafts)
     except InputError:
-        marker.unlink()
+        drafts.finish()
         raise
-    marker.unlink()
-    return written
+    drafts.finish()
+    return drafts.written
 
 
-def _write_drafts(files: Sources, mapping_file: Path, design: str | Path | None, was_stopped: bool) -> list[Path]:
-    is_new = was_stopped or not mapping_file.exists()
+def _write_drafts(files: Sources, mapping_file: Path, design: str | Path | None, drafts: DraftFiles) -> None:
     if not mapping_file.exists():
-        _write_mapping(files, mapping_file, design)
-    written = [mapping_file] if is_new else []
-    if is_new and is_unfinished(mapping_file):
-        return written
+        drafts.write(mapping_file, _new_mapping(files, mapping_file, design))
+    if mapping_file in drafts.written and is_unfinished(mapping_file):
+        return
 
     mapping = validate(ImportMapping, read_toml(mapping_file), mapping_file)
     design_file = design_path(mapping.design, mapping_file.parent)
@@ -67,27 +83,24 @@ def _write_drafts(files: Sources, mapping_file: Path, design: str | Path | None,
             texts = _design_texts(files, mapping, design_file)
         except InputError as error:
             raise InputError(f"{error} Correct {mapping_file}, then draft again to get its design.") from None
-        design_file.parent.mkdir(parents=True, exist_ok=True)
         for file, text in texts.items():
             if not file.exists():
-                write_whole(file, text)
-                written.append(file)
-    if not written:
+                drafts.write(file, text)
+    if not drafts.written:
         raise InputError(
             f"{mapping_file} and its design both exist, and a draft replaces nothing. For another draft, give "
             f"{argument('mapping')} a new name."
         )
-    return written
 
 
-def _write_mapping(files: Sources, mapping_file: Path, design: str | Path | None) -> None:
+def _new_mapping(files: Sources, mapping_file: Path, design: str | Path | None) -> str:
     design_file = design_path(design or mapping_file.with_name(f"{mapping_file.stem}-design.toml"))
     if design_file.parent == BUILT_IN:
         design_key = design_file.stem
     else:
         design_key = Path(os.path.relpath(design_file, mapping_file.parent)).as_posix()
     known_design = load_design(design_file) if design_file.exists() else None
-    write_whole(mapping_file, mapping_text(find_files(files), design_key, known_design))
+    return mapping_text(find_files(files), design_key, known_design)
 
 
 def _design_texts(files: Sources, mapping: ImportMapping, design_file: Path) -> dict[Path, str]:

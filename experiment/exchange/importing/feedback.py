@@ -110,7 +110,7 @@ def _swapped_feedback(item: str, phase: str, counts: pd.DataFrame, is_certain: b
     how_often = "always" if is_certain else "mostly"
     sides = []
     for outcome, people in usual.groupby(usual):
-        sides.append(f"{how_often} {outcome} for {first_few(people.index.tolist(), 3)}")
+        sides.append(f"{how_often} {outcome} for {first_few(list(map(str, people.index)), 3)}")
     message = f"In {phase}, the feedback for {item} differs between people: it is {', and '.join(sides)}."
     if is_certain:
         message += " Within each person, it is certain."
@@ -139,7 +139,7 @@ def _from_accuracy(trials: pd.DataFrame, accuracy: np.ndarray, design: Design | 
     feedback[answered & (accuracy == _NOT_SCORED)] = ""
     feedback = feedback.mask(answered & (accuracy == 1), responses)
     for phase in trials["phase"].unique():
-        offered = _offered(phase, design) if design else responses[answered].unique()
+        offered = _offered(phase, design) if design else responses.loc[answered].unique()
         if len(offered) == 2:
             wrong = (trials["phase"] == phase) & (accuracy == 0)
             for chosen, other in (offered, offered[::-1]):

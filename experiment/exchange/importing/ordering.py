@@ -14,6 +14,7 @@ from .translating import NO_BLOCK
 _STRETCH = ["person", "phase", "block"]
 """The keys that the trials of one block of one person share."""
 _MOSTLY = 0.9
+"""The share of rows in order from which a file counts as unsorted. In a shuffled file it is about a half."""
 
 
 def numbered(trials: pd.DataFrame, phases: Sequence[str], restart: bool, log: ImportLog) -> pd.DataFrame:
@@ -23,7 +24,7 @@ def numbered(trials: pd.DataFrame, phases: Sequence[str], restart: bool, log: Im
     """
     trials = trials.reset_index(drop=True)
     phase_codes, phase_names = pd.factorize(trials["phase"])
-    phase_order = pd.Index([name.casefold() for name in phases]).get_indexer(phase_names.str.casefold())
+    phase_order = pd.Index([name.casefold() for name in phases]).get_indexer([name.casefold() for name in phase_names])
     keys = pd.DataFrame(
         {
             "person": pd.factorize(trials["participant"])[0],
@@ -46,11 +47,14 @@ def rows_follow_numbers(trials: pd.DataFrame) -> bool:
 
     They do not if a table was sorted by another column, such as the item. The order of its rows then means nothing.
     """
-    if "trial" not in trials:
-        return True
+    return "trial" not in trials or _share_in_order(trials) >= _MOSTLY
+
+
+def _share_in_order(trials: pd.DataFrame) -> float:
+    """Return the share of rows whose trial number is above that of the row before, in the same block and file."""
     stretch = [key for key in ("participant", FILE, "phase", "block") if key in trials]
-    steps = trials.groupby(stretch)["trial"].diff().dropna()
-    return (steps > 0).sum() >= _MOSTLY * len(steps)
+    steps = trials.groupby(stretch)["trial"].diff().dropna().to_numpy()
+    return float(np.mean(steps > 0)) if len(steps) else 1.0
 
 
 def _from_rows(trials: pd.DataFrame, keys: pd.DataFrame) -> pd.Series:
@@ -68,13 +72,15 @@ def _from_numbers(trials: pd.DataFrame, keys: pd.DataFrame, restart: bool, log: 
     _refuse_repeats(trials, keys, [*_STRETCH, "trial"])
     person = keys["person"].to_numpy()
     restarts = restart | np.isin(person, person[keys.duplicated(["person", "trial"])])
-    if rows_follow_numbers(trials):
+    in_order = _share_in_order(trials)
+    if in_order >= _MOSTLY:
         # Numbers that restart do not say which phase or block came first, so the rows must agree with the design.
         _refuse_going_back(trials, keys.loc[restarts])
-    else:
-        log.remarks.append("The rows are not in the order of their trial numbers. The numbers were followed.")
+    if in_order < 1:
+        log.remarks.append("Some rows are not in the order of their trial numbers. The numbers were followed.")
     counts_from_zero = np.isin(person, person[keys["trial"] == 0])
-    keys["trial"] += counts_from_zero
+    phase_counts_from_one = restarts & (keys.groupby(["person", "phase"])["trial"].transform("min") == 1)
+    keys["trial"] += counts_from_zero & ~phase_counts_from_one
     stretches = keys.groupby(_STRETCH)
     ends = stretches.agg(first=("trial", "min"), last=("trial", "max"))
     last_before = ends.groupby(level="person")["last"].shift(fill_value=0)
@@ -88,12 +94,12 @@ def _refuse_going_back(trials: pd.DataFrame, keys: pd.DataFrame) -> None:
     earlier_phase = keys["phase"] < previous["phase"]
     earlier_block = (keys["phase"] == previous["phase"]) & (keys["block"] < previous["block"])
     earlier_block &= keys["block"] != NO_BLOCK
-    goes_back = earlier_phase | earlier_block
-    if not goes_back.any():
+    going_back = keys.index.to_numpy()[earlier_phase | earlier_block]
+    if not len(going_back):
         return
-    row = int(goes_back.idxmax())
+    row = going_back[0]
     trial = trials.iloc[row]
-    if earlier_phase[row]:
+    if earlier_phase.loc[row]:
         cause = (
             f"participant {trial['participant']!r} has a {trial['phase']} trial after a later phase, and ibre does not "
             "reorder trials. If phases alternate, give each stretch its own phase, in the design and with a template "

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ...errors import InputError
 from ...trials.dataset import Dataset
@@ -57,7 +58,7 @@ def check_plausible(data: Dataset, expect_chance: bool) -> list[str]:
     return remarks + _remark_on_silent_phases(data) + _remark_on_copies(data)
 
 
-def _for_everyone(data: Dataset, test: Callable[[Sample], np.ndarray]) -> np.ndarray:
+def _for_everyone(data: Dataset, test: Callable[[Sample], ArrayLike]) -> np.ndarray:
     """Apply a test of each person in a sample to all the samples."""
     return np.concatenate([test(sample) for sample in data.samples])
 
