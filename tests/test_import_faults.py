@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 from ibre.experiment import InputError, draft_mapping, import_study, load_data, load_design
+from ibre.experiment.tables.tabular import read_cells
 
 FAULTS = ROOT / "tests" / "imports" / "faults"
 OUTCOMES = {"common": "C", "rare": "R", "": ""}
@@ -242,6 +243,7 @@ def test_a_test_that_counts_from_zero_after_training_that_counts_from_one_leaves
 def test_a_test_whose_file_is_listed_first_is_not_drafted_as_coming_first(case):
     case("ids-restart-merged")
     tables = [raw(f"raw/{phase}.csv").query("group == 'load'") for phase in ("test", "training")]
+    tables = [table.rename(columns={"answer": "feedback"}) for table in tables]
     mapping, _ = draft_mapping(tables, "new.toml")
     assert import_study(tables, mapping).trials["phase"].unique().tolist() == ["training", "test"]
 
@@ -511,3 +513,4 @@ def test_a_stray_cell_at_the_end_of_a_sheet_takes_no_memory(case, remark):
     result = subprocess.run(limited, capture_output=True, text=True, env=one_thread)
     assert result.stderr == ""
     assert set(tomllib.loads(result.stdout)["responses"]) == {"Flu", "Mumps"}
+    assert len(read_cells(Path("stray-last-cell.xlsx"), ["subject", "choice"])) == 208

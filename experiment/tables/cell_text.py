@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,11 +35,13 @@ def column_key(name: object) -> str:
     return re.sub(r"\s+", "_", clean(name).casefold())
 
 
-def value_as_cell(value: object) -> str:
+def value_as_cell(value: Any) -> str:
     """Spell a value from JSON or from a DataFrame as a CSV file would hold it."""
+    if isinstance(value, (str, int)):  # by far the most common, so they are tested first
+        return str(value)
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{', '.join(map(value_as_cell, value))}]"
-    if value is None or pd.isna(value) is True:
+    if value is None or pd.isna(value):
         return ""
     if not isinstance(value, float):
         return str(value)

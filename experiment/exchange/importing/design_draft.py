@@ -104,10 +104,11 @@ def design_text(name: str, phases: list[DraftedPhase], trials: pd.DataFrame, wat
     outcomes = [outcome for outcome in dict.fromkeys([*taught, *trials["response"].unique()]) if outcome]
     outcomes = [outcome for outcome in outcomes if outcome != UNKNOWN]
 
+    people = count_of(len(trials["participant"].unique()), "participant")
     document = tomlkit.document()
     add_comment(
         document,
-        f"Drafted from the trials of {count_of(len(trials['participant'].unique()), 'participant')}. Counts are those of "
+        f"Drafted from the trials of {people}. Counts are those of "
         "the median person. Check it against the method. docs/designs.md has the keys.",
     )
     if UNKNOWN in taught:
