@@ -134,6 +134,13 @@ def test_an_accuracy_that_contradicts_the_design_or_the_feedback_is_refused(case
         import_study(table, keys(design="ibre-basic", columns={"accuracy": "acc", "correct": ""}))
 
 
+def test_an_accuracy_says_nothing_of_trials_that_were_only_watched(case):
+    case("draft-guesses-feedback")
+    table = raw().assign(acc=0)
+    mapping = keys(design="ibre-basic", watched_phases=["training"], expect_chance=True, columns={"accuracy": "acc"})
+    assert taught(import_study(table, mapping)) == {"I+PC": {"C"}, "I+PR": {"R"}}
+
+
 def test_with_three_outcomes_an_accuracy_tells_only_the_feedback_that_was_chosen(tmp_path):
     training = [("A", "x", 1), ("A", "y", 0), ("B", "y", 1), ("B", "x", 0), ("C", "z", 0), ("C", "x", 0)]
     rows = [("training", *trial) for trial in training] + [("test", "A+B", "z", 0), ("test", "A+C", "x", 0)]

@@ -69,6 +69,8 @@ def with_feedback(
             "holds the feedback as correct, or leave such rows out with [rows]",
         )
     contradicted = untold & (planned.str.casefold() == trials["response"].str.casefold())
+    if "watched" in trials:
+        contradicted &= trials["watched"] != "1"
     if contradicted.any():
         cause = f"this response is scored as wrong, but it is what {design.name} teaches here"
         refuse(trials, contradicted.to_numpy().argmax(), cause)
