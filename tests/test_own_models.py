@@ -123,14 +123,33 @@ def test_a_mistake_is_named_when_a_worker_is_the_first_to_meet_it(tmp_path, mist
         ("self.w = self.weight + np.outer(trial.cues, error)", r"sets self.w, .* Did you mean self.weight\?"),
         ("self.weight *= 0.9; self.wieght = self.weight + 1", r"sets self.wieght, .* Did you mean self.weight\?"),
         ("self.weights = self.weight + 1; self.weights *= 0.9", "sets self.weights"),
-        ("weight = self.weight + np.outer(trial.cues, error)", "the State weight never changes from zero"),
-        (f"pass\n    def lern(self, trial): {RIGHT}", "the State weight never changes from zero"),
+        ("weight = self.weight + np.outer(trial.cues, error)", "the State weight never changes, because"),
+        (f"pass\n    def lern(self, trial): {RIGHT}", "the State weight never changes, because"),
         ("self.weights = self.weight + 1 if error.any() else self.weight", "sets self.weights"),
     ],
 )
 def test_other_ways_never_to_learn(tmp_path, line, message):
     with pytest.raises(InputError, match=message):
         predicted(written(tmp_path, line))
+
+
+def test_a_variant_whose_learn_has_no_effect_is_refused_but_one_that_leaves_out_learning_is_not():
+    class Unsaved(RescorlaWagner):
+        def begin(self):
+            self.weight += 0.1
+
+        def learn(self, trial):
+            weight = self.weight + np.outer(trial.cues, trial.error(self.output))
+            return weight
+
+    class Control(RescorlaWagner):
+        def learn(self, trial):
+            pass
+
+    with pytest.raises(InputError, match="the State weight never changes"):
+        predicted(Unsaved)
+    with pytest.warns(UserWarning, match="the State weight never changes"):
+        assert (predicted(Control) == 0.5).all()
 
 
 def test_a_doubtful_state_or_name_gets_a_warning():

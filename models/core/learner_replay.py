@@ -146,7 +146,7 @@ class LearnerReplay(Replay):
         self.run_plain(0, self.model.vector(), (PROBABILITY,))  # a real mistake shows itself here, in NumPy's words
         cause = str(error) if isinstance(error, NotCompiled) else f"something that does not compile ({error})"
         warnings.warn(
-            f"{self.model.name} runs as plain Python, thousands of times more slowly, because {line_of(error)} "
+            f"{self.model.name} runs as plain Python, often thousands of times more slowly, because {line_of(error)} "
             f"uses {cause}.",
             stacklevel=2,
         )

@@ -44,7 +44,10 @@ def _users_line(stack: Iterable[tuple[FrameType, int]]) -> str | None:
 
 
 def _line_name(frame: FrameType, line: int) -> str:
-    return f"line {line} of {Path(frame.f_code.co_filename).name}"
+    file = frame.f_code.co_filename
+    if file.startswith("<"):  # code that was sent to a worker process has lost its file's name
+        file = frame.f_globals.get("__file__", file)
+    return f"line {line} of {Path(file).name}"
 
 
 def _module_of(frame: FrameType) -> str:

@@ -48,19 +48,18 @@ def check_states(model: StepwiseModel, arrays: TrialArrays, person: int, values:
         if meant:
             warnings.append(_misspelt(model, stray, meant, is_still=False))
 
+    learns_nothing = tried_every_design and still == model.states and usage.set_in_learn.isdisjoint(model.quantities)
     for name in still:
         is_own = name in vars(type(model))
-        if not is_own and name not in usage.read:  # a variant need not use all that its parent declares
-            continue
-        if is_own and name in always_zero:
-            raise ModelError(
-                f"In the model {model.name}, the State {name} never changes from zero, because neither respond nor "
-                f"learn sets self.{name}. Check how that name and those two methods are spelt."
-            )
-        warnings.append(
+        problem = (
             f"In the model {model.name}, the State {name} never changes, because neither respond nor learn sets "
-            f"self.{name}. Unless you mean that, check how that name and those two methods are spelt."
+            f"self.{name}."
         )
+        advice = "how that name and those two methods are spelt."
+        if (is_own and name in always_zero) or (learns_nothing and name in usage.read_in_learn):
+            raise ModelError(f"{problem} Check {advice}")
+        if is_own or name in usage.read:  # a variant need not use all that its parent declares
+            warnings.append(f"{problem} Unless you mean that, check {advice}")
     return warnings
 
 
@@ -90,13 +89,16 @@ class _AttributeUsage:
     read : the attributes that any step reads
     changed : the states that ``respond`` or ``learn`` assigns to, or changes in place
     set_in_begin : the attributes that ``begin`` assigns to, or changes in place
+    read_in_learn, set_in_learn : the attributes that ``learn`` reads, and those that it assigns to
     """
 
     def __init__(self, model: StepwiseModel) -> None:
         self.read: set[str] = set()
         self.changed: set[str] = set()
         self.set_in_begin: set[str] = set()
-        self._in_begin = False
+        self.read_in_learn: set[str] = set()
+        self.set_in_learn: set[str] = set()
+        self._step = ""
         self._unread: dict[str, Any] = {}  # what has been set on this trial, and not read since
         self._left_unread: dict[str, Any] = {}
         self._put_to_use: set[str] = set()
@@ -149,12 +151,16 @@ class _AttributeUsage:
 
     def _note_read(self, name: str) -> None:
         self.read.add(name)
+        if self._step == "learn":
+            self.read_in_learn.add(name)
         self._unread.pop(name, None)
 
     def _note_set(self, name: str, value: Any) -> None:
-        if self._in_begin:
+        if self._step == "begin":
             self.set_in_begin.add(name)
             return
+        if self._step == "learn":
+            self.set_in_learn.add(name)
         self.changed.add(name)
         self._set_on_trial.add(name)
         self._unread[name] = value
@@ -174,8 +180,13 @@ class _AttributeUsage:
                 super().__setattr__(name, value)
 
             def begin(self) -> None:
-                usage._in_begin = True
+                usage._step = "begin"
                 super().begin()
-                usage._in_begin = False
+                usage._step = ""
+
+            def learn(self, trial: Any) -> None:
+                usage._step = "learn"
+                super().learn(trial)
+                usage._step = ""
 
         return Watched
