@@ -158,7 +158,7 @@ def norms(a, b, x, w, n):
 
 
 def softmaxes(a, b, x, w, n):
-    return softmax(w) + special.softmax(w, axis=1) * softmax(300 * a * w, 0) + softmax(x @ w)
+    return softmax(w) + special.softmax(w, axis=1) * softmax(w + 2000 * a, 0) + softmax(x @ w)
 
 
 def square_matrices(a, b, x, w, n):

@@ -310,8 +310,15 @@ def test_real_divergence_is_not_blamed_on_a_guarded_power():
             bent = np.where(error > 0, error ** (1 + self.learning_rate), error)
             self.weight += 9 * np.outer(trial.cues, bent)
 
-    with pytest.warns(UserWarning, match="Learning diverged"):
-        predicted(Guarded)
+    class GuardedSession(Model):
+        def session(self, cues, feedback, outcomes):
+            evidence = np.tile(np.linspace(-1, 900, outcomes), (len(cues), 1))
+            odds = np.exp(np.where(evidence > 0, evidence**1.5, 0))
+            return odds / odds.sum(axis=1, keepdims=True)
+
+    for model in (Guarded, GuardedSession):
+        with pytest.warns(UserWarning, match="Learning diverged"):
+            predicted(model)
 
 
 @pytest.mark.filterwarnings("error")
@@ -330,14 +337,14 @@ def test_a_model_that_magnifies_rounding_stays_compiled():
         level = State()
 
         def respond(self, trial):
-            return np.where(trial.base_rates < 0.5, self.level + 0.1, 0.5)
+            return np.where(trial.base_rates < 0.25, self.level + 0.1, 0.5)
 
         def learn(self, trial):
             self.level = np.exp(np.log(self.growth * self.level * (1 - self.level) + 1e-4))
 
     trials = schedule("kruschke1996-exp1")
     gap = Chaotic().predict(trials)["p_C1"] - Chaotic().plain().predict(trials)["p_C1"]
-    assert np.isfinite(gap).all()
+    assert abs(gap).max() > 0.01
 
 
 class StillHere(RescorlaWagner):
