@@ -184,8 +184,8 @@ def _compare_with_compiled(replay: LearnerReplay, snapshot: OutsideSnapshot, run
             raise _kept_outside(replay, run.changed, "it gives other results compiled than as plain Python")
         return (
             f"{replay.model.name} runs as plain Python, often thousands of times more slowly, because compiled it "
-            f"gives other probabilities, from trial {trial + 1} of one person on. Look for a comparison that rounding can "
-            "decide, such as == between two sums, and for a negative number raised to a power."
+            f"gives other probabilities, from trial {trial + 1} of one person on. Look for a comparison that "
+            "rounding can decide, such as == between two sums, and for a negative number raised to a power."
         )
     return None
 
