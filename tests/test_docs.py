@@ -44,7 +44,7 @@ def test_the_tutorial(desktop, ibre, tmp_path, monkeypatch):
         if arguments[0] == "init":
             edit_study(tmp_path / "overlap", feedback_ms=0, gap_ms=0, acknowledge_ms=0, double_click_ms=0)
     assert (tmp_path / "plan/items/kalish2001-exp1-searched.toml").exists()
-    assert pd.read_csv("results/analysis/left_out.csv")["participant"].item() == "check1"
+    assert pd.read_csv("results/analysis/private/left_out.csv")["participant"].item() == "check1"
     assert "too few for a test" in (tmp_path / "results/analysis/report.html").read_text("utf-8")
     assert len(pd.read_csv("overlap-public/data/study-ibre_data.csv")) == 156
 

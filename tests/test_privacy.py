@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT, complete_run, edit_study, make_study
 from ibre.analysis import analyse, trace, write_report
-from ibre.experiment import KALISH, rename, schedule
+from ibre.experiment import KALISH, import_study, rename, schedule
 from ibre.models import simulate
 
 
@@ -131,4 +131,14 @@ def test_an_answer_that_was_typed_is_not_shown_when_its_question_becomes_a_choic
 
 def test_the_report_of_a_trace_names_nobody(tmp_path):
     write_report(tmp_path, trace(named(schedule("ibre-basic", participants=2)), "adit", participant="Zebra-b"))
+    assert "Zebra" not in public_text(tmp_path)
+
+
+def test_the_remarks_of_an_import_are_printed_but_do_not_reach_a_report(tmp_path):
+    trials = named(simulate("ibre-basic", "exit", participants=6, seed=1))
+    trials.loc[trials["participant"] == "Zebra-c", "response"] = "C"
+    columns = {name: name for name in ("participant", "phase", "trial", "item", "response")}
+    imported = import_study(trials, {"design": "ibre-basic", "columns": columns})
+    assert "Zebra-c" in str(imported).partition("No row was left out.")[2]
+    write_report(tmp_path, analyse(imported))
     assert "Zebra" not in public_text(tmp_path)

@@ -9,6 +9,7 @@ from ..files import FORMAT, Strict, any_case, validate
 from .comparisons import PlannedComparison
 from .display import Bars, Words
 from .phases import TEST, Item, Label, Phase
+from .toml_writer import design_toml
 
 MAX_TRIALS = 5000
 NO_CUE = "none"
@@ -138,8 +139,6 @@ class Design(Strict):
 
     def to_toml(self) -> str:
         """Return the text of a design file that reads back as this design. Keys at their defaults are left out."""
-        from .toml_writer import design_toml  # here, so that only the commands that write a design import tomlkit
-
         return design_toml({"format": self.format} | self.model_dump(mode="json", exclude_defaults=True))
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import tomlkit
 
 from ..arguments import several
 from ..errors import InputError, argument, unknown
@@ -175,8 +176,6 @@ def _record(data: Dataset) -> Record:
 
 def _study_files(data: Dataset, rule: ExclusionRule) -> dict[str, str]:
     """Write the texts that let ibre read the export as a study, by their paths."""
-    import tomlkit  # It is slow to import, and few commands need it.
-
     designs = {f"designs/design-{number}.toml": design.to_toml() for number, design in enumerate(data.designs, 1)}
     study = {"format": FORMAT, "designs": list(designs), "exclusion": rule.model_dump(mode="json", exclude_none=True)}
     return designs | {STUDY_FILE: tomlkit.dumps(study)}

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import tomlkit
+
 from ..arguments import several
 from ..design.catalogue import BUILT_IN, KALISH, Designs, design_path, load_designs
 from ..design.schema import Design
@@ -75,8 +77,6 @@ def _add_design(source: str | Path | Design, design: Design, folder: Path, draft
 
 
 def _study_file_text(designs: list[str], seed: int | None) -> str:
-    import tomlkit  # It is slow to import, and few commands need it.
-
     document = tomlkit.parse(TEMPLATE.read_text("utf-8"))
     document["designs"] = designs
     document["seed"] = secrets.randbelow(SEEDS) if seed is None else seed

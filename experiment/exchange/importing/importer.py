@@ -68,7 +68,7 @@ def import_study(
         designs = [checked.design] if checked.design.lower() in design_names() else data.designs
         with new_study(Path(out), designs, seed=0) as study:
             write_table(study / "data" / "imported.csv", record, [data.trials], list(data.trials.columns))
-    notes = (*data.notes, *log.notes, *log.remarks)
+    notes = (*data.notes, *log.notes)  # These reach reports, so the remarks, which name people, stay in the log.
     return ImportedDataset(data.trials, data.samples, (record,), notes=notes, log=log)
 
 

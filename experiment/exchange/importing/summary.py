@@ -76,7 +76,7 @@ class ImportedDataset(Dataset):
             rows = "Every row of the files that were read is a trial."
         else:
             rows = "No row was left out."
-        return [*describe_left_out(self.files_left_out), rows, *self.notes]
+        return [*describe_left_out(self.files_left_out), rows, *self.notes, *self.log.remarks]
 
 
 def _paragraphs(lines: list[str]) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import tomlkit
 from pydantic import Field
 
 from ...design.schema import Design
@@ -153,8 +154,6 @@ def write_excluded(study: Path, participants: Mapping[str, str]) -> None:
     """Set the IDs that a study file excludes, and leave its comments and layout alone."""
     if read_settings(study).exclusion.participants == participants:
         return
-    import tomlkit  # It is slow to import, and few commands need it.
-
     document = tomlkit.parse(read_text(study / STUDY_FILE))
     section = document.setdefault("exclusion", tomlkit.table())
     section.setdefault("participants", tomlkit.inline_table()).update(participants)
