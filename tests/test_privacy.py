@@ -136,9 +136,10 @@ def test_the_report_of_a_trace_names_nobody(tmp_path):
 
 def test_the_remarks_of_an_import_are_printed_but_do_not_reach_a_report(tmp_path):
     trials = named(simulate("ibre-basic", "exit", participants=6, seed=1))
-    trials.loc[trials["participant"] == "Zebra-c", "response"] = "C"
+    twice = trials.loc[trials["participant"] == "Zebra-c"].assign(participant="Zebra-z")
+    trials = pd.concat([trials, twice], ignore_index=True)
     columns = {name: name for name in ("participant", "phase", "trial", "item", "response")}
     imported = import_study(trials, {"design": "ibre-basic", "columns": columns})
-    assert "Zebra-c" in str(imported).partition("No row was left out.")[2]
+    assert "Zebra-z" in str(imported).partition("No row was left out.")[2]
     write_report(tmp_path, analyse(imported))
     assert "Zebra" not in public_text(tmp_path)

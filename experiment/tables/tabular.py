@@ -108,7 +108,7 @@ def _read_text(
     """Read a file as delimited text. A workbook also gives those of its other sheets that could hold trials."""
     check_file(path)
     other_sheets = []
-    if path.suffix.lower() == ".xlsx":
+    if path.suffix.lower() == ".xlsx" and (raw is None or raw.startswith(b"PK")):  # a workbook is a zip file
         text, other_sheets = read_workbook(path, wanted, fixed_columns)
     else:
         text = decode(path.read_bytes() if raw is None else raw, path, spreadsheet=True)
