@@ -5,14 +5,22 @@ uv run python benchmarks/joint_fits.py exit novelty    only these; the others st
 """
 
 import argparse
+from collections.abc import Mapping
+from typing import Any
 
-import tomli_w
+import tomlkit
 from ibre.analysis import Runner
-from ibre.analysis.papers.joint_fit import STORED, fit_jointly
+from ibre.analysis.papers.joint_fit import STORED_FITS, fit_jointly
 from ibre.experiment.files import read_toml, write_whole
 from ibre.models import get_model, model_names
 
 HEADER = "# Each model's fit to all the published tables together. Written by benchmarks/joint_fits.py.\n\n"
+
+
+def file_text(fits: Mapping[str, Any]) -> str:
+    """Write the fits as TOML, in the order of the built-in models. A fit of any other model is left out."""
+    in_order = {name: fits[name] for name in model_names() if name in fits}
+    return HEADER + tomlkit.dumps(in_order)
 
 
 def main() -> None:
@@ -21,13 +29,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
+
     models = [get_model(name) for name in given.models]
-    fits, stored = fit_jointly(models, given.seed, False, Runner(given.workers)), read_toml(STORED)
-    for name, fit in fits.items():
-        before = f"; {stored[name]['g2']:.1f} was stored" if name in stored else ""
-        print(f"{name}: G2 {fit.g2:.1f}; the other search ended {fit.disagreement:.1f} higher{before}")
+    new_fits = fit_jointly(models, given.seed, quick=False, runner=Runner(given.workers))
+    stored = read_toml(STORED_FITS)
+    for name, fit in new_fits.items():
+        line = f"{name}: G2 {fit.g2:.1f}; the other search ended {fit.disagreement:.1f} higher"
+        if name in stored:
+            line += f"; {stored[name]['g2']:.1f} was stored"
+        print(line)
         stored[name] = {"g2": round(fit.g2, 2), "parameters": dict(fit.parameters)}
-    write_whole(STORED, HEADER + tomli_w.dumps({name: stored[name] for name in model_names() if name in stored}))
+    write_whole(STORED_FITS, file_text(stored))
 
 
 if __name__ == "__main__":

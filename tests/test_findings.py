@@ -6,10 +6,10 @@ import pytest
 from conftest import ROOT
 from ibre.analysis import Runner, findings
 from ibre.analysis.behaviour.planned import table_share, tally
-from ibre.analysis.papers.effects import MARGIN, check_takes, measure, personal_effects
+from ibre.analysis.papers.effects import MARGIN, check_takes, measure_effects, effects_by_order
 from ibre.analysis.papers.finding_files import load_findings
-from ibre.analysis.papers.joint_fit import STORED, goodness, stored_fit, targets_for
-from ibre.analysis.papers.scoring import draw_sets, share_of
+from ibre.analysis.papers.joint_fit import STORED_FITS, goodness_of_fit, stored_fit, targets_for
+from ibre.analysis.papers.parameter_space import draw_sets, estimate_share
 from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import InputError, draw_sample, load_design, structure_of
 from ibre.experiment.files import read_toml
@@ -45,8 +45,8 @@ def test_the_findings_are_those_of_the_review_with_their_marks(shared):
 def test_each_finding_with_a_printed_table_holds_in_that_table():
     published, checked = load_published("all"), set()
     for finding in (each for each in load_findings() if set(each.designs) <= set(published.designs)):
-        for check in (each for each in finding.checks if not each.scores[0].side.blocks):
-            shares = [table_share(structure_of(s.design), published.counts(s.design), s.side) for s in check.scores]
+        for check in (each for each in finding.comparisons if not each.sides[0].side.blocks):
+            shares = [table_share(structure_of(s.design), published.counts(s.design), s.side) for s in check.sides]
             assert (shares[0] - [*shares, 0.5][1] > MARGIN) == check.expected, (finding.id, check.name)
             checked.add(finding.id)
     assert len(checked) == 12
@@ -59,11 +59,11 @@ def test_effects_are_those_that_analyse_would_tally(name):
     (finding,), model = load_findings([name]), get_model("novelty")
     samples = {each: draw_sample(each, 5, seed=1) for each in finding.designs}
     values = np.array([model.vector({"learning_rate": rate, "context_salience": 0.5}) for rate in (0.1, 0.3)])
-    found = personal_effects(model, finding.checks, list(samples.values()), values)
-    for row, column in np.ndindex(len(values), len(finding.checks)):
+    found = effects_by_order(model, finding.comparisons, list(samples.values()), values)
+    for row, column in np.ndindex(len(values), len(finding.comparisons)):
         first, *second = (
             tally(samples[each.design], each.side, model.probabilities(samples[each.design], values[row]))
-            for each in finding.checks[column].scores
+            for each in finding.comparisons[column].sides
         )
         expected = first.shares() - (second[0].shares() if second else first.chance)
         assert found[row, :, column] == pytest.approx(expected) and abs(expected).max() > 1e-4
@@ -84,13 +84,13 @@ def test_an_effect_on_attention_is_the_cues_share_of_it(name):
         return own / (own + rest)
 
     expected = [share("PL", "PE") - 0.5, share("PL", "I") - share("PE", "I")]
-    assert personal_effects(model, finding.checks, [sample], model.vector()[None])[0, 0] == pytest.approx(expected)
+    assert effects_by_order(model, finding.comparisons, [sample], model.vector()[None])[0, 0] == pytest.approx(expected)
 
 
 def test_a_finding_holds_just_where_its_effect_passes_the_margin(tmp_path):
     model, absent = Biased(), '[[absent]]\nname = "strong"\nitem = "I"\nchoice = "R"\nchance = 0.7\n'
     values = draw_sets(model, 500, seed=0)
-    holds = measure(model, own_finding(tmp_path, RARE_WINS + absent), values, [2], seed=0).holds()[:, 0]
+    holds = measure_effects(model, own_finding(tmp_path, RARE_WINS + absent), values, [2], seed=0).holds()[:, 0]
     assert (holds == ((values[:, 0] > 0.52) & (values[:, 0] <= 0.72))).all() and holds.mean() == pytest.approx(
         0.2, abs=0.05
     )
@@ -105,7 +105,7 @@ def test_sets_are_even_on_each_parameters_scale_and_keep_fixed_values():
 
 
 def test_the_error_of_a_share_is_binomial_unless_its_batches_disagree():
-    even, uneven = (share_of([np.arange(100) < count for count in counts]) for counts in ([20] * 4, [0, 40, 0, 40]))
+    even, uneven = (estimate_share([np.arange(100) < count for count in counts]) for counts in ([20] * 4, [0, 40, 0, 40]))
     assert (even["share"], even["share_error"]) == pytest.approx((0.2, (0.2 * 0.8 / 400) ** 0.5))
     assert (uneven["share"], uneven["share_error"]) == pytest.approx((0.2, 0.2 / 3**0.5))
     assert uneven["ci_low"] < even["ci_low"] < 0.2 < even["ci_high"] < uneven["ci_high"]
@@ -118,7 +118,7 @@ def test_a_tie_does_not_pass_by_the_luck_of_a_few_trial_orders(tmp_path):
     tie = own_finding(tmp_path, RARE_WINS.replace("ibre-basic", "coin.toml"))
     model = get_model("rescorla-wagner")
     values = model.vector({"learning_rate": 0.3, "decisiveness": 2})[None]
-    few, more = ([measure(model, tie, values, n, seed).holds()[0, 0] for seed in range(12)] for n in ([8], [8, 1500]))
+    few, more = ([measure_effects(model, tie, values, n, seed).holds()[0, 0] for seed in range(12)] for n in ([8], [8, 1500]))
     assert sum(few) >= 2 and not any(more)
 
 
@@ -126,7 +126,7 @@ def test_nothing_holds_where_learning_diverges():
     class Reckless(RescorlaWagner):
         parameters = (Parameter("learning_rate", 0, 9, 0.1), RescorlaWagner.parameters[1])
 
-    effects = measure(Reckless(), load_findings(["blocking"]), np.array([[0.1, 4], [9, 4]]), [4], seed=0)
+    effects = measure_effects(Reckless(), load_findings(["blocking"]), np.array([[0.1, 4], [9, 4]]), [4], seed=0)
     assert effects.diverged.tolist() == [False, True] and effects.holds()[:, 0].tolist() == [True, False]
 
 
@@ -168,10 +168,10 @@ def test_a_mistake_in_a_findings_file_is_named(tmp_path, text, message):
 
 @pytest.mark.slow
 def test_the_stored_fits_belong_to_todays_models_and_tables():
-    stored = read_toml(STORED)
+    stored = read_toml(STORED_FITS)
     assert list(stored) == model_names()
     for name, fit in stored.items():
-        found = goodness(get_model(name), fit["parameters"])["g2"]
+        found = goodness_of_fit(get_model(name), fit["parameters"])["g2"]
         assert found == pytest.approx(fit["g2"], rel=0.005), f"Run benchmarks/joint_fits.py {name}"
         nested = [other for other in stored if get_model(name).contains(get_model(other))]
         assert all(fit["g2"] <= stored[other]["g2"] for other in nested)

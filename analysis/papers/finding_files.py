@@ -1,6 +1,9 @@
-"""A published finding as data: designs, and what must come out in them. docs/findings.md gives the keys."""
+"""Reading findings. A finding is a file that names some designs, and says what people do in them.
 
-from collections.abc import Iterator, Sequence
+docs/findings.md gives the keys of the file.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +13,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ...experiment import Design, InputError, load_designs, structure_of, unknown
-from ...experiment.design.comparisons import Names, PlannedComparison, Side
+from ...experiment.design.comparisons import Choices, Names, PlannedComparison, Side
 from ...experiment.design.phases import Label
 from ...experiment.design.schema import distinct
 from ...experiment.design.selection import select, slots_of
@@ -21,7 +24,7 @@ BUILT_IN = Path(__file__).with_name("findings")
 
 
 class FindingFile(Strict):
-    """A finding's file. In `attention`, a comparison's choice and against are cues."""
+    """What a finding's file states. In `attention`, a comparison's choice and against are cues, and not outcomes."""
 
     format: int = FORMAT
     id: Label
@@ -36,117 +39,182 @@ class FindingFile(Strict):
     absent: tuple[PlannedComparison, ...] = ()
     attention: tuple[PlannedComparison, ...] = ()
 
+    @property
+    def all_comparisons(self) -> tuple[PlannedComparison, ...]:
+        return self.comparisons + self.attention + self.absent
+
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if not self.comparisons + self.attention:
+    def _check_comparisons(self) -> Self:
+        if not self.comparisons and not self.attention:
             raise ValueError("it needs comparisons or attention, to say what must come out")
-        distinct("comparison", (each.name for each in self.comparisons + self.absent + self.attention))
+        distinct("comparison", (comparison.name for comparison in self.all_comparisons))
         return self
 
 
 @dataclass(frozen=True)
 class MeasuredSide:
-    """One side of a comparison, in its design."""
+    """One side of a comparison, with the design that it is in. It measures either choices or attention."""
 
     design: Design
     side: Side
     of_attention: bool
 
     def masks(self) -> tuple[np.ndarray, np.ndarray]:
-        """What counts for it and against it, as slots x outcomes; or for attention, slots x cues."""
-        structure, side = structure_of(self.design), self.side
-        if not self.of_attention:
-            return select(structure, side)
-        slots = [slot for item in side.items for slot in slots_of(structure, side, item)]
-        shown = structure.present & np.isin(np.arange(len(structure.present)), slots)[:, None]
-        attended = shown & self._cues(side.choice)
-        others = shown & (self._cues(side.against) if side.against else ~attended)
-        if (attended & others).any() or not all(attended[each].any() and others[each].any() for each in slots):
+        """Mark what counts for this side, and what counts against it.
+
+        Each mask is slots x outcomes, or slots x cues for attention. A slot is one item of one phase.
+        """
+        if self.of_attention:
+            return self._attention_masks()
+        return select(structure_of(self.design), self.side)
+
+    def slots(self) -> np.ndarray:
+        """Mark the slots in which something counts for this side."""
+        counts_for, _ = self.masks()
+        return counts_for.any(axis=1)
+
+    def _attention_masks(self) -> tuple[np.ndarray, np.ndarray]:
+        structure = structure_of(self.design)
+        slots = []
+        for item in self.side.items:
+            slots.extend(slots_of(structure, self.side, item))
+        shown = np.zeros_like(structure.present)
+        shown[slots] = structure.present[slots]
+
+        attended = shown & self._cue_mask(self.side.choice)
+        others = shown & ~attended
+        if self.side.against:
+            others = shown & self._cue_mask(self.side.against)
+
+        shows_both = attended[slots].any(axis=1) & others[slots].any(axis=1)
+        if (attended & others).any() or not shows_both.all():
             raise InputError("Each item must show a cue of choice, and a different one to set against it.")
         return attended, others
 
-    def _cues(self, names: tuple[str, ...] | dict[str, tuple[str, ...]]) -> np.ndarray:
+    def _cue_mask(self, names: Choices) -> np.ndarray:
+        """Mark the named cues among the design's."""
         if isinstance(names, dict) or self.design.display.has_heights:
             raise InputError("Attention is compared in designs with words, with one list of cues for all the items.")
         cues = [cue.casefold() for cue in self.design.cues]
-        for name in (each for each in names if each.casefold() not in cues):
-            raise unknown("cue", name, self.design.cues)
+        for name in names:
+            if name.casefold() not in cues:
+                raise unknown("cue", name, self.design.cues)
         return np.isin(cues, [name.casefold() for name in names])
 
 
 @dataclass(frozen=True)
 class FindingComparison:
-    """One comparison of a finding. `expected` says whether people show it; `chance` is None for guessing's."""
+    """One comparison of a finding. Its effect is the first side's share, less the second side's or less chance.
+
+    Attributes
+    ----------
+    sides : one or two
+    chance : what a single side is set against; None for the share that guessing would give
+    expected : whether people show the effect
+    """
 
     name: str
-    scores: tuple[MeasuredSide, ...]
+    sides: tuple[MeasuredSide, ...]
     chance: float | None
     expected: bool
 
 
 @dataclass(frozen=True)
 class Finding:
+    """What a finding's file states, with its designs loaded and its comparisons checked against them."""
+
     stated: FindingFile
     designs: tuple[Design, ...]
-    checks: tuple[FindingComparison, ...]
+    comparisons: tuple[FindingComparison, ...]
 
     @property
     def id(self) -> str:
         return self.stated.id
 
+    @property
+    def has_bars(self) -> bool:
+        return any(design.display.has_heights for design in self.designs)
+
 
 def load_findings(names: Sequence[str | Path] = ()) -> list[Finding]:
-    """By id, or by the path of a file. ``all``, the default, is the built-in ones in the order of their files."""
-    known = _built_in()
-    found: list[Finding] = []
-    for name in map(str, names or [ALL]):
-        if name.lower().endswith(".toml"):
-            found.append(_read(Path(name)))
-        elif name.lower() in (ALL, *known):
-            found += [each for each in known.values() if name.lower() in (ALL, each.id)]
-        else:
-            raise unknown("finding", name, [*known, "or the path of a .toml file"])
+    """Load findings by their ids, or by the paths of their files.
+
+    ``all``, the default, stands for the built-in findings, in the order of their files.
+    """
+    findings: list[Finding] = []
+    for name in names or [ALL]:
+        findings += _findings_named(str(name))
     try:
-        distinct("finding", (each.id for each in found))
+        distinct("finding", (finding.id for finding in findings))
     except ValueError as error:
         raise InputError(f"The {error}. Give each once, and give each file its own id.") from None
-    return found
+    return findings
+
+
+def _findings_named(name: str) -> list[Finding]:
+    lower_case = name.lower()
+    if lower_case.endswith(".toml"):
+        return [_read_finding(Path(name))]
+    built_in = _built_in_findings()
+    if lower_case == ALL:
+        return list(built_in.values())
+    if lower_case not in built_in:
+        raise unknown("finding", name, [*built_in, "or the path of a .toml file"])
+    return [built_in[lower_case]]
 
 
 @cache
-def _built_in() -> dict[str, Finding]:
-    return {each.id: each for each in map(_read, sorted(BUILT_IN.glob("*.toml")))}
+def _built_in_findings() -> dict[str, Finding]:
+    findings = [_read_finding(path) for path in sorted(BUILT_IN.glob("*.toml"))]
+    return {finding.id: finding for finding in findings}
 
 
-def _read(path: Path) -> Finding:
+def _read_finding(path: Path) -> Finding:
     stated = validate(FindingFile, {"id": path.stem} | read_toml(path), path)
     designs = tuple(load_designs(stated.designs, path.parent))
-    for design in (each for each in designs if each.has_criterion):
-        raise InputError(f"{path}: {design.name} trains to a criterion. A finding needs a fixed number of blocks.")
-    return Finding(stated, designs, tuple(_checks(stated, designs, path)))
+    for design in designs:
+        if design.has_criterion:
+            raise InputError(f"{path}: {design.name} trains to a criterion. A finding needs a fixed number of blocks.")
 
-
-def _checks(stated: FindingFile, designs: tuple[Design, ...], path: Path) -> Iterator[FindingComparison]:
-    for comparison in stated.comparisons + stated.attention + stated.absent:
+    comparisons = []
+    for comparison in stated.all_comparisons:
         try:
-            sides = [side for side in (comparison.first, comparison.second) if side]
-            scores = tuple(MeasuredSide(_design(side, designs), side, comparison in stated.attention) for side in sides)
-            for score in scores:
-                _check_trials(score)
+            sides = _measured_sides(comparison, designs, of_attention=comparison in stated.attention)
         except InputError as error:
             raise InputError(f"{path}, comparison {comparison.name}: {error}") from None
-        yield FindingComparison(comparison.name, scores, comparison.chance, comparison not in stated.absent)
+        expected = comparison not in stated.absent
+        comparisons.append(FindingComparison(comparison.name, sides, comparison.chance, expected))
+    return Finding(stated, designs, tuple(comparisons))
 
 
-def _design(side: Side, designs: tuple[Design, ...]) -> Design:
+def _measured_sides(
+    comparison: PlannedComparison, designs: Sequence[Design], of_attention: bool
+) -> tuple[MeasuredSide, ...]:
+    stated_sides = [side for side in (comparison.first, comparison.second) if side]
+    sides = tuple(MeasuredSide(_design_of(side, designs), side, of_attention) for side in stated_sides)
+    for side in sides:
+        if not _has_trials(side):
+            raise InputError("No trial counts for it. Check its phase and blocks.")
+    return sides
+
+
+def _design_of(side: Side, designs: Sequence[Design]) -> Design:
+    """Find the design that a side names as its condition. If there is only one design, it need not be named."""
+    if not side.condition and len(designs) == 1:
+        return designs[0]
     for design in designs:
-        if side.condition.casefold() == design.name.casefold() or (not side.condition and len(designs) == 1):
+        if design.name.casefold() == side.condition.casefold():
             return design
-    raise InputError(f"Its condition must name one of the designs: {', '.join(each.name for each in designs)}.")
+    names = ", ".join(design.name for design in designs)
+    raise InputError(f"Its condition must name one of the designs: {names}.")
 
 
-def _check_trials(score: MeasuredSide) -> None:
-    phases = [score.design.phases[index] for index in structure_of(score.design).phase[score.masks()[0].any(axis=1)]]
-    first, last = score.side.blocks or (1, 1)
-    if not any(max(first, 1) <= min(last, phase.blocks) for phase in phases if score.of_attention or not phase.watch):
-        raise InputError("No trial counts for it. Check its phase and blocks.")
+def _has_trials(measured: MeasuredSide) -> bool:
+    """Say whether any trial counts for a side. A phase that is only watched has attention, but no choices."""
+    first_block, last_block = measured.side.blocks or (1, 1)
+    for index in structure_of(measured.design).phase[measured.slots()]:
+        phase = measured.design.phases[index]
+        has_such_blocks = max(first_block, 1) <= min(last_block, phase.blocks)
+        if has_such_blocks and (measured.of_attention or not phase.watch):
+            return True
+    return False

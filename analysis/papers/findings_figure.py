@@ -1,4 +1,4 @@
-"""The whole table of `findings` in one figure."""
+"""The figure of `findings`, which is a grid with a row for each finding and a column for each model."""
 
 from typing import Any
 
@@ -12,55 +12,96 @@ from matplotlib.patches import Patch
 from ..report.figures import BLUE, plain
 from .scoring import Scoreboard
 
-PALE, DARK = "#E6E9ED", "#444B54"
+PALE = "#E6E9ED"
+DARK = "#444B54"
 KEY = (
     "A number is the % of the model’s parameter space in which the finding holds.\n"
     "– The model cannot take it.    * A close call at the fit.    † Known at second hand."
 )
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8}
 
+# Sizes in inches. The margins hold the labels and the key.
+_CELL_WIDTH = 0.39
+_CELL_HEIGHT = 0.27
+_MARGIN_WIDTH = 3.0
+_MARGIN_HEIGHT = 2.4
+_KEY_WIDTH = 7
+
+# Distances below the last finding, in rows.
+_TOTALS_CENTRE = 0.6
+_TOTALS_BOTTOM = 1.1
+
 
 def findings_figure(result: Scoreboard) -> Figure:
-    """A cell's colour says whether the finding holds at the model's fit, and its number is the share."""
-    sources = result.sources.sort_values(["disputed", "fitted"], ascending=[True, False], kind="stable")
-    counted = result.counted()
-    totals = counted.sum().sort_values(ascending=False, kind="stable")
-    tables = [
-        result.wide(name).loc[list(sources["finding"]), totals.index] for name in ("holds", "share", "close_call")
-    ]
-    rows, columns = tables[0].shape
+    """Draw the grid. A cell's colour says whether the finding holds at the model's fit, and its number is the share.
 
-    figure = Figure(figsize=(max(3.0 + 0.39 * columns, 7), 2.4 + 0.27 * rows), layout="constrained")
+    The fitted findings come first and the disputed ones last. The models that show the most are on the left.
+    """
+    sources = result.sources.sort_values(["disputed", "fitted"], ascending=[True, False], kind="stable")
+    undisputed = result.undisputed()
+    totals = undisputed.sum().sort_values(ascending=False, kind="stable")
+    findings = list(sources["finding"])
+    models = list(totals.index)
+
+    width = max(_MARGIN_WIDTH + _CELL_WIDTH * len(models), _KEY_WIDTH)
+    height = _MARGIN_HEIGHT + _CELL_HEIGHT * len(findings)
+    figure = Figure(figsize=(width, height), layout="constrained")
     ax = figure.add_subplot()
-    _cells(ax, *(each.to_numpy() for each in tables))
-    _groups(ax, sources, columns)
-    for column, name in enumerate(totals.index):
-        ax.text(column + 0.5, rows + 0.6, f"{totals[name]:.0f}/{counted[name].count()}", **_CENTRED)
-    names = map(plain, sources["finding"] + np.where(sources["second_hand"], " †", ""))
-    ax.set_yticks([*np.arange(rows) + 0.5, rows + 0.6], [*names, "undisputed findings shown"])
-    ax.tick_params(length=0, labelsize=8.5, labeltop=True, labelbottom=False)
-    ax.set_xticks(np.arange(columns) + 0.5, map(plain, totals.index), rotation=50, ha="left", rotation_mode="anchor")
-    ax.spines[:].set_visible(False)
-    ax.set_ylim(rows + 1.1, 0)
-    keys = [Patch(color=BLUE, label="holds at the model’s fit"), Patch(color=PALE, label="does not")]
-    legend = figure.legend(handles=keys, title=KEY, loc="outside lower center", ncols=2, frameon=False, fontsize=8.5)
-    legend.get_title().set(fontsize=8.5, multialignment="center")
+    _draw_cells(ax, result, findings, models)
+    _mark_groups(ax, sources, right_edge=len(models))
+    for column, model in enumerate(models):
+        shown_of_taken = f"{totals[model]:.0f}/{undisputed[model].count()}"
+        ax.text(column + 0.5, len(findings) + _TOTALS_CENTRE, shown_of_taken, **_CENTRED)
+    _label_axes(ax, sources, models)
+    _add_key(figure)
     return figure
 
 
-def _cells(ax: Axes, holds: np.ndarray, shares: np.ndarray, close: np.ndarray) -> None:
+def _draw_cells(ax: Axes, result: Scoreboard, findings: list[str], models: list[str]) -> None:
+    holds = result.wide("holds").loc[findings, models].to_numpy()
+    shares = result.wide("share").loc[findings, models].to_numpy()
+    close_calls = result.wide("close_call").loc[findings, models].to_numpy()
     ax.pcolormesh(holds, cmap=ListedColormap([PALE, BLUE]), vmin=0, vmax=1, edgecolors="white", linewidth=1.5)
     for (row, column), share in np.ndenumerate(shares):
-        text = "–" if np.isnan(share) else "<1" if 0 < share < 0.01 else f"{100 * share:.0f}"
-        text += "*" if close[row, column] else ""
-        ax.text(column + 0.5, row + 0.5, text, color="white" if holds[row, column] == 1 else DARK, **_CENTRED)
+        text = _share_text(share)
+        if close_calls[row, column]:
+            text += "*"
+        colour = "white" if holds[row, column] == 1 else DARK
+        ax.text(column + 0.5, row + 0.5, text, color=colour, **_CENTRED)
 
 
-def _groups(ax: Axes, sources: pd.DataFrame, columns: int) -> None:
-    kinds = np.where(
-        sources["disputed"], "Disputed", np.where(sources["fitted"], "In the fitted\ntables", "Not fitted")
-    )
-    for kind in dict.fromkeys(kinds):
-        inside = np.flatnonzero(kinds == kind)
-        ax.axhline(inside[-1] + 1, color="black", linewidth=0.8)
-        ax.annotate(kind, (columns, inside.mean() + 0.5), (4, 0), textcoords="offset points", va="center", fontsize=8)
+def _share_text(share: float) -> str:
+    if np.isnan(share):
+        return "–"
+    if 0 < share < 0.01:
+        return "<1"
+    return f"{100 * share:.0f}"
+
+
+def _mark_groups(ax: Axes, sources: pd.DataFrame, right_edge: int) -> None:
+    """Rule a line under each group of findings, and name the group on the right."""
+    groups = np.where(sources["fitted"], "In the fitted\ntables", "Not fitted")
+    groups = np.where(sources["disputed"], "Disputed", groups)
+    for group in dict.fromkeys(groups):
+        rows = np.flatnonzero(groups == group)
+        ax.axhline(rows[-1] + 1, color="black", linewidth=0.8)
+        middle = rows.mean() + 0.5
+        ax.annotate(group, (right_edge, middle), xytext=(4, 0), textcoords="offset points", va="center", fontsize=8)
+
+
+def _label_axes(ax: Axes, sources: pd.DataFrame, models: list[str]) -> None:
+    rows = len(sources)
+    names = sources["finding"] + np.where(sources["second_hand"], " †", "")
+    row_centres = [*np.arange(rows) + 0.5, rows + _TOTALS_CENTRE]
+    ax.set_yticks(row_centres, [*map(plain, names), "undisputed findings shown"])
+    ax.tick_params(length=0, labelsize=8.5, labeltop=True, labelbottom=False)
+    column_centres = np.arange(len(models)) + 0.5
+    ax.set_xticks(column_centres, map(plain, models), rotation=50, ha="left", rotation_mode="anchor")
+    ax.spines[:].set_visible(False)
+    ax.set_ylim(rows + _TOTALS_BOTTOM, 0)
+
+
+def _add_key(figure: Figure) -> None:
+    patches = [Patch(color=BLUE, label="holds at the model’s fit"), Patch(color=PALE, label="does not")]
+    legend = figure.legend(handles=patches, title=KEY, loc="outside lower center", ncols=2, frameon=False, fontsize=8.5)
+    legend.get_title().set(fontsize=8.5, multialignment="center")
