@@ -6,7 +6,7 @@ import pytest
 from conftest import ROOT
 from ibre.analysis import Runner, findings
 from ibre.analysis.behaviour.planned import table_share, tally
-from ibre.analysis.papers.effects import MARGIN, check_takes, measure_effects, effects_by_order
+from ibre.analysis.papers.effects import MARGIN, check_takes, effects_by_order, measure_effects
 from ibre.analysis.papers.finding_files import load_findings
 from ibre.analysis.papers.joint_fit import STORED_FITS, goodness_of_fit, stored_fit, targets_for
 from ibre.analysis.papers.parameter_space import draw_sets, estimate_share
@@ -34,20 +34,31 @@ class Biased(Learner):
 
 
 def test_the_findings_are_those_of_the_review_with_their_marks(shared):
-    review, stated = pd.read_csv(shared / "findings.csv", index_col="id"), [each.stated for each in load_findings()]
-    assert {each.id for each in stated} == set(review.index)
-    assert {each.id for each in stated if each.second_hand} == set(
-        review.index[review["verified"].str.startswith("sec")]
-    )
-    assert {each.id for each in stated if each.disputed} >= set(review.index[review["note"].str.contains("DISPUTED")])
+    review = pd.read_csv(shared / "findings.csv", index_col="id")
+    stated = [finding.stated for finding in load_findings()]
+    second_hand = review.index[review["verified"].str.startswith("sec")]
+    disputed = review.index[review["note"].str.contains("DISPUTED")]
+    assert {finding.id for finding in stated} == set(review.index)
+    assert {finding.id for finding in stated if finding.second_hand} == set(second_hand)
+    assert {finding.id for finding in stated if finding.disputed} >= set(disputed)
 
 
 def test_each_finding_with_a_printed_table_holds_in_that_table():
-    published, checked = load_published("all"), set()
-    for finding in (each for each in load_findings() if set(each.designs) <= set(published.designs)):
-        for check in (each for each in finding.comparisons if not each.sides[0].side.blocks):
-            shares = [table_share(structure_of(s.design), published.counts(s.design), s.side) for s in check.sides]
-            assert (shares[0] - [*shares, 0.5][1] > MARGIN) == check.expected, (finding.id, check.name)
+    published = load_published("all")
+
+    def printed_share(measured):
+        return table_share(structure_of(measured.design), published.counts(measured.design), measured.side)
+
+    checked = set()
+    for finding in load_findings():
+        if not set(finding.designs) <= set(published.designs):
+            continue
+        for comparison in finding.comparisons:
+            first, *others = comparison.sides
+            if first.side.blocks:  # the tables do not give single blocks
+                continue
+            baseline = printed_share(others[0]) if others else 0.5
+            assert (printed_share(first) - baseline > MARGIN) == comparison.expected, (finding.id, comparison.name)
             checked.add(finding.id)
     assert len(checked) == 12
 
@@ -56,22 +67,28 @@ def test_each_finding_with_a_printed_table_holds_in_that_table():
     "name", ["common-learned-first", "blocking", "attention-transfer", "outcome-frequency-matters"]
 )
 def test_effects_are_those_that_analyse_would_tally(name):
-    (finding,), model = load_findings([name]), get_model("novelty")
-    samples = {each: draw_sample(each, 5, seed=1) for each in finding.designs}
+    (finding,) = load_findings([name])
+    model = get_model("novelty")
+    samples = {design: draw_sample(design, 5, seed=1) for design in finding.designs}
     values = np.array([model.vector({"learning_rate": rate, "context_salience": 0.5}) for rate in (0.1, 0.3)])
     found = effects_by_order(model, finding.comparisons, list(samples.values()), values)
+
+    def tallied(measured, parameters):
+        sample = samples[measured.design]
+        return tally(sample, measured.side, model.probabilities(sample, parameters))
+
     for row, column in np.ndindex(len(values), len(finding.comparisons)):
-        first, *second = (
-            tally(samples[each.design], each.side, model.probabilities(samples[each.design], values[row]))
-            for each in finding.comparisons[column].sides
-        )
-        expected = first.shares() - (second[0].shares() if second else first.chance)
-        assert found[row, :, column] == pytest.approx(expected) and abs(expected).max() > 1e-4
+        first, *others = [tallied(side, values[row]) for side in finding.comparisons[column].sides]
+        baseline = others[0].shares() if others else first.chance
+        expected = first.shares() - baseline
+        assert found[row, :, column] == pytest.approx(expected)
+        assert abs(expected).max() > 1e-4
 
 
 @pytest.mark.parametrize("name", ["exit", "mackintosh"])
 def test_an_effect_on_attention_is_the_cues_share_of_it(name):
-    (finding,), model = load_findings(["gaze-to-rare-cue"]), get_model(name)
+    (finding,) = load_findings(["gaze-to-rare-cue"])
+    model = get_model(name)
     sample = draw_sample(finding.designs[0], 1, seed=2)
     trials = sample.table()
     rows = model.replay(sample).bind(sample.slots >= 0, ["attention"])(model.vector())[0]
@@ -80,35 +97,40 @@ def test_an_effect_on_attention_is_the_cues_share_of_it(name):
 
     def share(cue, other):
         shown = [attention.loc[trials["item"].isin([f"{cue}{n}+{other}{n}", f"{other}{n}+{cue}{n}"])] for n in "12"]
-        own, rest = (shown[0][f"{each}1"].sum() + shown[1][f"{each}2"].sum() for each in (cue, other))
+        own, rest = (shown[0][f"{kind}1"].sum() + shown[1][f"{kind}2"].sum() for kind in (cue, other))
         return own / (own + rest)
 
     expected = [share("PL", "PE") - 0.5, share("PL", "I") - share("PE", "I")]
-    assert effects_by_order(model, finding.comparisons, [sample], model.vector()[None])[0, 0] == pytest.approx(expected)
+    found = effects_by_order(model, finding.comparisons, [sample], model.vector()[None])
+    assert found[0, 0] == pytest.approx(expected)
 
 
 def test_a_finding_holds_just_where_its_effect_passes_the_margin(tmp_path):
-    model, absent = Biased(), '[[absent]]\nname = "strong"\nitem = "I"\nchoice = "R"\nchance = 0.7\n'
+    model = Biased()
+    absent = '[[absent]]\nname = "strong"\nitem = "I"\nchoice = "R"\nchance = 0.7\n'
     values = draw_sets(model, 500, seed=0)
     holds = measure_effects(model, own_finding(tmp_path, RARE_WINS + absent), values, [2], seed=0).holds()[:, 0]
-    assert (holds == ((values[:, 0] > 0.52) & (values[:, 0] <= 0.72))).all() and holds.mean() == pytest.approx(
-        0.2, abs=0.05
-    )
+    bias = values[:, 0]
+    assert (holds == ((bias > 0.52) & (bias <= 0.72))).all()
+    assert holds.mean() == pytest.approx(0.2, abs=0.05)
 
 
 def test_sets_are_even_on_each_parameters_scale_and_keep_fixed_values():
     values = pd.DataFrame(draw_sets(get_model("corner-value"), 4000, seed=0), columns=[*get_model("corner").settle()])
     assert np.log10(values["learning_rate"]).quantile([0, 0.5, 1]).tolist() == pytest.approx([-3, -1.5, 0], abs=0.1)
-    assert (values["dimension_shift"] == 0).all() and abs(values.iloc[:, :5].corr("spearman") - np.eye(5)).max(
-        axis=None
-    ) < 0.06
+    assert (values["dimension_shift"] == 0).all()
+    assert abs(values.iloc[:, :5].corr("spearman") - np.eye(5)).max(axis=None) < 0.06
 
 
 def test_the_error_of_a_share_is_binomial_unless_its_batches_disagree():
-    even, uneven = (estimate_share([np.arange(100) < count for count in counts]) for counts in ([20] * 4, [0, 40, 0, 40]))
-    assert (even["share"], even["share_error"]) == pytest.approx((0.2, (0.2 * 0.8 / 400) ** 0.5))
-    assert (uneven["share"], uneven["share_error"]) == pytest.approx((0.2, 0.2 / 3**0.5))
-    assert uneven["ci_low"] < even["ci_low"] < 0.2 < even["ci_high"] < uneven["ci_high"]
+    even = estimate_share([np.arange(100) < count for count in (20, 20, 20, 20)])
+    uneven = estimate_share([np.arange(100) < count for count in (0, 40, 0, 40)])
+    assert even["share"] == pytest.approx(0.2)
+    assert even["share_error"] == pytest.approx((0.2 * 0.8 / 400) ** 0.5)
+    assert uneven["share"] == pytest.approx(0.2)
+    assert uneven["share_error"] == pytest.approx(0.2 / 3**0.5)
+    assert uneven["ci_low"] < even["ci_low"] < 0.2
+    assert uneven["ci_high"] > even["ci_high"] > 0.2
 
 
 def test_a_tie_does_not_pass_by_the_luck_of_a_few_trial_orders(tmp_path):
@@ -118,8 +140,12 @@ def test_a_tie_does_not_pass_by_the_luck_of_a_few_trial_orders(tmp_path):
     tie = own_finding(tmp_path, RARE_WINS.replace("ibre-basic", "coin.toml"))
     model = get_model("rescorla-wagner")
     values = model.vector({"learning_rate": 0.3, "decisiveness": 2})[None]
-    few, more = ([measure_effects(model, tie, values, n, seed).holds()[0, 0] for seed in range(12)] for n in ([8], [8, 1500]))
-    assert sum(few) >= 2 and not any(more)
+
+    def times_held(rounds):
+        return sum(measure_effects(model, tie, values, rounds, seed).holds()[0, 0] for seed in range(12))
+
+    assert times_held([8]) >= 2
+    assert times_held([8, 1500]) == 0
 
 
 def test_nothing_holds_where_learning_diverges():
@@ -127,24 +153,28 @@ def test_nothing_holds_where_learning_diverges():
         parameters = (Parameter("learning_rate", 0, 9, 0.1), RescorlaWagner.parameters[1])
 
     effects = measure_effects(Reckless(), load_findings(["blocking"]), np.array([[0.1, 4], [9, 4]]), [4], seed=0)
-    assert effects.diverged.tolist() == [False, True] and effects.holds()[:, 0].tolist() == [True, False]
+    assert effects.diverged.tolist() == [False, True]
+    assert effects.holds()[:, 0].tolist() == [True, False]
 
 
 def test_a_model_without_bars_is_neither_fitted_nor_tried_on_them():
     class WordsOnly(RescorlaWagner):
         encodings = ()
 
-    assert [each.sample.design.display.kind for each in targets_for(WordsOnly(), 2)] == ["words"] * 7
+    assert [target.sample.design.display.kind for target in targets_for(WordsOnly(), 2)] == ["words"] * 7
     with pytest.raises(InputError, match="does not take bars"):
         check_takes(WordsOnly(), *load_findings(["overlap-removes-effect"]))
 
 
 def test_a_variant_under_a_built_in_name_does_not_get_its_stored_fit():
     class Variant(Exit):
-        name, shifts = "exit", 1
+        name = "exit"
+        shifts = 1
 
-    assert stored_fit(get_model("exit")) and not stored_fit(Variant())
-    assert not stored_fit(get_model("exit").fixing({"shift_rate": 0})) and not stored_fit(get_model("exit:graded"))
+    assert stored_fit(get_model("exit"))
+    assert not stored_fit(Variant())
+    assert not stored_fit(get_model("exit").fixing({"shift_rate": 0}))
+    assert not stored_fit(get_model("exit:graded"))
     with pytest.raises(InputError, match="Two different models are named exit"):
         findings(["all", Variant()])
 
@@ -187,7 +217,8 @@ def test_known_results_and_models_that_cannot_take_a_finding():
     assert table.loc[("inverse-base-rate", "context"), ["holds", "share"]].tolist() == [False, 0]  # counts decide
     assert table.loc[("inverse-base-rate", "context"), "ci_high"] == pytest.approx(0.06, abs=0.001)
     untaken = table.loc[table["holds"].isna()]
-    assert untaken["share"].isna().all() and len(untaken) == 3
+    assert untaken["share"].isna().all()
+    assert len(untaken) == 3
     assert "12" in untaken.loc[("base-rate-neglect", "elimination"), "note"]
     assert "no attention" in untaken.loc[("gaze-to-rare-cue", "context"), "note"]
 
@@ -201,7 +232,11 @@ def test_a_model_file_is_fitted_and_joins_the_table(ibre, tmp_path):
     chosen = ["--finding", "blocking", "--finding", tmp_path / "mine.toml"]
     said = ibre("findings", *models, *chosen, "--quick", "--workers", 1, "--out", tmp_path / "out")
     assert "rescorla-wagner and mine show 1 of 2 undisputed findings" in said
-    fits, table = (pd.read_csv(tmp_path / "out" / f"{name}.csv") for name in ("fits", "findings"))
-    assert fits["stored"].tolist() == [True, False] and fits["g2"][1] == pytest.approx(fits["g2"][0], rel=0.02)
-    assert table["holds"].tolist() == [True, True, False, False] and table["share"][0] == table["share"][1] > 0.3
+    fits = pd.read_csv(tmp_path / "out" / "fits.csv")
+    table = pd.read_csv(tmp_path / "out" / "findings.csv")
+    assert fits["stored"].tolist() == [True, False]
+    assert fits["g2"][1] == pytest.approx(fits["g2"][0], rel=0.02)
+    assert table["holds"].tolist() == [True, True, False, False]
+    assert table["share"][0] == table["share"][1]
+    assert table["share"][0] > 0.3
     assert (tmp_path / "out" / "figures" / "findings.svg").exists()

@@ -20,11 +20,12 @@ def both_sets(times):
     return {spelt(item, own): count for item, count in times.items() for own in (1, 2)}
 
 
-def each(items, times):
+def shown(items, times):
+    """Give each of the items, which are separated by commas, the same number of showings."""
     return dict.fromkeys(items.split(", "), times)
 
 
-THREE_TESTS = each(
+THREE_TESTS = shown(
     "In, Ii, In Ii, PCn, PCi, PCn PCi, PRn, PRi, PRn PRi, PCn PRn, PCi PRi, In PCn PRn, Ii PCi PRi, In PCi, Ii PCn, "
     "In PRi, Ii PRn, PCn PRi, PCi PRn, In PCn PRi, Ii PCi PRn",
     1,
@@ -33,14 +34,14 @@ FREQUENCIES = {
     "kruschke1996-exp2": [
         both_sets({"I PE E": 36}),
         both_sets({"I PE E": 18, "I PL L": 18}),
-        both_sets(each("I, PE, PL, PE PL, I PE PL, I PEo, I PLo, PE PLo, I PE PLo", 2)),
+        both_sets(shown("I, PE, PL, PE PL, I PE PL, I PEo, I PLo, PE PLo, I PE PLo", 2)),
     ],
     "kruschke1996-exp3": 3
     * [{"In PCn Cn": 10, "In PCn PRn Cn": 5, "In PRn Rn": 5, "Ii PCi Ci": 15, "Ii PRi Ri": 5}, THREE_TESTS],
     "kruschke2001-exp1": [
         {"I PE E": 8, "PEd1 PEd2 Ed": 8},
         {"I PE E": 60, "I PL L": 20, "PEd1 PEd2 Ed": 60, "PLd1 PLd2 Ld": 20},
-        each(
+        shown(
             "I, I PE PL, PE PL, PEd1 PLd1, PEd1 PLd2, PEd2 PLd1, PEd2 PLd2, PEd1 PE PL, PEd2 PE PL, PLd1 PE PL, "
             "PLd2 PE PL, PEd1 PEd2, PLd1 PLd2, I PE, I PL, PE, PL, PEd1, PEd2, PLd1, PLd2, PEd1 PEd2 PLd1 PLd2",
             2,
@@ -50,15 +51,15 @@ FREQUENCIES = {
         both_sets({"I PE E": 12}),
         both_sets({"I PE E": 45, "I PL L": 15}),
         both_sets({"I PE E": 5, "I PL L": 15}),
-        both_sets(each("I PE, I PL, I, I PE PL, PE PL, I PEo PLo", 2)),
+        both_sets(shown("I PE, I PL, I, I PE PL, PE PL, I PEo PLo", 2)),
     ],
     "kruschke-blair2000": [
-        each("A o1, D o3", 20),
-        each("A B o1, D o3, H I o6", 20),
-        each("A B, D, H I, B D, A D", 2) | each("B H, B I, A H, A I, D H, D I", 1),
-        each("A o1, A B C o2, D o3, D E F o4, G o5, G H I o6", 15),
-        each("A, A B C, D, D E F, G, G H I, A B, A C", 4)
-        | each("B E, B F, C E, C F, B H, B I, C H, C I, D E, D F, G H, G I", 2),
+        shown("A o1, D o3", 20),
+        shown("A B o1, D o3, H I o6", 20),
+        shown("A B, D, H I, B D, A D", 2) | shown("B H, B I, A H, A I, D H, D I", 1),
+        shown("A o1, A B C o2, D o3, D E F o4, G o5, G H I o6", 15),
+        shown("A, A B C, D, D E F, G, G H I, A B, A C", 4)
+        | shown("B E, B F, C E, C F, B H, B I, C H, C I, D E, D F, G H, G I", 2),
     ],
 }
 """For each phase, the showings of each trial: its cues, and its outcome if it has one."""
@@ -70,19 +71,23 @@ def test_each_of_1000_schedules_has_the_published_frequencies(name):
     assert trials["phase"].nunique() == len(FREQUENCIES[name])
     for (_, phase), published in zip(trials.groupby("phase", sort=False), FREQUENCIES[name], strict=True):
         counts = phase.groupby(["item", "correct", "participant"]).size().unstack(fill_value=0)
-        assert counts.shape[1] == 1000 and (counts.nunique(axis=1) == 1).all()
+        assert counts.shape[1] == 1000
+        assert (counts.nunique(axis=1) == 1).all()
         found = {frozenset([*item.split("+"), *outcome.split()]): n for (item, outcome), n in counts["1"].items()}
         assert found == {frozenset(trial.split()): n for trial, n in published.items()}
 
 
 def test_experiment_4_has_its_conditional_probabilities_in_each_of_1000_schedules():
     trials = schedule("kruschke1996-exp4", participants=1000)
-    training, test = (trials.loc[trials["phase"] == name] for name in ("training", "test"))
-    assert len(training) == 200_000 and len(test) == 54_000
+    training = trials.loc[trials["phase"] == "training"]
+    test = trials.loc[trials["phase"] == "test"]
+    assert len(training) == 200_000
+    assert len(test) == 54_000
     cues = pd.DataFrame({cue: training["item"].str.contains(cue) for cue in ("s1", "s2", "s3", "n1", "n2", "n3")})
     assert all((cues[f"s{pair}"] != cues[f"n{pair}"]).all() for pair in "123")
     rare = (training["correct"] == "R").groupby(training["participant"]).mean()
-    assert abs(rare - 0.25).max() < 0.0301 and rare.nunique() > 5
+    assert abs(rare - 0.25).max() < 0.0301
+    assert rare.nunique() > 5
     for outcome, rates in {"C": [13 / 15, 0.2, 2 / 15], "R": [13 / 15, 0.6, 0.4]}.items():
         given = cues.loc[training["correct"] == outcome, ["s1", "s2", "s3"]]
         assert abs(given.groupby(training["participant"]).mean() - rates).max(axis=None) < 0.0301
@@ -91,7 +96,9 @@ def test_experiment_4_has_its_conditional_probabilities_in_each_of_1000_schedule
     for cue in ("s2", "s3"):
         assert (training.loc[cues[cue], "correct"] == "R").mean() == pytest.approx(0.5, abs=0.01)
     combinations = Counter(test["item"])
-    assert len(combinations) == 27 and set(combinations.values()) == {2000} and "none" in combinations
+    assert len(combinations) == 27
+    assert set(combinations.values()) == {2000}
+    assert "none" in combinations
 
 
 GAPS = {
@@ -113,7 +120,8 @@ GAPS = {
 
 @pytest.mark.parametrize("key", kruschke.published_fits())
 def test_published_parameters_give_the_printed_predictions(key):
-    published, design = kruschke.published_fits()[key], load_design(key.partition("/")[2])
+    published = kruschke.published_fits()[key]
+    design = load_design(key.partition("/")[2])
     shares = kruschke.shares_by_order(published, 2000, seed=0)
     gaps = abs(shares.mean(axis=0) - load_published(design.name).printed(design, published.prefix))
     error = shares.std(axis=0) * np.sqrt(2 / len(shares))  # both programs sampled orders
@@ -149,7 +157,8 @@ def test_all_the_tables_together_keep_their_counts():
     together = load_published("all")
     assert len(together.designs) == 10
     for published in map(load_published, set(CITATIONS) - {"all"}):
-        assert all((published.counts(each) == together.counts(each)).all() for each in published.designs)
+        for design in published.designs:
+            assert (published.counts(design) == together.counts(design)).all()
 
 
 @pytest.mark.slow

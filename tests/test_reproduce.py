@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 from ibre.analysis import Runner, reproduce, write_report
 from ibre.analysis.fitting.search import QUICK
-from ibre.analysis.papers import kruschke, reproduction
-from ibre.analysis.papers.claims import near
+from ibre.analysis.papers import kalish, kruschke, reproduction
+from ibre.analysis.papers.claims import numerical_claim
 from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import load_design
 
 
 @pytest.mark.parametrize(("ours", "verdict"), [(104, "reproduced"), (90, "partly"), (116, "not reproduced")])
 def test_a_verdict_follows_its_rule(ours, verdict):
-    assert near("key", "claim", 100, ours, close=5, loose=15).verdict == verdict
+    assert numerical_claim("key", "claim", published=100, ours=ours, within=5, partly_within=15).verdict == verdict
 
 
 def test_predictions_that_lack_base_rate_neglect_do_not_reproduce_it():
@@ -22,22 +22,30 @@ def test_predictions_that_lack_base_rate_neglect_do_not_reproduce_it():
     simulated = {kruschke.NEGLECT: {"shares": swapped.tolist(), "as_far": 0}}
     gaps = kruschke.gap_table(kruschke.prediction_table(simulated), simulated)
     gap, neglect, _ = kruschke.claims(gaps, simulated)["Kruschke (1996)"]
-    assert gap.verdict == neglect.verdict == "not reproduced"
-    assert (neglect.published, neglect.ours) == (f"{(0.7 + 0.623) / 2:.2f}", "0.34")
+    assert gap.verdict == "not reproduced"
+    assert neglect.verdict == "not reproduced"
+    assert neglect.published == f"{(0.7 + 0.623) / 2:.2f}"
+    assert neglect.ours == "0.34"
 
 
 @pytest.mark.slow
 def test_the_report_gives_both_numbers(tmp_path, monkeypatch):
-    two_placements = dict(list(reproduction.PLACEMENTS.items())[::2])
-    smaller = {"SINGLE": QUICK, "PLACEMENTS": two_placements, "ENCODINGS": ("threshold",), "FRESH_ORDERS": 100}
-    for name, value in smaller.items():
-        monkeypatch.setattr(reproduction, name, value)
+    two_placements = dict(list(kalish.PLACEMENTS.items())[::2])
+    monkeypatch.setattr(kalish, "PLACEMENTS", two_placements)
+    monkeypatch.setattr(kalish, "SINGLE", QUICK)
+    monkeypatch.setattr(kalish, "ENCODINGS", ("threshold",))
+    monkeypatch.setattr(reproduction, "FRESH_ORDERS", 100)
     monkeypatch.setattr(kruschke, "ORDERS", 1000)
     report = write_report(tmp_path, reproduce(runner=Runner(workers=1)))
-    findings, claims = " ".join(report.findings), pd.read_csv(tmp_path / "claims.csv", index_col="key")
-    assert claims.index.is_unique and "95.1 for full Corner" in findings and "25 of 25 reproduce" in findings
+    findings = " ".join(report.findings)
+    claims = pd.read_csv(tmp_path / "claims.csv", index_col="key")
+    assert claims.index.is_unique
+    assert "95.1 for full Corner" in findings
+    assert "25 of 25 reproduce" in findings
     full = claims.loc["g2/corner"]
-    assert (full["published"], full["verdict"]) == ("95.1", "not reproduced") and 165 < float(full["ours"]) <= 200
+    assert full["published"] == "95.1"
+    assert full["verdict"] == "not reproduced"
+    assert 165 < float(full["ours"]) <= 200
     printed = claims.loc[["printed-g2/corner", "printed-g2/corner-no-shift"], "ours"].astype(float)
     assert printed.round().tolist() == [142, 239]  # worked out apart from ibre
     assert claims.loc["figure-3", "verdict"] == "partly"
@@ -45,4 +53,4 @@ def test_the_report_gives_both_numbers(tmp_path, monkeypatch):
     assert claims.loc[f"effect/{kruschke.NEGLECT}/base-rate neglect", "verdict"] == "reproduced"
     assert np.unique(pd.read_csv(tmp_path / "kruschke_predictions.csv")["design"]).size == 7
     assert len(pd.read_csv(tmp_path / "fits.csv")) == 4 + 6
-    assert {"verdicts", "base_rate_neglect", "chen_figures"} <= {each.name for each in report.pictures}
+    assert {"verdicts", "base_rate_neglect", "chen_figures"} <= {picture.name for picture in report.pictures}

@@ -2,12 +2,24 @@
 
 from dataclasses import dataclass
 
-REPRODUCED, PARTLY, NOT_REPRODUCED = "reproduced", "partly", "not reproduced"
+import numpy as np
+
+REPRODUCED = "reproduced"
+PARTLY = "partly"
+NOT_REPRODUCED = "not reproduced"
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`key` is for programs: a kind of claim and then, after slashes, what it is about."""
+    """One row of the table of claims.
+
+    Attributes
+    ----------
+    key : a name for programs. It gives the kind of claim and then, after slashes, what it is about.
+    claim : the claim in words
+    published, ours : the paper's value and ours, as the report shows them
+    rule : how the `verdict` was reached
+    """
 
     key: str
     claim: str
@@ -17,12 +29,22 @@ class Claim:
     rule: str
 
 
-def judge(fully: object, partly: object = False) -> str:
-    return REPRODUCED if fully else PARTLY if partly else NOT_REPRODUCED
+def judge(fully: bool | np.bool_, partly: bool | np.bool_ = False) -> str:
+    """Give the verdict on a claim, from whether it meets its rule in full or only in part."""
+    if fully:
+        return REPRODUCED
+    if partly:
+        return PARTLY
+    return NOT_REPRODUCED
 
 
-def near(key: str, claim: str, published: float, ours: float, close: float, loose: float, places: int = 1) -> Claim:
-    """A number: reproduced within `close` of the published one, and partly within `loose`."""
+def numerical_claim(
+    key: str, claim: str, *, published: float, ours: float, within: float, partly_within: float = 0, places: int = 1
+) -> Claim:
+    """Judge a published number by how far ours is from it. Ours is shown with `places` decimal places."""
     gap = abs(ours - published)
-    rule = f"within {close:g}" + (f"; partly within {loose:g}" if loose > close else "")
-    return Claim(key, claim, f"{published:g}", f"{ours:.{places}f}", judge(gap <= close, gap <= loose), rule)
+    rule = f"within {within:g}"
+    if partly_within > within:
+        rule += f"; partly within {partly_within:g}"
+    verdict = judge(fully=gap <= within, partly=gap <= partly_within)
+    return Claim(key, claim, f"{published:g}", f"{ours:.{places}f}", verdict, rule)

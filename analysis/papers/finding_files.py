@@ -71,7 +71,7 @@ class MeasuredSide:
     def slots(self) -> np.ndarray:
         """Mark the slots in which something counts for this side."""
         counts_for, _ = self.masks()
-        return counts_for.any(axis=1)
+        return np.asarray(counts_for.any(axis=1))
 
     def _attention_masks(self) -> tuple[np.ndarray, np.ndarray]:
         structure = structure_of(self.design)

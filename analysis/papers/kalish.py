@@ -1,178 +1,127 @@
-"""Kalish (2001): his tests, his four nested fits, and the predictions that he printed."""
+"""Kalish (2001): the fits that he printed, and our refits of his model and of others to his three experiments.
 
-from collections.abc import Iterator, Mapping
+His model is Corner. The paper's parameters, node positions and trial orders are lost, so it has to be refitted.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
 
-from ...experiment import KALISH, draw_sample, load_design
-from ...models import get_model
-from ..behaviour.analysis import analyse
+from ...models import ENCODINGS, get_model
+from ...models.core.encoding import DEFAULT_NODES
+from ...models.core.registry import FAMILIES
+from ..fitting.fit import CORNER_FORMS
 from ..fitting.likelihood import Target, predicted_shares
 from ..fitting.pooled_fits import PooledFit, fit_targets, published_targets
-from ..published.printed_results import load_published, printed_tests
-from ..statistics import ALPHA
-from .claims import Claim, judge, near
+from ..fitting.search import SINGLE
+from ..jobs import Runner
+from ..published.printed_results import load_published
 
 PAPER = "Kalish (2001)"
+DATA_SET = "kalish2001"
 PRINTED_G2 = {"corner": 95.1, "corner-value": 114.3, "corner-dimension": 100.3, "corner-no-shift": 135.0}
-"""The middle two are the no-shift G2 less the paper's likelihood-ratio statistics."""
-PRINTED_COLUMNS = {"corner": "corner_", "corner-no-shift": "no_shift_"}
-ORDER_NOISE = 15
-"""About how far G2 moves between samples of 15 trial orders, and the paper's orders are lost."""
-Claims = Iterator[Claim]
+"""The G2 of each form. The middle two are the no-shift G2 less the paper's likelihood-ratio statistics."""
+PRINTED_PREFIXES = {"corner": "corner_", "corner-no-shift": "no_shift_"}
+"""The forms whose predictions he printed, and how the names of their columns start in the published table."""
+PRINTED_ROLES = ("C", "R", "Co", "Ro")
+"""The columns of his tables. They are the first of a design's roles."""
+RESPONSES_TO_AN_ITEM = 60
+PLACEMENTS = {
+    "10, 20, … 100 mm": DEFAULT_NODES,
+    "5, 15, … 95 mm": tuple(map(float, range(5, 100, 10))),
+    "10, 30, … 90 mm": tuple(map(float, range(10, 100, 20))),
+    "5, 10, … 100 mm": tuple(map(float, range(5, 101, 5))),
+}
+"""The node positions with which Corner is refitted. The first are the default ones."""
+
+_Nodes = tuple[float, ...]
 
 
-def claims(
-    fits: Mapping[str, PooledFit],
-    table_3_alone: Mapping[str, float],
-    predictions: pd.DataFrame,
-    nodes: pd.DataFrame,
-    seed: int,
-) -> list[Claim]:
-    """`table_3_alone` holds `rmse_to_printed` of each form, and `nodes` each form's G2 by node placement."""
-    return [
-        *_fit_claims(fits),
-        *_nested_claims(fits),
-        *_node_claims(nodes),
-        *_effect_claims(predictions),
-        *_table_claims(fits, table_3_alone),
-        *stimulus_claims(seed),
-        *chi_square_claims(),
-    ]
+def refit(seed: int, runner: Runner) -> tuple[list[PooledFit], pd.DataFrame]:
+    """Fit every model to the three experiments.
+
+    Returns
+    -------
+    fits : those of Corner's forms and then those of the other models, all with the default nodes
+    node_placement : a row for each of the `PLACEMENTS`, with its number of nodes and the G2 of each form of Corner
+    """
+    groups: list[tuple[Sequence[str], _Nodes]] = [(CORNER_FORMS, nodes) for nodes in PLACEMENTS.values()]
+    groups += [(names, DEFAULT_NODES) for names in _other_families()]
+    results = runner.map("Fitting models", _fit_family, [(names, nodes, seed) for names, nodes in groups])
+    fits_by_group = []
+    for (names, nodes), result in zip(groups, results, strict=True):
+        fits_by_group.append(_with_models(result, names, nodes))
+
+    corner_by_placement = fits_by_group[: len(PLACEMENTS)]
+    fits = list(corner_by_placement[0])
+    for family_fits in fits_by_group[len(PLACEMENTS) :]:
+        fits += family_fits
+    return fits, _placement_table(corner_by_placement)
 
 
-def chi_square_claims() -> Claims:
-    ours = analyse("published:kalish2001").chi_square
-    for row in printed_tests().merge(ours, on=["design", "item", "n"], suffixes=("", "_ours")).to_dict("records"):
-        claim = f"Experiment {row['design'][-1]}, {row['item']}: χ²(1, N = {row['n']})"
-        yield near(f"chi-square/{row['design']}/{row['item']}", claim, row["chi2"], row["chi2_ours"], 0.01, 0, 3)
-    between = ours.set_index("design")
-    overall, third = between.loc["between all"], between.loc[f"{KALISH[2]} vs the others"]
-    for key, claim, printed, row in (
-        ("between/all", "Between the experiments", 14.92, overall),
-        ("between/third", "Experiment 3 against 1 and 2", 14.91, third),
-    ):
-        text = f"χ²({row['df']}, N = {row['n']}) = {row['chi2']:.2f}"
-        verdict = judge(abs(row["chi2"] - printed) <= 0.01, row["p"] < 0.01)
-        yield Claim(
-            key, claim, f"χ²(1, N = 313) = {printed}", text, verdict, "within 0.01; partly if p < .01 as printed"
-        )
-    part, claim = third["chi2"] / overall["chi2"], "Experiment 3’s part of that difference"
-    yield Claim("between/part", claim, "over 99%", f"{part:.1%}", judge(part > 0.99), "over 99%")
+def _other_families() -> list[list[str]]:
+    """List the names of the forms of each model that needs an encoding to take bars, once for each encoding."""
+    families = []
+    for encoding in reversed(ENCODINGS):  # the slowest come first, which keeps the workers evenly busy
+        for family in FAMILIES:
+            if not family.native_bars:
+                families.append([f"{name}:{encoding}" for name in (family.name, *family.forms)])
+    return families
 
 
-def stimulus_claims(seed: int) -> Claims:
-    sample = draw_sample(load_design(KALISH[2]), 500, seed)
-    assert sample.heights is not None
-    training = sample.structure.is_training[sample.slots]
-    heights, named = sample.heights[training], sample.structure.present[sample.slots[training]]
-    tops = heights[~named].reshape(-1, 4, 1) > heights[named].reshape(-1, 1, 2)
-    yield near("overlap/bars", "Experiment 3: chance that a short bar tops a tall one, %", 10, 100 * tops.mean(), 1, 3)
-    trials = 200 * tops.any(axis=(1, 2)).mean()
-    yield near("overlap/trials", "Experiment 3: trials in 200 on which one does", 40, trials, 4, 10)
+def _fit_family(names: Sequence[str], nodes: _Nodes, seed: int) -> list[dict[str, Any]]:
+    """Fit the forms of one model. A job's result must be JSON data, so the fits are given without their models."""
+    models = [get_model(name, nodes=nodes) for name in names]
+    targets = published_targets(load_published(DATA_SET))
+    fits = fit_targets(models, targets, seed=seed, effort=SINGLE)
+    return [asdict(replace(fit, model=None)) for fit in fits]
+
+
+def _with_models(result: Sequence[dict[str, Any]], names: Sequence[str], nodes: _Nodes) -> list[PooledFit]:
+    """Turn what `_fit_family` gave back into fits."""
+    fits = []
+    for name, fields in zip(names, result, strict=True):
+        fit = PooledFit(**fields)
+        fits.append(replace(fit, model=get_model(name, nodes=nodes)))
+    return fits
+
+
+def _placement_table(fits_by_placement: Sequence[Sequence[PooledFit]]) -> pd.DataFrame:
+    rows = []
+    for (placement, nodes), fits in zip(PLACEMENTS.items(), fits_by_placement, strict=True):
+        g2_by_form = {fit.model.label: fit.g2 for fit in fits}
+        rows.append({"placement": placement, "nodes": len(nodes), **g2_by_form})
+    return pd.DataFrame(rows)
 
 
 def rmse_to_printed(name: str, design: int, values: np.ndarray | None = None, seed: int = 0) -> float:
-    """From one table's printed predictions. Without `values`, the model is first fitted to those alone."""
-    published, model = load_published("kalish2001"), get_model(name)
+    """Compute the root mean square error between our predictions and those printed for one experiment.
+
+    Parameters
+    ----------
+    name : a form of Corner in `PRINTED_PREFIXES`
+    design : which experiment, counting from 0
+    values : the model's parameters. Without them, it is first fitted to those printed predictions alone, which shows
+        whether our reading of the equations can give them at all.
+    """
+    published = load_published(DATA_SET)
+    model = get_model(name)
     sample = published_targets(published)[design].sample
-    printed = published.printed(sample.design, PRINTED_COLUMNS[name])
-    target = Target(sample, printed * 60)
+    printed = published.printed(sample.design, PRINTED_PREFIXES[name])
+    target = Target(sample, printed * RESPONSES_TO_AN_ITEM)
     if values is None:
-        values = fit_targets([model], [target], seed=seed)[0].values
-    return float(np.sqrt(np.mean(np.square(predicted_shares(model, target, values) - printed)[:, :4])))
+        (fit,) = fit_targets([model], [target], seed=seed)
+        values = fit.values
+    errors = predicted_shares(model, target, values) - printed
+    return float(np.sqrt(np.mean(np.square(errors[:, : len(PRINTED_ROLES)]))))
 
 
-def _table_claims(fits: Mapping[str, PooledFit], table_3_alone: Mapping[str, float]) -> Claims:
-    published, rule = load_published("kalish2001"), "RMSE up to .01; partly up to .05"
-    for name, prefix in PRINTED_COLUMNS.items():
-        errors = [("alone", "Table 3, fitted to those predictions alone", table_3_alone[name])]
-        errors += [
-            (design, f"Table {3 + n}, from our fit to the data", rmse_to_printed(name, n, fits[name].values))
-            for n, design in enumerate(KALISH)
-        ]
-        for key, which, error in errors:
-            claim, verdict = f"Printed predictions of {name}: {which}", judge(error <= 0.01, error <= 0.05)
-            yield Claim(f"predictions/{name}/{key}", claim, "as printed", f"RMSE {error:.3f}", verdict, rule)
-        g2 = sum(_g2(published.counts(each), published.printed(each, prefix)) for each in published.designs)
-        claim = f"G² of {name}, from the paper’s own printed predictions"
-        yield near(f"printed-g2/{name}", claim, PRINTED_G2[name], g2, 5, ORDER_NOISE)
-
-
-def _fit_claims(fits: Mapping[str, PooledFit]) -> Claims:
-    for name, printed in PRINTED_G2.items():
-        yield near(f"g2/{name}", f"G²({fits[name].df}) of {name}", printed, fits[name].g2, 5, ORDER_NOISE)
-    yield near("responses", "Responses fitted", 1620, fits["corner"].responses, 0, 2, 0)
-    for name, rejected in (("corner", False), ("corner-no-shift", True)):
-        p = stats.chi2.sf(fits[name].g2, fits[name].df)
-        printed, agrees = ("p < .01", p < 0.01) if rejected else ("p > .05", p > ALPHA)
-        yield Claim(f"lack-of-fit/{name}", f"Lack of fit of {name}", printed, f"p = {p:.1g}", judge(agrees), printed)
-    published = load_published("kalish2001")
-    uniform = sum(_g2(published.counts(each)[:, :4], np.ones((1, 4))) for each in published.designs)
-    claim = "R²(U) of corner-no-shift, read as 1 − G² / G² of even guessing"
-    yield near("r2/corner-no-shift", claim, 0.986, 1 - fits["corner-no-shift"].g2 / uniform, 0.01, 0.05, 3)
-
-
-def _nested_claims(fits: Mapping[str, PooledFit]) -> Claims:
-    for small, large in (
-        ("corner-no-shift", "corner-value"),
-        ("corner-no-shift", "corner-dimension"),
-        ("corner-dimension", "corner"),
-    ):
-        printed, gain = PRINTED_G2[small] - PRINTED_G2[large], fits[small].g2 - fits[large].g2
-        claim, rule = f"{large} improves on {small}, χ²(1)", "within 10%; partly if p < .05"
-        verdict = judge(abs(gain - printed) <= 0.1 * printed, stats.chi2.sf(gain, 1) < ALPHA)
-        yield Claim(f"gain/{large}", claim, f"{printed:.1f}", f"{gain:.1f}", verdict, rule)
-        if small == "corner-no-shift":
-            claim, part = (
-                f"Part of the no-shift G² that {large} removes, %",
-                round(100 * printed / PRINTED_G2[small], 1),
-            )
-            yield near(f"removes/{large}", claim, part, 100 * gain / fits[small].g2, 2, 10)
-
-
-def _node_claims(nodes: pd.DataFrame) -> Claims:
-    """The first row has the default nodes."""
-    g2, more = nodes.iloc[0], nodes.loc[nodes["nodes"].idxmax()]
-    wins = (nodes["corner-dimension"] < nodes["corner-value"]).to_numpy()
-    yield Claim(
-        "dimension-beats-value",
-        "Dimension shifts fit better than value shifts",
-        "100.3 against 114.3",
-        f"{g2['corner-dimension']:.1f} against {g2['corner-value']:.1f}; true for {wins.sum()} of {len(wins)} "
-        "node placements",
-        judge(wins.all(), wins.any()),
-        "for every placement; partly for some",
-    )
-    gains = (nodes[["corner-value", "corner-dimension"]].min(axis=1) - nodes["corner"]).to_numpy()
-    needed = stats.chi2.sf(gains, 1) < ALPHA
-    yield Claim(
-        "both-shifts",
-        "Both kinds of shift are needed",
-        "yes",
-        f"full Corner beats the better single shift by {gains[0]:.1f}; p < .05 for {needed.sum()} of {len(needed)} "
-        "placements",
-        judge(needed.all(), needed.any()),
-        "p < .05 for every placement; partly for some",
-    )
-    ours = f"G² {more['corner']:.1f} with {more['nodes']} nodes, {g2['corner']:.1f} with {g2['nodes']}"
-    verdict = judge(abs(more["corner"] - g2["corner"]) <= ORDER_NOISE)
-    yield Claim("more-nodes", "More nodes give similar results", "similar", ours, verdict, f"within {ORDER_NOISE}")
-
-
-def _effect_claims(predictions: pd.DataFrame) -> Claims:
-    cells = predictions.loc[predictions["item"] == "PC+PR"].set_index(["model", "design", "role"])["predicted"]
-    for name, printed in (("corner", (True, True, False)), ("corner-no-shift", (False, False, False))):
-        for number, (design, shows) in enumerate(zip(KALISH, printed, strict=True), 1):
-            rare, common, order = cells[name, design, "R"], cells[name, design, "C"], "R > C" if shows else "R ≤ C"
-            claim = f"{name} {'shows' if shows else 'does not show'} the effect on PC+PR in Experiment {number}"
-            ours = f"R {rare:.2f}, C {common:.2f}"
-            yield Claim(f"effect/{name}/{design}", claim, order, ours, judge((rare > common) == shows), order)
-
-
-def _g2(counts: np.ndarray, shares: np.ndarray) -> float:
-    """Printed shares are rounded, so each row is first made to sum to 1."""
-    expected = shares / shares.sum(axis=1, keepdims=True) * counts.sum(axis=1, keepdims=True)
-    return float(2 * special.rel_entr(counts, expected).sum())
+def rmse_to_table_3_alone(seed: int, runner: Runner) -> Mapping[str, float]:
+    """Fit each form to its printed predictions for Experiment 1 (his Table 3), and give the errors that remain."""
+    first_experiment = 0
+    jobs = [(name, first_experiment, None, seed) for name in PRINTED_PREFIXES]
+    errors = runner.map("Fitting printed predictions", rmse_to_printed, jobs)
+    return dict(zip(PRINTED_PREFIXES, errors, strict=True))

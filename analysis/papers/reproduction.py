@@ -1,36 +1,38 @@
-"""`reproduce`: the papers' claims beside our values, and then their models against Kalish's data."""
+"""`reproduce`, which sets the papers' claims beside our values, and fits their models to Kalish's data."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from ...models import ENCODINGS, get_model
-from ...models.core.encoding import DEFAULT_NODES
-from ...models.core.registry import FAMILIES
 from ..fitting.fit import CORNER_FORMS
 from ..fitting.fit_tables import fit_table, nested_tests, parameter_table, prediction_table
 from ..fitting.likelihood import Objective
-from ..fitting.pooled_fits import PooledFit, fit_targets, published_targets
-from ..fitting.search import SINGLE
+from ..fitting.pooled_fits import PooledFit, published_targets
 from ..jobs import Runner
 from ..published.printed_results import load_published
 from ..results import Tables
 from . import chen, kalish, kruschke
+from .claims import Claim
+from .kalish_data_claims import chi_square_claims, stimulus_claims
+from .kalish_model_claims import model_claims
 
 FRESH_ORDERS = 2000
-"""A fit owes something to the orders that it replays, so each is also scored on this many others."""
-PLACEMENTS = {
-    "10, 20, … 100 mm": DEFAULT_NODES,
-    "5, 15, … 95 mm": tuple(map(float, range(5, 100, 10))),
-    "10, 30, … 90 mm": tuple(map(float, range(10, 100, 20))),
-    "5, 10, … 100 mm": tuple(map(float, range(5, 101, 5))),
-}
+"""A fit owes something to the trial orders that it replays, so it is also scored on this many others."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reproduction(Tables):
-    """What `reproduce` returns. The columns of `claims` are paper, key, claim, published, ours, verdict, rule."""
+    """What `reproduce` returns.
+
+    Attributes
+    ----------
+    claims : has the columns paper, key, claim, published, ours, verdict and rule
+    fits, parameters, nested_tests, predictions : the fits to Kalish's three experiments, in the tables of `fit`
+    node_placement : the G2 of Corner's forms with other node positions
+    chen_participants : each simulated participant's values in Chen et al.'s figures
+    kruschke_predictions, kruschke_gaps : the printed predictions of ADIT and EXIT beside ours, and the largest gaps
+    """
 
     seed: int
     claims: pd.DataFrame
@@ -56,63 +58,58 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
     -------
     Each claim with its verdict, and the tables behind them, for `write_report`.
     """
-    runner, keys = runner or Runner(), list(kruschke.published_fits())
-    results = runner.map("Simulating published fits", kruschke.simulate_fit, [(key, seed) for key in keys])
-    simulated = dict(zip(keys, results, strict=True))
-    printed = kruschke.prediction_table(simulated)
-    gaps, people = kruschke.gap_table(printed, simulated), chen.simulate_figures(seed)
+    runner = runner or Runner()
 
-    fits, nodes = _fit_to_kalish(seed, runner)
-    jobs = [(name, 0, None, seed) for name in kalish.PRINTED_COLUMNS]
-    errors = runner.map("Fitting printed predictions", kalish.rmse_to_printed, jobs)
-    alone = dict(zip(kalish.PRINTED_COLUMNS, errors, strict=True))
-    published = load_published("kalish2001")
-    predictions = prediction_table(fits, published_targets(published))
-    fresh = published_targets(published, FRESH_ORDERS, sample=1)
-    claims = {
-        kalish.PAPER: kalish.claims({fit.model.label: fit for fit in fits}, alone, predictions, nodes, seed),
-        chen.PAPER: chen.claims(people),
-        **kruschke.claims(gaps, simulated),
+    simulated = _simulate_published_fits(seed, runner)
+    kruschke_predictions = kruschke.prediction_table(simulated)
+    kruschke_gaps = kruschke.gap_table(kruschke_predictions, simulated)
+
+    chen_participants = chen.simulate_figures(seed)
+
+    fits, node_placement = kalish.refit(seed, runner)
+    table_3_errors = kalish.rmse_to_table_3_alone(seed, runner)
+    predictions = prediction_table(fits, published_targets(load_published(kalish.DATA_SET)))
+    fits_by_label = {fit.model.label: fit for fit in fits}
+
+    claims_by_paper = {
+        kalish.PAPER: [
+            *model_claims(fits_by_label, node_placement, predictions, table_3_errors),
+            *stimulus_claims(seed),
+            *chi_square_claims(),
+        ],
+        chen.PAPER: chen.claims(chen_participants),
+        **kruschke.claims(kruschke_gaps, simulated),
     }
     return Reproduction(
-        seed,
-        claims=pd.DataFrame({"paper": paper} | asdict(claim) for paper, own in claims.items() for claim in own),
-        fits=fit_table(fits).assign(
-            g2_fresh_orders=[Objective(fit.model, fresh).g2(fit.values) for fit in fits],
-            settled=[fit.settled for fit in fits],
-        ),
+        seed=seed,
+        claims=_claim_table(claims_by_paper),
+        fits=_fit_table_with_fresh_orders(fits),
         parameters=parameter_table(fits),
-        nested_tests=nested_tests(fits[: len(CORNER_FORMS)]),
+        nested_tests=nested_tests([fits_by_label[form] for form in CORNER_FORMS]),
         predictions=predictions,
-        node_placement=nodes,
-        chen_participants=people,
-        kruschke_predictions=printed,
-        kruschke_gaps=gaps,
+        node_placement=node_placement,
+        chen_participants=chen_participants,
+        kruschke_predictions=kruschke_predictions,
+        kruschke_gaps=kruschke_gaps,
     )
 
 
-def _fit_to_kalish(seed: int, runner: Runner) -> tuple[list[PooledFit], pd.DataFrame]:
-    """Corner's forms and then the other models, with the default nodes; and Corner's G2 with each placement."""
-    others = [
-        [f"{name}:{kind}" for name in (family.name, *family.forms)]
-        for kind in reversed(ENCODINGS)  # the slowest first, which keeps the workers evenly busy
-        for family in FAMILIES
-        if not family.native_bars
-    ]
-    groups = [(CORNER_FORMS, nodes) for nodes in PLACEMENTS.values()] + [(names, DEFAULT_NODES) for names in others]
-    results = runner.map("Fitting models", _fit_group, [(*group, seed) for group in groups])
-    fitted = [
-        [PooledFit(**each | {"model": get_model(name, nodes=nodes)}) for name, each in zip(names, result, strict=True)]
-        for (names, nodes), result in zip(groups, results, strict=True)
-    ]
-    nodes = pd.DataFrame(
-        {"placement": name, "nodes": len(positions)} | {fit.model.label: fit.g2 for fit in fits}
-        for (name, positions), fits in zip(PLACEMENTS.items(), fitted, strict=False)
-    )
-    return [*fitted[0], *(fit for group in fitted[len(PLACEMENTS) :] for fit in group)], nodes
+def _simulate_published_fits(seed: int, runner: Runner) -> kruschke.Simulations:
+    keys = list(kruschke.published_fits())
+    results = runner.map("Simulating published fits", kruschke.simulate_fit, [(key, seed) for key in keys])
+    return dict(zip(keys, results, strict=True))
 
 
-def _fit_group(names: Sequence[str], nodes: tuple[float, ...], seed: int) -> list[dict]:
-    models = [get_model(name, nodes=nodes) for name in names]
-    fits = fit_targets(models, published_targets(load_published("kalish2001")), seed=seed, effort=SINGLE)
-    return [asdict(replace(fit, model=None)) for fit in fits]
+def _claim_table(claims_by_paper: Mapping[str, Sequence[Claim]]) -> pd.DataFrame:
+    rows = []
+    for paper, claims in claims_by_paper.items():
+        rows += [{"paper": paper, **asdict(claim)} for claim in claims]
+    return pd.DataFrame(rows)
+
+
+def _fit_table_with_fresh_orders(fits: Sequence[PooledFit]) -> pd.DataFrame:
+    fresh_targets = published_targets(load_published(kalish.DATA_SET), FRESH_ORDERS, sample=1)
+    table = fit_table(fits)
+    table["g2_fresh_orders"] = [Objective(fit.model, fresh_targets).g2(fit.values) for fit in fits]
+    table["settled"] = [fit.settled for fit in fits]
+    return table

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...experiment import load_design, structure_of
+from ...experiment import Design, load_design, structure_of
 from ..report import figures
 from ..report.apa import share
 from ..report.page import Picture
@@ -11,30 +11,42 @@ from . import chen
 from .claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from .kruschke import NEGLECT, published_fits
 
+_VERDICT_COLOURS = {REPRODUCED: figures.BLUE, PARTLY: figures.GREY, NOT_REPRODUCED: figures.ORANGE}
+_PALE_GREY = "#DDE1E6"
+_BAR_WIDTH = 0.7
+_MARKER_OFFSET = 0.1
+"""Two markers on one bar each stand this far from its middle."""
+
 
 def verdict_picture(claims: pd.DataFrame) -> Picture:
+    """Draw a bar for each paper, divided by how many of its claims have each verdict."""
+    papers = list(claims["paper"].unique())
+    counts = pd.crosstab(claims["paper"], claims["verdict"])
+    counts = counts.reindex(index=papers, columns=list(_VERDICT_COLOURS), fill_value=0)
+
     figure, (ax,) = figures.panels([""], height=2.3, width=8)
-    counts = pd.crosstab(claims["paper"], claims["verdict"]).reindex(claims["paper"].unique())
-    left = np.zeros(len(counts))
-    for verdict, colour in {REPRODUCED: figures.BLUE, PARTLY: figures.GREY, NOT_REPRODUCED: figures.ORANGE}.items():
-        widths = counts.reindex(columns=[verdict], fill_value=0).to_numpy()[:, 0]
-        bars = ax.barh(list(counts.index), widths, left=left, color=colour, label=verdict, height=0.7)
-        ax.bar_label(bars, [str(each or "") for each in widths], label_type="center", color="white", fontsize=8.5)
-        left = left + widths
+    left = np.zeros(len(papers))
+    for verdict, colour in _VERDICT_COLOURS.items():
+        lengths = counts[verdict].to_numpy()
+        bars = ax.barh(papers, lengths, left=left, color=colour, label=verdict, height=_BAR_WIDTH)
+        labels = [str(count) if count else "" for count in lengths]
+        ax.bar_label(bars, labels, label_type="center", color="white", fontsize=8.5)
+        left = left + lengths
     ax.invert_yaxis()
     ax.set(xlabel="Claims")
     return Picture("verdicts", figures.legend(figure), "Each paper’s claims by verdict. Every claim is listed below.")
 
 
 def chen_picture(simulated: pd.DataFrame) -> Picture:
-    figure, axes = figures.panels(list(chen.MEASURES), height=2.6)
-    for ax, (name, (_, measures)) in zip(axes, chen.MEASURES.items(), strict=True):
-        own = simulated.loc[simulated["figure"] == name]
-        values = {
-            measure.replace(" ", "\n"): own.loc[own["measure"] == measure, "value"].to_numpy() for measure in measures
-        }
-        label = {"Figure 2": "Accuracy", "Figure 4": "Accuracy, or rare share"}.get(name, "Rare share")
-        figures.plot_distributions(ax, values, label)
+    """Draw a panel for each of Chen et al.'s figures, with the distribution of each measure over participants."""
+    figure, axes = figures.panels(list(chen.FIGURES), height=2.6)
+    for ax, (name, paper_figure) in zip(axes, chen.FIGURES.items(), strict=True):
+        rows = simulated.loc[simulated["figure"] == name]
+        values = {}
+        for measure in paper_figure.measures:
+            label = measure.replace(" ", "\n")
+            values[label] = rows.loc[rows["measure"] == measure, "value"].to_numpy()
+        figures.plot_distributions(ax, values, paper_figure.axis_label)
     caption = (
         f"{chen.PARTICIPANTS:,} simulated participants in each design, with parameters drawn from the paper’s Table "
         "3. Diamonds are means. In Figure 4, each stage offers only its own two outcomes."
@@ -43,37 +55,49 @@ def chen_picture(simulated: pd.DataFrame) -> Picture:
 
 
 def agreement_picture(predictions: pd.DataFrame, gaps: pd.DataFrame) -> Picture:
+    """Draw a panel for each published fit of ADIT and EXIT, with our predictions against the printed ones."""
     fits = [published_fits()[key] for key in gaps["fit"]]
     titles = [f"{fit.name}\n{fit.design}" for fit in fits]
     figure, axes = figures.panels(titles, columns=4, height=2.3)
     for ax, key, gap in zip(axes, gaps["fit"], gaps["gap"], strict=True):
-        own = predictions.loc[predictions["fit"] == key]
+        cells = predictions.loc[predictions["fit"] == key]
         ax.plot([0, 1], [0, 1], color=figures.GREY, linewidth=0.8)
-        ax.plot(own["printed"], own["ours"], "o", color=figures.BLUE, markersize=3, alpha=0.8)
-        ax.text(0.03, 0.9, f"gap {share(gap, 3)}", fontsize=8.5)
+        ax.plot(cells["printed"], cells["ours"], "o", color=figures.BLUE, markersize=3, alpha=0.8)
+        ax.text(x=0.03, y=0.9, s=f"gap {share(gap, 3)}", fontsize=8.5)
         ax.set(xlabel="Printed", ylabel="Ours", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     caption = "Each printed prediction against ours, at the published parameters. The gap is the largest difference."
     return Picture("kruschke_predictions", figure, caption)
 
 
 def neglect_picture(predictions: pd.DataFrame) -> Picture:
-    structure = structure_of(load_design(published_fits()[NEGLECT].design))
-    cues = structure.design.cues
-    own = predictions.loc[(predictions["fit"] == NEGLECT) & (predictions["role"] == "R")].set_index("item")
-    own, places = own.loc[["none", *cues]], np.arange(len(cues) + 1)
-    shown = np.column_stack([structure.count, structure.count[:, None] * structure.present])
-    rare = structure.feedback == structure.design.outcomes.index("R")
-    true = shown[rare].sum(axis=0) / shown[structure.is_training].sum(axis=0)
+    """Draw how often people and ADIT choose the rare outcome for each cue alone, beside its true probability."""
+    design = load_design(published_fits()[NEGLECT].design)
+    rare_shares = predictions.loc[(predictions["fit"] == NEGLECT) & (predictions["role"] == "R")]
+    rare_shares = rare_shares.set_index("item").loc[["none", *design.cues]]
+    places = np.arange(len(rare_shares))
+    left_edges = places - _BAR_WIDTH / 2
+    right_edges = places + _BAR_WIDTH / 2
+    true_probabilities = _probabilities_of_rare(design)
 
     figure, (ax,) = figures.panels([""], height=2.9, width=7)
-    ax.bar(places, own["observed"], color="#DDE1E6", width=0.7, label="people")
-    ax.hlines(true, places - 0.35, places + 0.35, color="black", linewidth=1.2, label="true probability")
-    ax.plot(places - 0.1, own["printed"], "s", color=figures.ORANGE, markersize=5, label="ADIT, printed")
-    ax.plot(places + 0.1, own["ours"], "o", color=figures.BLUE, markersize=5, label="ADIT, ours")
-    ax.set_xticks(places, ["no cue", *cues])
+    ax.bar(places, rare_shares["observed"], color=_PALE_GREY, width=_BAR_WIDTH, label="people")
+    ax.hlines(true_probabilities, left_edges, right_edges, color="black", linewidth=1.2, label="true probability")
+    printed = rare_shares["printed"]
+    ax.plot(places - _MARKER_OFFSET, printed, "s", color=figures.ORANGE, markersize=5, label="ADIT, printed")
+    ax.plot(places + _MARKER_OFFSET, rare_shares["ours"], "o", color=figures.BLUE, markersize=5, label="ADIT, ours")
+    ax.set_xticks(places, ["no cue", *design.cues])
     ax.set(ylabel="Share of the rare outcome", ylim=(0, 0.8))
     caption = (
         "Base-rate neglect in Experiment 4 of Kruschke (1996). Given s2 or s3 alone, the two outcomes are equally "
         "likely, and yet people choose the rare one."
     )
     return Picture("base_rate_neglect", figures.legend(figure), caption)
+
+
+def _probabilities_of_rare(design: Design) -> np.ndarray:
+    """Give the probability of the rare outcome in training: first its base rate, and then given each cue."""
+    structure = structure_of(design)
+    showings_by_cue = structure.count[:, None] * structure.present
+    showings = np.column_stack([structure.count, showings_by_cue])
+    is_rare = structure.feedback == design.outcomes.index("R")
+    return showings[is_rare].sum(axis=0) / showings[structure.is_training].sum(axis=0)
