@@ -33,6 +33,12 @@ class Biased(Learner):
         return (1 - self.bias) + (2 * self.bias - 1) * (trial.base_rates < 0.5)
 
 
+class Reckless(RescorlaWagner):
+    """Allows learning rates at which the weights grow without limit."""
+
+    parameters = (Parameter("learning_rate", 0, 9, 0.1), RescorlaWagner.parameters[1])
+
+
 def test_the_findings_are_those_of_the_review_with_their_marks(shared):
     review = pd.read_csv(shared / "findings.csv", index_col="id")
     stated = [finding.stated for finding in load_findings()]
@@ -149,12 +155,22 @@ def test_a_tie_does_not_pass_by_the_luck_of_a_few_trial_orders(tmp_path):
 
 
 def test_nothing_holds_where_learning_diverges():
-    class Reckless(RescorlaWagner):
-        parameters = (Parameter("learning_rate", 0, 9, 0.1), RescorlaWagner.parameters[1])
-
     effects = measure_effects(Reckless(), load_findings(["blocking"]), np.array([[0.1, 4], [9, 4]]), [4], seed=0)
     assert effects.diverged.tolist() == [False, True]
     assert effects.holds()[:, 0].tolist() == [True, False]
+
+
+def test_a_diverged_model_gets_no_credit_for_lacking_an_effect_that_people_lack(tmp_path):
+    absent = '[[absent]]\nname = "rare on I"\nitem = "I"\nchoice = "R"\n'
+    finding = own_finding(tmp_path, RARE_WINS + absent)
+    effects = measure_effects(Reckless(), finding, np.array([[0.1, 4], [9, 4]]), [4], seed=0)
+    assert effects.diverged.tolist() == [False, True]
+    assert effects.as_in_people()[:, 1].tolist() == [True, False]
+
+
+def test_a_refusal_in_python_names_the_argument_and_not_a_flag():
+    with pytest.raises(InputError, match="^sets must be from 1"):
+        findings(sets=0)
 
 
 def test_a_model_without_bars_is_neither_fitted_nor_tried_on_them():
