@@ -71,7 +71,8 @@ def test_a_file_that_is_held_for_a_moment_costs_nothing(tmp_path, monkeypatch):
 
     held_at_times("open"), held_at_times("replace")
     log = complete_run(study, "p1")
-    assert len(load_data(study).trials) == log.design.length and calls["replace"] > 2
+    assert len(load_data(study).trials) == log.design.length
+    assert calls["replace"] > 2
 
 
 def test_a_file_that_stays_held_stops_the_run_with_advice(tmp_path, monkeypatch):
@@ -109,7 +110,8 @@ def test_a_folder_that_refuses_locks_still_guards_a_run(tmp_path, monkeypatch, r
     monkeypatch.setattr(fcntl, "flock", refuse_in_study)
     monkeypatch.setattr("ibre.experiment.study.runs.locks.user_cache_path", lambda *_, **__: tmp_path / "cache")
     with start_run(study, "p1"):
-        assert study_status(study).runs["status"].item() == "running" and (tmp_path / "cache").exists()
+        assert study_status(study).runs["status"].item() == "running"
+        assert (tmp_path / "cache").exists()
     RunLog.resume(study, "p1").__exit__(None, None, None)
 
 

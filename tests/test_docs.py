@@ -62,10 +62,12 @@ def test_the_python_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(blocks("README.md", "python")[0], names)
-    assert (tmp_path / "results" / "fits.csv").exists() and (tmp_path / "results" / "choice_tests.csv").exists()
+    assert (tmp_path / "results" / "fits.csv").exists()
+    assert (tmp_path / "results" / "choice_tests.csv").exists()
     assert "These data are simulated from corner" in (tmp_path / "results" / "report.html").read_text("utf-8")
     exec(blocks("docs/python.md", "python")[0], names)
-    assert (tmp_path / "inside" / "trace.csv").exists() and "<img" in names["comparison"]._repr_html_()
+    assert (tmp_path / "inside" / "trace.csv").exists()
+    assert "<img" in names["comparison"]._repr_html_()
     exec(blocks("docs/models.md", "python")[0], names)
     assert names["trials"]["participant"].nunique() == 1000
 

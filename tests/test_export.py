@@ -36,7 +36,8 @@ def test_an_export_reads_back_the_same_and_holds_nothing_personal(tmp_path, ibre
     complete_run(study, "SecretPilot", "pilot")
     before, out = analyse(study), study / "shared"
     ibre("export", study, "--out", out)
-    assert len(before.exclusions) and len(load_data(study).trials) == len(before.data.trials)
+    assert len(before.exclusions)
+    assert len(load_data(study).trials) == len(before.data.trials)
     for name, table in analyse(out).tables().items():
         if "participant" not in table:
             pd.testing.assert_frame_equal(table, before.tables()[name])
@@ -44,8 +45,10 @@ def test_an_export_reads_back_the_same_and_holds_nothing_personal(tmp_path, ibre
         assert not re.search(r"(?i)secret|booth|\d{4}-\d\d-\d\d|\d\d:\d\d", file.name + file.read_text("utf-8"))
 
     description = json.loads((out / "dataset_description.json").read_text("utf-8"))
-    assert "schema.org" in description["@context"] and description["@type"] == "Dataset"
-    assert description["name"] and description["description"]
+    assert "schema.org" in description["@context"]
+    assert description["@type"] == "Dataset"
+    assert description["name"]
+    assert description["description"]
     (file,) = (out / "data").iterdir()  # the validator reads any JSON file there as metadata
     assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+_)+data\.csv", file.name)
     columns = file.read_text("utf-8").partition("\n")[0].split(",")
@@ -91,7 +94,8 @@ def test_a_seed_repeats_the_new_ids_but_does_not_give_them_away(tmp_path):
     later = tuple(each.with_run(seed=each.run.seed + 1) for each in data.records)
     for name, source in (("a", data), ("b", data), ("c", replace(data, records=later))):
         tables.append(load_data(export_study(source, tmp_path / name, seed=1, allow_linkable=True)).trials)
-    assert tables[0].equals(tables[1]) and not tables[0].equals(tables[2])
+    assert tables[0].equals(tables[1])
+    assert not tables[0].equals(tables[2])
 
 
 def test_the_rule_keeps_its_sample_without_old_ids_reasons_or_private_answers(tmp_path, ibre):
@@ -119,7 +123,8 @@ def test_the_rule_keeps_its_sample_without_old_ids_reasons_or_private_answers(tm
     assert "Left out the answers to age, favourite" in ibre("export", study, "--out", tmp_path / "none")
     assert "Did you mean 'age'" in ibre("export", study, "--out", tmp_path / "age", "--answer", "ag", fails=True)
     ibre("export", study, "--out", tmp_path / "age", "--answer", "age")
-    assert kept(tmp_path / "none") == kept(tmp_path / "age") == kept(study) and len(kept(study)) == SHORT.length
+    assert kept(tmp_path / "none") == kept(tmp_path / "age") == kept(study)
+    assert len(kept(study)) == SHORT.length
     assert not re.search(r"(?i)secret|seizure|moved|teal|mauve|favourite", text_of(tmp_path / "age"))
     assert not re.search(r"\bage\b", text_of(tmp_path / "none"))
     assert sorted(load_data(tmp_path / "age").answers["age"]) == ["17", "30", "31", "32"]
@@ -140,12 +145,15 @@ def test_an_export_remembers_pilots_models_and_watching(tmp_path, ibre):
         complete_run(study, kind, kind)
     ibre("export", study, "--out", tmp_path / "mixed", "--include", "pilot", "autopilot")
     data = load_data(tmp_path / "mixed")
-    assert {"pilot", "autopilot"} < data.kinds and len(data.participants) == 3 and data.designs[0].name == "実験1"
+    assert {"pilot", "autopilot"} < data.kinds
+    assert len(data.participants) == 3
+    assert data.designs[0].name == "実験1"
     assert "Some are simulated" in (tmp_path / "mixed" / "dataset_description.json").read_text("utf-8")
 
     ibre("export", STORED / "simulated", "--out", tmp_path / "model")
     table = tmp_path / "model" / "data" / "study-ibre_data.csv"
-    assert set(pd.read_csv(table)["kind"]) == {"simulated"} and load_data(table).records[0].about["model"] == "exit"
+    assert set(pd.read_csv(table)["kind"]) == {"simulated"}
+    assert load_data(table).records[0].about["model"] == "exit"
     ibre("export", STORED / "imported", "--out", tmp_path / "watched")
     trials = load_data(tmp_path / "watched").trials
     assert (trials["watched"] == (trials["phase"] == "training")).all()
@@ -165,5 +173,6 @@ def test_groups_and_ratings_are_exported_and_a_labs_own_columns_are_not(tmp_path
     trials = schedule(SHORT, participants=2).assign(response="C", confidence=7, email="someone@example.org")
     trials["group"] = trials["participant"].map({"1": "slow", "2": "fast"})
     data = load_data(export_study(Dataset.from_table(trials), tmp_path / "out"))
-    assert [each.group for each in data.samples] == ["fast", "slow"] and set(data.trials["confidence"]) == {7}
+    assert [each.group for each in data.samples] == ["fast", "slow"]
+    assert set(data.trials["confidence"]) == {7}
     assert "example.org" not in text_of(tmp_path / "out")

@@ -75,7 +75,8 @@ def test_an_interrupted_simulation_leaves_nothing(tmp_path, ibre):
 def test_simulate_refuses_what_could_not_be_read_and_names_a_size_that_can(tmp_path, ibre, monkeypatch, limit, value):
     monkeypatch.setattr(rehearsal, limit, value)
     message = ibre(*SIMULATE, 100_000, "--out", tmp_path / "s", fails=True)
-    assert "too many to analyse" in message and not (tmp_path / "s").exists()
+    assert "too many to analyse" in message
+    assert not (tmp_path / "s").exists()
     ibre(*SIMULATE, message.rstrip(".").split()[-1], "--out", tmp_path / "s")
     size = len(load_data(tmp_path / "s").trials)
     size = size if limit == "MAX_ROWS" else (tmp_path / "s" / "data" / "simulated.csv").stat().st_size

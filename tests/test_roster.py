@@ -29,9 +29,11 @@ def test_a_run_that_is_near_the_data_but_not_in_it_stops_with_its_name(tmp_path,
     assert_stops(study, path.stem, "unclear")
     withdrawn = shutil.copytree(study, tmp_path / "other")
     withdraw(withdrawn, "b")
-    assert sample(withdrawn) == ["a"] and not study_status(withdrawn).problems
+    assert sample(withdrawn) == ["a"]
+    assert not study_status(withdrawn).problems
     merge_studies([study, study / place], study)
-    assert sample(study) == ["a", "b"] and not study_status(study).problems
+    assert sample(study) == ["a", "b"]
+    assert not study_status(study).problems
 
 
 def test_a_data_folder_without_its_study_file_is_not_dropped(tmp_path):
@@ -70,9 +72,12 @@ def test_backups_rehearsals_and_results_inside_a_study_change_nothing(tmp_path):
     shutil.copytree(STORED / "export", study / "shared")
     (study / "notes.json").write_text('{"format": 1}', "utf-8")
     data = load_data(study)
-    assert data.participants == ["a", "b"] and data.left_out == (("simulated.csv", "simulated"),)
+    assert data.participants == ["a", "b"]
+    assert data.left_out == (("simulated.csv", "simulated"),)
     status = study_status(study)
-    assert not status.problems and "1 file(s) are further copies" in status.notes[0] and "export" in status.notes[1]
+    assert not status.problems
+    assert "1 file(s) are further copies" in status.notes[0]
+    assert "export" in status.notes[1]
 
 
 def test_a_fuller_copy_beside_the_data_is_not_passed_over(tmp_path):
@@ -89,7 +94,8 @@ def test_a_withdrawal_holds_everywhere_and_an_older_copy_cannot_undo_it(tmp_path
     assert "leading zeros" in ibre("withdraw", study, "7", fails=True)
     ibre("withdraw", study, "007", "--reason", "asked by letter")
     (kept,) = (study / "data" / "withdrawn").glob("*.csv")
-    assert kept.read_bytes() == (older / "data" / kept.name).read_bytes() and not list(study.glob("data/007*.csv"))
+    assert kept.read_bytes() == (older / "data" / kept.name).read_bytes()
+    assert not list(study.glob("data/007*.csv"))
     assert "007: withdrawn: asked by letter" in ibre("status", study)
     assert load_data(study).left_out == (("007", "withdrawn"),)
     assert "withdrawn" in ibre("analyse", kept, "--out", tmp_path / "results", fails=True)
@@ -120,7 +126,8 @@ def test_erasing_asks_and_then_leaves_no_trial_in_any_copy_or_backup(tmp_path, i
         assert not [path for path, raw in contents(folder).items() if b"\nb," in raw or file.stem in path]
         assert load_data(folder).left_out == (("b", "withdrawn, and erased"),)
     shutil.copytree(booth, study, dirs_exist_ok=True)
-    assert sample(study) == ["a"] and "--erase again" in study_status(study).problems[0]
+    assert sample(study) == ["a"]
+    assert "--erase again" in study_status(study).problems[0]
 
 
 def test_a_withdrawn_id_that_turns_up_on_another_computer_is_a_question(tmp_path):
@@ -150,7 +157,8 @@ def test_people_in_an_imported_table_can_be_renamed_withdrawn_and_erased(tmp_pat
     withdraw(study, second, erase=True)
     merge_studies([older, study], tmp_path / "merged")
     for folder in (study, tmp_path / "merged"):
-        assert sample(folder) == [third, "x"] and not study_status(folder).problems
+        assert sample(folder) == [third, "x"]
+        assert not study_status(folder).problems
         assert second not in set(pd.read_csv(folder / "data" / "imported.csv")["participant"])
 
 
@@ -168,9 +176,11 @@ def test_a_rename_reaches_the_files_and_the_rule_and_frees_the_old_id(tmp_path, 
     merge_studies([older, study], tmp_path / "merged")
     for folder in (study, tmp_path / "merged", tmp_path):
         data = load_data(folder)
-        assert data.participants == ["007", "070", "a"] and data.excluded() == {"007": "fire alarm"}
+        assert data.participants == ["007", "070", "a"]
+        assert data.excluded() == {"007": "fire alarm"}
     shown = ibre("status", study)
-    assert "070 was renamed to 007" in shown and "007: excluded: fire alarm" in shown
+    assert "070 was renamed to 007" in shown
+    assert "007: excluded: fire alarm" in shown
 
 
 @pytest.mark.parametrize(
@@ -197,7 +207,8 @@ def test_two_people_with_one_id_are_refused_until_one_is_renamed(tmp_path):
         rename(tmp_path, "p1", "p2")
     rename(tmp_path, next(two.glob("data/*.csv")).name, "p2")
     merge_studies([two, one], tmp_path / "merged")
-    assert sample(tmp_path / "merged") == ["p1", "p2"] and load_data(tmp_path / "merged").excluded() == {"p1": "asleep"}
+    assert sample(tmp_path / "merged") == ["p1", "p2"]
+    assert load_data(tmp_path / "merged").excluded() == {"p1": "asleep"}
 
 
 def test_an_id_edited_by_hand_in_one_copy_never_counts_twice(tmp_path):
@@ -231,7 +242,8 @@ def test_the_fuller_copy_wins_in_either_order_and_the_sources_stay_as_they_were(
     (newer / "pictures").mkdir(), (newer / "pictures" / "cat.png").write_bytes(b"cat")
     before = contents(tmp_path / "in")
     merge_studies([older, newer][::order], tmp_path / "merged")
-    assert len(load_data(tmp_path / "merged").trials) == SHORT.length and contents(tmp_path / "in") == before
+    assert len(load_data(tmp_path / "merged").trials) == SHORT.length
+    assert contents(tmp_path / "in") == before
     assert (tmp_path / "merged" / "pictures" / "cat.png").exists()
     with pytest.raises(InputError, match="not empty"):
         merge_studies([older], newer / "pictures")
@@ -250,8 +262,15 @@ def test_a_run_that_was_resumed_in_two_places_is_refused(tmp_path, box):
     assert contents(tmp_path) == before
 
 
-def test_studies_side_by_side_must_agree_on_exclusions(tmp_path):
-    edit_study(shutil.copytree(study_of(tmp_path / "a", "p1"), tmp_path / "b"), min_accuracy=0.5)
+def test_a_run_that_lacks_only_its_last_trial_is_unfinished(tmp_path):
+    study = study_of(tmp_path, "a")
+    run(study, "b", SHORT.length - 1)
+    assert load_data(study).left_out == (("b", f"unfinished: {SHORT.length - 1} of {SHORT.length} trials"),)
+
+
+@pytest.mark.parametrize("key", [{"min_accuracy": 0.5}, {"last_blocks": 2}, {"missing": '"keep"'}])
+def test_studies_side_by_side_must_agree_on_exclusions(tmp_path, key):
+    edit_study(shutil.copytree(study_of(tmp_path / "a", "p1"), tmp_path / "b"), **key)
     assert_stops(tmp_path, "different [exclusion] settings")
 
 
@@ -265,7 +284,8 @@ def test_status_shows_someone_at_chance_who_is_too_fast(tmp_path, ibre):
     file = run(study, "hasty", 999).with_suffix(".csv")
     pd.read_csv(file).assign(rt_ms=80).to_csv(file, index=False)
     shown = ibre("status", study)
-    assert "hasty was not reliably above chance" in shown and "hasty was too fast" in shown
+    assert "hasty was not reliably above chance" in shown
+    assert "hasty was too fast" in shown
     assert "No problems" not in shown
 
 
@@ -283,7 +303,8 @@ def test_labels_never_split_a_design_and_the_original_is_the_first_version(tmp_p
         "short": ["y", "z"],
         "short (version 2)": ["a"],
     }
-    assert data.designs[0].title == "New" and "labels" in data.notes[0]
+    assert data.designs[0].title == "New"
+    assert "labels" in data.notes[0]
 
 
 def test_a_design_file_stands_in_for_the_stored_one_or_is_refused(tmp_path):
@@ -372,4 +393,5 @@ def test_status_counts_every_condition_and_names_open_questions(tmp_path):
         log.update(answers={})
     status = study_status(study)
     assert status.counts().set_index("group")["finished"].to_dict() == {"slow": 0, "fast": 0} | {log.run.condition: 1}
-    assert "closing questions" in status.problems[0] and set(load_data(study).trials["group"]) == {log.run.condition}
+    assert "closing questions" in status.problems[0]
+    assert set(load_data(study).trials["group"]) == {log.run.condition}

@@ -82,7 +82,8 @@ def test_a_run_killed_at_any_point_resumes_with_each_trial_once(tmp_path, seed):
     time.sleep(delay)
     child.kill()
     child.join()
-    assert child.exitcode < 0 and study_status(study).runs["status"].item() == "interrupted"
+    assert child.exitcode < 0
+    assert study_status(study).runs["status"].item() == "interrupted"
     file = next((study / "data").glob("*.csv"))
     before = file.read_bytes()
     assert before.count(b"\n") - 1 >= begun.value - 1  # each trial was on disk before the next began
@@ -141,7 +142,9 @@ def test_a_full_disk_stops_the_run_and_keeps_every_earlier_trial(tmp_path):
     child.join()
     assert not messages.empty()
     message, done = messages.get()
-    assert "Cannot save" in message and "--resume" in message and done > 10
+    assert "Cannot save" in message
+    assert "--resume" in message
+    assert done > 10
     assert finish(study, "p1").run.sittings[1].first_trial == done + 1
     assert_whole(study, "p1")
 
@@ -229,7 +232,8 @@ def test_three_computers_merge_balanced_and_a_shared_id_is_named(tmp_path, monke
     for computer in "abc":
         shutil.copytree(tmp_path / "all" / computer, merged, dirs_exist_ok=True)
     counts = study_status(merged).runs.groupby(["computer", "design"]).size()
-    assert len(counts) == 9 and counts.between(3, 4).all()
+    assert len(counts) == 9
+    assert counts.between(3, 4).all()
     for folder in (merged, tmp_path / "all"):
         assert {each.design.name: len(each) for each in load_data(folder).samples} == Counter(sum(orders, []))
 
@@ -261,7 +265,8 @@ def test_editing_the_study_or_its_design_never_changes_earlier_data(tmp_path):
     pd.testing.assert_frame_equal(load_data(study).trials, before)
     complete_run(study, "p2")
     data = load_data(study)
-    assert [each.name for each in data.designs] == ["mine", "mine (version 2)"] and "edited" in data.notes[0]
+    assert [each.name for each in data.designs] == ["mine", "mine (version 2)"]
+    assert "edited" in data.notes[0]
 
 
 def test_every_trial_is_synced(tmp_path, monkeypatch):
@@ -285,7 +290,9 @@ def test_a_persons_schedule_is_a_secret_and_a_models_repeats(tmp_path):
             return log.run
 
     first, second = run("a", "person"), run("b", "person")
-    assert first.schedule != second.schedule and first.secret_seed and first.seed > 2**80
+    assert first.schedule != second.schedule
+    assert first.secret_seed
+    assert first.seed > 2**80
     assert run("a", "simulated").schedule == run("b", "simulated").schedule
 
 
@@ -295,4 +302,5 @@ def test_a_declined_consent_leaves_the_id_free(tmp_path):
         log.update(status="declined")
     stop_at(start_run(study, "p1"), 5)
     finish(study, "p1")
-    assert set(load_data(study).trials["participant"]) == {"p1"} and not study_status(study).problems
+    assert set(load_data(study).trials["participant"]) == {"p1"}
+    assert not study_status(study).problems

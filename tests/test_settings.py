@@ -61,7 +61,9 @@ def test_conditions_are_allocated_like_designs_and_analysed_apart(tmp_path):
     data = load_data(study)
     assert sorted((each.design.name, each.group) for each in data.samples) == sorted(given[:3])
     shared, *own = procedure_paragraphs(data)
-    assert "blank screen of 500 ms" in shared and "Feedback" not in shared and len(own) == 2
+    assert "blank screen of 500 ms" in shared
+    assert "Feedback" not in shared
+    assert len(own) == 2
     assert [("condition keys" in each, "space bar" in each, "3000 ms" in each) for each in sorted(own)] == [
         (True, True, False),
         (False, False, True),
@@ -83,7 +85,8 @@ def test_a_format_1_study_under_way_keeps_its_procedure_and_its_designs(tmp_path
         assert each.settings.model_dump(exclude={"designs", "procedure"}) == begun.run.settings.model_dump(
             exclude={"designs", "procedure"}
         )
-    assert not kruschke.settings.by_keys and medin.design == then != load_design("medin1988")
+    assert not kruschke.settings.by_keys
+    assert medin.design == then != load_design("medin1988")
 
 
 def test_a_record_names_nobody_else(tmp_path):
