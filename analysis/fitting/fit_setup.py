@@ -74,7 +74,7 @@ def drop_unresponsive(
     kept = []
     dropped = []
     for sample in samples:
-        responded = Target(sample).scored(estimator.likelihood).any(axis=1)
+        responded = Target(sample).scored(estimator.likelihood).sum(axis=1) > 0
         if responded.any():
             kept.append(sample.take(responded))
         for participant in sample.participants[~responded]:

@@ -44,7 +44,7 @@ class Lean:
 
     def trials(self, sample: Sample) -> np.ndarray:
         """Mark the trials that it bears on, as participants x trials."""
-        chosen = self.sides.any(axis=(1, 2))[sample.slots]
+        chosen = (self.sides.sum(axis=(1, 2)) > 0)[sample.slots]
         if self.blocks:
             first, last = self.blocks
             blocks = sample.blocks
@@ -172,7 +172,7 @@ class _RepeatedResponses:
         pairs = _sum_over_pairs(self.counted)
         covariance = np.average(products, weights=_QUADRATURE_WEIGHTS) / max(pairs, _LEAST_DIVISOR)
         variance = (self.counted * self.mean * (1 - self.mean)).sum() / max(self.counted.sum(), _LEAST_DIVISOR)
-        return covariance, variance
+        return float(covariance), float(variance)
 
 
 def _sum_over_pairs(values: np.ndarray) -> np.ndarray:
