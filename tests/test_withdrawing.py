@@ -1,5 +1,6 @@
 """Withdrawn people stay out, and an erasure removes all that is theirs and nothing else."""
 
+import shlex
 import shutil
 import zipfile
 
@@ -201,3 +202,44 @@ def test_one_run_given_by_name_is_under_the_rule_and_knows_nothing_of_the_others
     assert load_data(kept).excluded() == {}
     with pytest.raises(InputError, match="leaves nobody"):
         analyse(excluded)
+
+
+def test_the_advice_to_erase_in_a_booth_picks_the_right_person_after_two_ids_were_swapped(tmp_path, ibre):
+    booth = study_of(tmp_path / "booth", "001", "002")
+    everyone = tmp_path / "everyone"
+    merge_studies([booth], everyone)
+    for old, new in (("001", "spare"), ("002", "001"), ("spare", "002")):
+        rename(everyone, old, new)
+    assert "may know them as 002" in ibre("withdraw", everyone, "001", "--erase", "--yes")
+    (note,) = merge_studies([booth], everyone).notes
+    ibre(*shlex.split(note.split("`")[1])[1:], "--yes")
+    assert sample(booth) == ["001"]
+    assert merge_studies([booth], everyone).notes == ()
+    assert sample(everyone) == ["002"]
+
+
+def test_an_id_within_a_name_and_an_archive_that_cannot_be_read_are_listed(tmp_path):
+    study = study_of(tmp_path, "007", "008")
+    for name, text in {"P007.pdf": "", "a.txt": "sub007 late", "b.txt": "1007 0.007", "old.tar.gz": ""}.items():
+        (study / name).write_text(text, "utf-8")
+    assert {path.name for path in withdraw(study, "007", erase=True).left} == {"P007.pdf", "a.txt", "old.tar.gz"}
+
+
+def test_a_backup_of_the_whole_study_inside_it_hears_of_a_withdrawal(tmp_path):
+    study = study_of(tmp_path / "study", "a", "b")
+    shutil.move(shutil.copytree(study, tmp_path / "copy"), study / "backup")
+    withdraw(study, "b")
+    assert sample(study / "backup") == ["a"]
+
+
+def test_a_report_hides_a_former_id_in_a_reason(tmp_path):
+    study = study_of(tmp_path / "study", "a", "JSmith")
+    rename(study, "JSmith", "003")
+    edit_study(study, participants={"003": "was typed as JSmith"})
+    write_report(tmp_path / "results", analyse(study))
+    assert "was typed as […]" in (tmp_path / "results" / "report.html").read_text("utf-8")
+
+
+def test_a_finished_run_whose_file_is_gone_is_called_missing(tmp_path):
+    run(study_of(tmp_path), "a").with_suffix(".csv").unlink()
+    assert_stops(tmp_path, "is missing, though its run finished")

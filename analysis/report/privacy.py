@@ -52,7 +52,7 @@ def rule_settings(rule: ExclusionRule) -> dict[str, Any]:
 
 def known_ids(data: Dataset) -> set[str]:
     """Collect every ID that the data know of, whether or not the person is analysed."""
-    ids = {*data.participants, *data.origins, *data.rule.participants}
+    ids = {*data.participants, *data.former_ids, *data.rule.participants}
     ids.update(participant for participant, _ in data.left_out)
     return {same_id(participant) for participant in ids}
 
@@ -60,8 +60,7 @@ def known_ids(data: Dataset) -> set[str]:
 def without_ids(text: str, ids: Collection[str]) -> str:
     """Hide the IDs in a text that a researcher typed. The `ids` come from `known_ids`.
 
-    Every word with a digit in it is hidden too, since people write 7 or P7 for 007, and an ID may have been corrected
-    since the text was typed.
+    Every word with a digit in it is hidden too, since people write 7 or P7 for 007.
 
     Examples
     --------

@@ -37,8 +37,9 @@ class Dataset:
         counts and name no participant.
     rule : the study's exclusion rule
     answers : participants x questions, as text
-    origins : for each ID in `trials` or `left_out`, a key that says which stored run or table row it came from.
+    origins : for each ID in `trials`, a key that says which stored run or table it came from.
         It is empty unless the data were loaded from disk.
+    former_ids : IDs that have since been corrected, which a report must hide as it does the present ones
     """
 
     trials: pd.DataFrame
@@ -49,6 +50,7 @@ class Dataset:
     rule: ExclusionRule = field(default_factory=ExclusionRule)
     answers: pd.DataFrame = field(default_factory=pd.DataFrame)
     origins: Mapping[str, str] = field(default_factory=dict)
+    former_ids: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         sizes = [f"{len(sample):,} in {sample.name}" for sample in self.samples]

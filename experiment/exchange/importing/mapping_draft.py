@@ -218,6 +218,8 @@ def _codes_section(section_name: str, design_names: Sequence[str] | None, codes:
         advice = f"The design has {', '.join(design_names)}. {advice}"
     section = tomlkit.table()
     add_comment(section, advice)
+    if design_names and not codes:
+        add_comment(section, f'Add a line for each code in the column that you choose, as in x = "{design_names[0]}".')
     for code in list(codes)[:_MOST_CODES]:
         section[code] = codes[code]
     if len(codes) > _MOST_CODES:

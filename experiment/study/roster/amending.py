@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..names import file_name
+from ..names import DATA_FOLDER, STUDY_FILE, file_name
 from ..runs.changes import Change, ChangeHistory, write_change
 from ..runs.discovery import survey
 from ..runs.locks import study_lock
@@ -72,10 +72,17 @@ def record_change(roster: Roster, member: Member, change: Change) -> ChangeHisto
     Returns the history with the change in it.
     """
     _list_people_of_older_tables(roster, member)
-    for study in sorted(member.studies) or roster.found.studies[:1]:
+    studies = sorted(member.studies) or roster.found.studies[:1]
+    for study in dict.fromkeys([*studies, *_backups_of(member)]):
         if change not in roster.changes_in(study):
             write_change(study, change)
     return ChangeHistory([*roster.history.changes, change])
+
+
+def _backups_of(member: Member) -> list[Path]:
+    """Find the whole copies of a study, inside it, that hold the person. One may later be used as a study itself."""
+    folders = {copy.files.record.parent for copy in member.copies if not copy.files.in_data}
+    return sorted(data.parent for data in folders if data.name == DATA_FOLDER and data.with_name(STUDY_FILE).exists())
 
 
 def _list_people_of_older_tables(roster: Roster, member: Member) -> None:

@@ -53,6 +53,7 @@ def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = ()
         notes=(*data.notes, *versions.notes, *_notes(roster, records)),
         answers=answers_of(data, records),
         origins={member.participant: person_key(member.subject) for members in counted.values() for member in members},
+        former_ids=tuple(change.was for change in roster.history.changes if change.was),
         rule=rule,
     )
     return data.only([*names, *versions.chosen]) if names or given else data

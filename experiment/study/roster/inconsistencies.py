@@ -1,7 +1,7 @@
 """What can leave it unclear who is in a sample. Each message says how to settle the question."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -85,10 +85,7 @@ def account_for_changes(roster: Roster) -> None:
         name = history.present_id(subject, history.of(subject)[-1].participant)
         if subject in present:
             if history.is_erased(subject):
-                roster.remarks.append(
-                    f"{name} was erased, but {present[subject].copy.files.trials} still holds their trials. Use "
-                    "`ibre withdraw` with --erase again."
-                )
+                roster.remarks += _erased_but_present(roster, present[subject])
             continue
         # A table that does not count was not read, and a single file says nothing of the study's other runs.
         was_looked_for = subject.key in read_keys or (subject.key not in roster.copies and roster.found.studies)
@@ -97,6 +94,22 @@ def account_for_changes(roster: Roster) -> None:
         reason = withdrawal_reason(history.withdrawal(subject))
         if reason or was_looked_for:
             roster.members.append(Member(name, subject, (), reason or MISSING))
+
+
+def _erased_but_present(roster: Roster, member: Member) -> Iterator[str]:
+    """Give the command that erases someone from each study that still has them.
+
+    A study that has not heard of a rename knows them by another ID, which may now be somebody else's. So the command
+    names a run by its file, and a person in a table by that study's own ID for them.
+    """
+    for study, copy in {copy.files.study: copy for copy in reversed(member.copies)}.items():
+        if copy.record.run:
+            name = copy.files.record.stem
+        else:
+            own_history = ChangeHistory(roster.changes_in(study) if study else ())
+            name = own_history.present_id(member.subject, member.subject.id_in_table)
+        advice = f'Use --erase again: `ibre withdraw "{study}" "{name}" --erase`.' if study else "Delete them there."
+        yield f"{member.participant} was erased, but {copy.files.trials} still holds their trials. {advice}"
 
 
 def _lost_hold(roster: Roster, subject: Subject, name: str) -> str:
@@ -145,10 +158,11 @@ def find_shared_ids(roster: Roster, kinds: Collection[str]) -> None:
                 "by its file's name."
             )
     for change in roster.history.withdrawals():
-        namesakes = by_id.get(same_id(change.participant))
+        name = roster.history.present_id(change.subject, change.participant)
+        namesakes = by_id.get(same_id(name))
         if namesakes and not change.by_file:
             roster.problems.append(
-                f"{change.participant!r} was withdrawn, but {namesakes[0].copy.files.trials} is another run with that "
+                f"{name!r} was withdrawn, but {namesakes[0].copy.files.trials} is another run with that "
                 "ID. If it is the same person, use `ibre withdraw` again. If not, use `ibre rename`."
             )
 

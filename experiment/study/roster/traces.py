@@ -20,6 +20,8 @@ EXPORT = "an export, which has them under another ID if it was made before they 
 HISTORY = "a history of earlier versions of the files"
 NAMES_THEM = "names them"
 NOT_SEARCHED = "could not be searched"
+COMPRESSED = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".rds", ".rdata", ".rda", ".mat", ".parquet")
+"""Archives and data files whose text cannot be read as it stands. Zip files can."""
 
 
 def files_that_name(erasure: Erasure) -> dict[Path, str]:
@@ -61,9 +63,7 @@ class _Search:
 
     def __init__(self, ids: Collection[str], onsets: Collection[str]) -> None:
         self._forms = set(map(spreadsheet_form, ids))
-        words = "|".join(map(re.escape, sorted({*ids, *onsets})))
-        # The ID 002 is not in p002, 0.002 or 12:30:05.002, but it is in 002_notes.
-        self._pattern = re.compile(rf"(?<![^\W_])(?<!\d[.:])(?:{words})(?![^\W_])(?![.:]\d)", re.IGNORECASE)
+        self._pattern = re.compile("|".join(map(_standing_alone, sorted({*ids, *onsets}))), re.IGNORECASE)
 
     def is_in(self, text: str) -> bool:
         return bool(self._pattern.search(text))
@@ -74,7 +74,9 @@ class _Search:
             found = self.is_in(path.name) or any(map(self.is_in, _texts_in(path))) or self._has_rows_in(path)
         except (OSError, InputError, RuntimeError, zipfile.BadZipFile):  # A zip with a password raises RuntimeError.
             return NOT_SEARCHED
-        return NAMES_THEM if found else ""
+        if found:
+            return NAMES_THEM
+        return NOT_SEARCHED if path.suffix.lower() in COMPRESSED else ""
 
     def _has_rows_in(self, path: Path) -> bool:
         """A spreadsheet may have turned their ID into a plain number."""
@@ -83,6 +85,16 @@ class _Search:
                 ids = read_cells(path, ["participant"])["participant"].unique()
                 return any(spreadsheet_form(clean(participant)) in self._forms for participant in ids)
         return False
+
+
+def _standing_alone(word: str) -> str:
+    """Make a pattern for a word that is not part of a longer word or number.
+
+    So 002 is found in sub002 and 002_notes, but not in 1002, 0.002 or 12:30:05.002.
+    """
+    before = r"(?<!\d)(?<!\d[.:])" if word[0].isdigit() else r"(?<![^\W\d_])"
+    after = r"(?![.:]?\d)" if word[-1].isdigit() else r"(?![^\W\d_])"
+    return before + re.escape(word) + after
 
 
 def _texts_in(path: Path) -> Iterator[str]:

@@ -5,7 +5,7 @@ run's files are then moved to ``data/withdrawn``, or with an erasure deleted. Th
 person is out of the sample even if the rest is interrupted.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,11 +25,13 @@ class AffectedFiles(list[Path]):
     Attributes
     ----------
     left : after an erasure, the files and folders that may still hold the person, each with the reason
+    former_ids : their earlier IDs, by which another computer may still know them
     """
 
-    def __init__(self, files: Sequence[Path], left: dict[Path, str]) -> None:
+    def __init__(self, files: Sequence[Path], left: dict[Path, str], former_ids: Iterable[str]) -> None:
         super().__init__(files)
         self.left = left
+        self.former_ids = sorted(former_ids)
 
 
 def withdraw(
@@ -59,11 +61,12 @@ def withdraw(
         members, by_file = find_members(roster, participant)
         for member in members:
             check_idle(member)
+        former_ids = {name for member in members for name in roster.all_ids(member) - {member.participant}}
         if not erase:
             for member in members:
                 history = record_change(roster, member, _withdrawal(roster, member, reason, by_file, erase))
                 move_run(replace(member, reason=WITHDRAWN), history)
-            return AffectedFiles(_stored_files(members), {})
+            return AffectedFiles(_stored_files(members), {}, former_ids)
 
         erasure = Erasure(folder, roster, members)
         if not confirm(erasure.files):
@@ -71,7 +74,7 @@ def withdraw(
         for member in members:
             record_change(roster, member, _withdrawal(roster, member, reason, by_file, erase))
         erasure.carry_out()
-        return AffectedFiles(erasure.files, files_that_name(erasure))
+        return AffectedFiles(erasure.files, files_that_name(erasure), former_ids)
 
 
 def _withdrawal(roster: Roster, member: Member, reason: str, by_file: bool, erase: bool) -> Change:

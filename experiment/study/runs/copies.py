@@ -129,6 +129,11 @@ class StoredCopy:
     def _check_run_whole(self) -> None:
         design = self.record.designs[0]
         if self.record.session.status == "complete" and not is_finished(design, self.cells):
+            if not self.files.trials.exists():
+                raise InputError(
+                    f"{self.files.trials} is missing, though its run finished. If it was saved under another name or "
+                    "as a workbook, save it as that CSV file again. Otherwise restore it from a backup."
+                )
             planned = "more" if design.has_criterion else design.length
             raise InputError(
                 f"{self.files.trials} holds {len(self.cells)} trials, but its run finished with {planned}. {RESTORE}"

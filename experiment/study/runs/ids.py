@@ -38,7 +38,8 @@ class KnownRuns(dict[Path, Record]):
         return [path for path, record in self.items() if same_id(record.session.participant) == same_id(participant)]
 
     def is_withdrawn(self, participant: str) -> bool:
-        return any(same_id(change.participant) == same_id(participant) for change in self.history.withdrawals())
+        ids = (self.history.present_id(change.subject, change.participant) for change in self.history.withdrawals())
+        return same_id(participant) in map(same_id, ids)
 
 
 def runs_in(study: Path) -> KnownRuns:
