@@ -10,7 +10,7 @@ from .jobs import Runner
 from .papers import findings_report as findings_report
 from .papers import reproduction_report as reproduction_report
 from .papers.reproduction import reproduce
-from .papers.scoring import findings
+from .papers.scoreboard import findings
 from .planning import power_report as power_report
 from .planning import preview_report as preview_report
 from .planning import recovery_report as recovery_report

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..experiment import Dataset, InputError
 from ..experiment.files import write_whole
-from ..experiment.study.folder import check_outside_data
+from ..experiment.study.new_folders import check_outside_data
 from ..experiment.tables.tabular import csv_text
 from . import options
 from .printing import say, show_report, show_table

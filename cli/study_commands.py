@@ -65,9 +65,7 @@ def withdraw(
     files = experiment.withdraw(study, participant, reason, erase, confirm)
     if files.former_ids:
         earlier = " or ".join(files.former_ids)
-        say(
-            f"{participant} was renamed. Another computer may know them as {earlier}, so check the ID there."
-        )
+        say(f"{participant} was renamed. Another computer may know them as {earlier}, so check the ID there.")
     if not erase:
         say(f"{participant} is withdrawn. Their files are kept; --erase deletes them.")
         say("Reports and exports made before now still hold them, so make those again.")

@@ -11,8 +11,9 @@ from .exchange.importing import draft_mapping, import_study
 from .study.folder import init_study
 from .study.roster.loading import load_data
 from .study.roster.merging import merge_studies
+from .study.roster.renaming import rename
 from .study.roster.status import study_status
-from .study.roster.withdrawal import rename, withdraw
+from .study.roster.withdrawal import withdraw
 from .trials.dataset import Dataset
 from .trials.drawing import check_participants, draw_sample, schedule
 from .trials.exclusion import ExclusionRule

@@ -1,4 +1,4 @@
-"""Reading settings files, and writing files so that a power cut leaves them whole."""
+"""Reading text files, and writing files so that a power cut leaves them whole."""
 
 import codecs
 import errno
@@ -8,19 +8,14 @@ import os
 import sys
 import time
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
-
 from .errors import InputError
 from .toml_advice import advice
-
-FORMAT = 3
-"""The version of every file format that ibre stores. Each earlier one is read too."""
 
 MAX_BYTES = 500_000_000
 PATIENCE_S = 10
@@ -29,51 +24,7 @@ RETRY_S = 0.02
 DIGEST_LENGTH = 16
 
 
-class Strict(BaseModel):
-    """The base of everything read from a settings file. Unknown keys and NaN are errors."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-def any_case(key: str = "") -> BeforeValidator:
-    """Let a keyword be typed in any letter case. The keyword is the value itself, or its `key` if it is a table."""
-
-    def lower(value: Any) -> Any:
-        if isinstance(value, dict) and key in value:
-            return value | {key: lower(value[key])}
-        return value.lower() if isinstance(value, str) else value
-
-    return BeforeValidator(lower)
-
-
-Schema = TypeVar("Schema", bound=BaseModel)
 Result = TypeVar("Result")
-
-
-def validate(schema: type[Schema], content: Mapping[str, Any], where: object) -> Schema:
-    """Build `schema` from a file's content, or name the first key that is wrong."""
-    version = content.get("format", FORMAT)
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{where} has format {version}, which is newer than this ibre reads. Upgrade ibre.")
-    try:
-        return schema.model_validate(content)
-    except ValidationError as error:
-        raise InputError(f"{where}: {_first_mistake(error)}") from None
-
-
-def _first_mistake(error: ValidationError) -> str:
-    # A misspelt key also leaves the right one missing, and the misspelling is the cause.
-    unknown_keys = [mistake for mistake in error.errors() if mistake["type"] == "extra_forbidden"]
-    mistake = (unknown_keys or error.errors())[0]
-    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in mistake["loc"])
-    if unknown_keys:
-        return f"unknown key {key!r}. Check its spelling and its section."
-    if mistake["type"] == "missing":
-        return f"the key {key!r} is missing. Add it."
-    reason = mistake["msg"].removeprefix("Value error, ")
-    if mistake["type"] == "string_pattern_mismatch":
-        reason = "a name must be filled in, on one line, with no space at either end"
-    return f"{key}: {reason}." if key else f"{reason}."
 
 
 def check_file(path: Path) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ibre.analysis import analyse
 from ibre.experiment import KALISH, Dataset, InputError, load_data, load_design, merge_studies
 from ibre.experiment.study.settings.study_file import read_settings
-from ibre.experiment.tables.tabular import as_text, clean
+from ibre.experiment.tables.cell_text import as_text, clean
 from ibre.models import get_model, simulate
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 from ibre.analysis import Runner, findings
-from ibre.analysis.behaviour.planned import table_share, tally
+from ibre.analysis.behaviour.planned import count_responses, table_share
 from ibre.analysis.papers.effects import MARGIN, check_takes, effects_by_order, measure_effects
 from ibre.analysis.papers.finding_files import load_findings
 from ibre.analysis.papers.joint_fit import STORED_FITS, goodness_of_fit, stored_fit, targets_for
@@ -81,7 +81,7 @@ def test_effects_are_those_that_analyse_would_tally(name):
 
     def tallied(measured, parameters):
         sample = samples[measured.design]
-        return tally(sample, measured.side, model.probabilities(sample, parameters))
+        return count_responses(sample, measured.side, model.probabilities(sample, parameters))
 
     for row, column in np.ndindex(len(values), len(finding.comparisons)):
         first, *others = [tallied(side, values[row]) for side in finding.comparisons[column].sides]

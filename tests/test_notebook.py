@@ -9,7 +9,7 @@ from conftest import ROOT
 from ibre.analysis import Runner, analyse, fit, power, trace, write_report
 from ibre.experiment import InputError, export_study, init_study, load_data, load_design, merge_studies
 from ibre.models import Adit, get_model, simulate
-from ibre.models.core.simulation import Given
+from ibre.models.core.simulation import GivenParameters
 
 FILE = ROOT / "docs" / "examples" / "my_design.toml"
 HERE = Runner(workers=1)
@@ -59,7 +59,7 @@ def test_power_takes_the_rule_as_its_messages_name_it():
         (lambda trials: fit(trials, []), "at least one model"),
         (lambda trials: fit(trials, "adit", bootstrap=-1), "cannot be negative"),
         (lambda trials: simulate(FILE, analyse(trials), 2), "Analysis is no model"),
-        (lambda trials: power(FILE, Given(get_model("adit"))), "with population"),
+        (lambda trials: power(FILE, GivenParameters(get_model("adit"))), "with population"),
     ],
 )
 def test_a_slip_gets_advice(slip, advice, trials):

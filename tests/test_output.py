@@ -102,7 +102,7 @@ def test_saved_jobs_are_not_reused_for_another_class_of_the_same_name(tmp_path):
         return models["only"].answer()
 
     runner = Runner(workers=1, checkpoints=tmp_path)
-    assert [runner.map("job", job, [({"only": each()},)], "same")[0] for each in (First, Second, First)] == [1, 2, 1]
+    assert [runner.map("job", job, [({"only": each()},)])[0] for each in (First, Second, First)] == [1, 2, 1]
     assert len(calls) == 2
 
 

@@ -17,7 +17,7 @@ from ibre.analysis.planning.item_search import best_items
 from ibre.analysis.planning.simulated_people import calibrate_leans, draw_participants
 from ibre.experiment import KALISH, ExclusionRule, InputError, derive_seed, load_design
 from ibre.models import Learner, Parameter, get_model
-from ibre.models.core.simulation import Given
+from ibre.models.core.simulation import GivenParameters
 from scipy import stats
 
 HERE = Runner(workers=1)
@@ -35,8 +35,8 @@ class Coin(Learner):
 
 
 def drawn(model, design, correlation, people, seed=0):
-    leans = calibrate_leans(Given(model), [design], correlation)
-    return draw_participants(Given(model), leans, design, people, seed)
+    leans = calibrate_leans(GivenParameters(model), [design], correlation)
+    return draw_participants(GivenParameters(model), leans, design, people, seed)
 
 
 FOUR_SHOWINGS = load_design("ibre-basic").changed(
@@ -139,7 +139,7 @@ def test_a_design_of_ones_own_is_planned_in_its_own_words(tmp_path):
 
 def test_a_simulated_study_gets_the_results_that_analyse_gives_it():
     designs, rule = [load_design(name) for name in KALISH[:2]], ExclusionRule(min_accuracy=0.2)
-    people = Given(get_model("corner"))
+    people = GivenParameters(get_model("corner"))
     leans = calibrate_leans(people, designs, 0.33)
     result = power(designs, "corner", [40], studies=1, rule=rule, seed=1, runner=HERE).power
     tables = [draw_participants(people, leans, design, 40, derive_seed(1, "power", 0)).table() for design in designs]

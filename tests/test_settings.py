@@ -11,7 +11,7 @@ from ibre.analysis.behaviour.procedure_section import procedure_paragraphs
 from ibre.experiment import KALISH, design_names, load_data, load_design
 from ibre.experiment.study.runs.ids import runs_in
 from ibre.experiment.study.settings.study_file import read_settings
-from ibre.experiment.task.desktop.launch import open_study
+from ibre.experiment.task.study_checks import open_study
 from ibre.experiment.toml_advice import advice
 from PIL import Image
 from studies import picture_study

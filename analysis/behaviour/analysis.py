@@ -13,7 +13,7 @@ from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
 from . import descriptives, inference, pooled
 from .exclusions import apply_rule
-from .planned import Planned, comparison_scores, comparison_tests, plan
+from .planned import CountedComparison, comparison_scores, comparison_tests, plan
 from .scores import Scores
 
 
@@ -38,7 +38,7 @@ class Analysis(Tables):
     transfer: pd.DataFrame
     chi_square: pd.DataFrame
     samples: Sequence[Sample] = ()
-    planned: Sequence[Planned] = ()
+    planned: Sequence[CountedComparison] = ()
     comparisons: pd.DataFrame = _empty_table()
     comparisons_everyone: pd.DataFrame = _empty_table()
     comparison_scores: pd.DataFrame = _empty_table()

@@ -13,7 +13,7 @@ from ..report import figures
 from ..report.page import Picture
 from ..statistics import one_sample
 from .analysis import Analysis
-from .condition_labels import Condition, Conditions, describe_side, share_names
+from .condition_labels import ConditionLabels, Conditions, describe_side, share_names
 from .inference import NO_PREFERENCE
 from .planned_sentences import comparison_label
 
@@ -121,7 +121,7 @@ def _conflict_strips(analysis: Analysis, conditions: Conditions) -> list[_Strip]
     return strips
 
 
-def _axis_label(conditions: Iterable[Condition]) -> str:
+def _axis_label(conditions: Iterable[ConditionLabels]) -> str:
     text = share_names(conditions)
     return text[:1].upper() + text[1:]
 

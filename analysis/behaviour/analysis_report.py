@@ -2,7 +2,8 @@
 
 from ...experiment import Dataset
 from ..published.printed_results import Published
-from ..report.apa import data_cautions, data_subtitle, listed
+from ..report.apa import listed
+from ..report.data_summary import data_cautions, data_subtitle
 from ..report.page import Report, Section, report_of
 from ..report.privacy import rule_settings, with_private_folder
 from . import analysis_figures

@@ -11,7 +11,7 @@ from ..published.printed_results import Published
 from ..report.apa import Row, apa, apa_chi_square, degrees, listed, losses, p_is, people, percent, share, two, whole
 from ..statistics import ALPHA
 from .analysis import Analysis
-from .condition_labels import Condition, Conditions
+from .condition_labels import ConditionLabels, Conditions
 from .inference import NO_PREFERENCE, PAIRS_OF_CONDITIONS
 from .planned_sentences import planned_details, planned_headline, planned_results, published_shares
 from .pooled import BETWEEN_ALL
@@ -34,7 +34,7 @@ _CONTRAST_VERDICTS = {
 class _ItemVerdict(NamedTuple):
     """The verdict on one conflict item in one condition."""
 
-    condition: Condition
+    condition: ConditionLabels
     item: str
     verdict: str
 
@@ -236,7 +236,7 @@ def _item_result(row: Row, conditions: Conditions) -> str:
     return f"On {found.item}, {preference}, {apa(row, 'rare_share')}{losses(row)}"
 
 
-def _other_measure_results(analysis: Analysis, name: str, condition: Condition) -> list[str]:
+def _other_measure_results(analysis: Analysis, name: str, condition: ConditionLabels) -> list[str]:
     measures = (
         (analysis.predictor_accuracy, "accuracy", share),
         (analysis.response_time_tests, f"the time in ms of {condition.difference} choices", whole),

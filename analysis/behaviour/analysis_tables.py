@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..report.apa import bayes_factor, degrees, interval_columns, p_value, percent, share, test_columns, two, whole
 from ..report.figures import transfer_roles
-from ..report.page import Section, Table
+from ..report.page import ReportTable, Section
 from .analysis import Analysis
 from .pooled import BETWEEN_ALL
 
@@ -13,14 +13,14 @@ def participant_tests(analysis: Analysis) -> Section:
     """Make the section of tests that take the participant as the unit."""
     choice_tests = analysis.choice_tests
     conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
-    comparisons = Table(
+    comparisons = ReportTable(
         "The planned comparisons. The estimate is a share, or the difference of two. Holm’s correction runs "
         "over all of them.",
         analysis.comparisons,
         {"Comparison": "comparison", "Null": ("null", share), **test_columns("Estimate", "estimate")},
         by="design",
     )
-    items = Table(
+    items = ReportTable(
         "Each item’s share against .5. The share is that of the second side of the comparison. Holm’s "
         "correction runs over the conflict items of all conditions, and over each condition’s other items.",
         choice_tests,
@@ -32,7 +32,7 @@ def participant_tests(analysis: Analysis) -> Section:
         },
         by="design",
     )
-    priors = Table(
+    priors = ReportTable(
         "BF10 on the conflict items under narrower and wider priors.",
         conflict_tests.dropna(subset="bf10"),
         {
@@ -44,13 +44,13 @@ def participant_tests(analysis: Analysis) -> Section:
         },
         by="design",
     )
-    contrasts = Table(
+    contrasts = ReportTable(
         "Differences in the share on conflict items, first minus second. Holm’s correction runs within each group.",
         analysis.contrasts,
         {"Conditions": "design", "Items": "item", **test_columns("Difference", "difference")},
         by="family",
     )
-    omnibus = Table(
+    omnibus = ReportTable(
         "Welch’s analysis of variance over all the conditions.",
         analysis.omnibus,
         {
@@ -68,13 +68,13 @@ def participant_tests(analysis: Analysis) -> Section:
 def pooled_tests(analysis: Analysis) -> Section:
     """Make the section on all responses pooled over participants."""
     role_columns = {role: (role, share) for role in transfer_roles(analysis.transfer)}
-    shares = Table(
+    shares = ReportTable(
         "Shares of test responses.",
         analysis.transfer,
         {"Item": "item", **role_columns, "Responses": ("responses", whole), "No response": ("missing", whole)},
         by="design",
     )
-    chi_squares = Table(
+    chi_squares = ReportTable(
         "Chi-square tests on pooled responses, with Yates’s correction for single items. They count one "
         "person’s responses as independent, which makes p too small.",
         _chi_squares_beside_participant_tests(analysis),
@@ -105,7 +105,7 @@ def _chi_squares_beside_participant_tests(analysis: Analysis) -> pd.DataFrame:
 
 def other_measures(analysis: Analysis) -> Section:
     """Make the section on accuracy at test, response times and confidence."""
-    accuracy = Table(
+    accuracy = ReportTable(
         "Accuracy for each side’s predictor alone.",
         analysis.predictor_accuracy,
         {
@@ -116,25 +116,25 @@ def other_measures(analysis: Analysis) -> Section:
         },
         by="design",
     )
-    times = Table(
+    times = ReportTable(
         "Response times: the mean of participants’ medians. Trials that were paused are left out.",
         analysis.response_times,
         {"Item": "item", "N": ("participants", whole), "ms": ("rt_ms", whole), **interval_columns(whole)},
         by="design",
     )
-    time_tests = Table(
+    time_tests = ReportTable(
         "Time for R minus C choices on conflict items, among those who made both.",
         analysis.response_time_tests,
         {"Item": "item", **test_columns("ms", "difference", whole)},
         by="design",
     )
-    confidence = Table(
+    confidence = ReportTable(
         "Confidence: the mean of participants’ mean ratings.",
         analysis.confidence,
         {"Item": "item", "N": ("participants", whole), "Rating": ("confidence", two), **interval_columns(two)},
         by="design",
     )
-    confidence_tests = Table(
+    confidence_tests = ReportTable(
         "Confidence in R minus C choices on conflict items, among those who made both.",
         analysis.confidence_tests,
         {"Item": "item", **test_columns("Rating", "difference", two)},

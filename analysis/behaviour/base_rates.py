@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...experiment import Sample
-from ...experiment.design.schema import BASE_RATE_ROLES, Pair
+from ...experiment.design.schema import BASE_RATE_ROLES, OutcomePair
 from ...experiment.design.structure import Structure
 from .scores import side_of_roles, taught_trials
 
@@ -38,7 +38,7 @@ def contradictions(structure: Structure, shown: np.ndarray) -> Frequencies:
     return {item: (common, rare) for item, (common, rare) in frequencies.items() if common < MORE_OFTEN * rare}
 
 
-def role_words(sample: Sample) -> Pair | None:
+def role_words(sample: Sample) -> OutcomePair | None:
     """Give the words for the two roles, or None if the design has no pairs or the trials contradict its words."""
     if not sample.design.pairs or contradictions(sample.structure, showings(sample)):
         return None

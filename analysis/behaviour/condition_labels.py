@@ -11,17 +11,18 @@ from functools import cached_property
 import numpy as np
 
 from ...experiment import Dataset, Design, structure_of
-from ...experiment.design.comparisons import CORRECT, Choices, PlannedComparison, Side
+from ...experiment.design.comparisons import CORRECT, Choices, ComparisonSide, PlannedComparison
 from ...experiment.design.roles import ItemType
-from ...experiment.design.schema import BASE_RATE_ROLES, Pair
+from ...experiment.design.schema import BASE_RATE_ROLES, OutcomePair
 from ...experiment.design.structure import Structure
-from ..report.apa import listed, titles
+from ..report.apa import listed
+from ..report.data_summary import titles
 from ..sources import Data
 from .base_rates import Frequencies, contradictions, showings
 
 
 @dataclass(frozen=True)
-class Condition:
+class ConditionLabels:
     """The words for one condition, which is a design or a group within one.
 
     Attributes
@@ -46,7 +47,7 @@ class Condition:
         return self.title
 
     @property
-    def words(self) -> Pair | None:
+    def words(self) -> OutcomePair | None:
         """The design's words for the two roles, or None if it has no pairs or the trials contradict the words."""
         if not self.design.pairs or self.contradictions:
             return None
@@ -111,11 +112,11 @@ class Condition:
         return self.structure.types[self.structure.type_names.index(item)]
 
 
-Conditions = Mapping[str, Condition]
+Conditions = Mapping[str, ConditionLabels]
 """The words for each condition, by the name that it has in the tables' design column."""
 
 
-def conditions_of(data: Data) -> dict[str, Condition]:
+def conditions_of(data: Data) -> dict[str, ConditionLabels]:
     """Choose the words for each condition in the data."""
     design_titles = titles(data.designs)
     if not isinstance(data, Dataset):
@@ -129,23 +130,25 @@ def conditions_of(data: Data) -> dict[str, Condition]:
             title = f"group {sample.group}"
         else:
             title = f"{design_title}, group {sample.group}"
-        conditions[sample.name] = Condition(title, sample.design, contradictions(sample.structure, showings(sample)))
+        conditions[sample.name] = ConditionLabels(
+            title, sample.design, contradictions(sample.structure, showings(sample))
+        )
     return conditions
 
 
-def _from_design_alone(title: str, design: Design) -> Condition:
+def _from_design_alone(title: str, design: Design) -> ConditionLabels:
     """Choose the words where there are no trials, so that the design's own frequencies must stand in."""
     structure = structure_of(design)
-    return Condition(title, design, contradictions(structure, structure.showings()))
+    return ConditionLabels(title, design, contradictions(structure, structure.showings()))
 
 
-def share_names(conditions: Iterable[Condition]) -> str:
+def share_names(conditions: Iterable[ConditionLabels]) -> str:
     """Name the score of several conditions at once, such as ``rare share or late share``."""
     names = [condition.share for condition in conditions if condition.design.pairs]
     return " or ".join(dict.fromkeys(names))
 
 
-def describe_side(side: Side) -> str:
+def describe_side(side: ComparisonSide) -> str:
     """Say what one side of a planned comparison counts, such as ``o6 against o1 on B+H``."""
     text = _describe_choices(side.choice, if_set_by_item="the predicted outcome")
     if side.against:
@@ -182,7 +185,7 @@ def preview(design: Design) -> list[str]:
 
 
 def _comparison_question(comparison: PlannedComparison) -> str:
-    def with_condition(side: Side) -> str:
+    def with_condition(side: ComparisonSide) -> str:
         return f"{describe_side(side)} in {side.condition}" if side.condition else describe_side(side)
 
     benchmark = comparison.chance or "chance"

@@ -4,6 +4,7 @@ People are first excluded by their ID or their answers to questions, and then by
 The rule's keys are declared in `ExclusionRule`.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +13,15 @@ import pandas as pd
 from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample, unknown
 from ...experiment.errors import argument
 from ...experiment.trials.quality import check_codes
+from ..report.privacy import known_ids, without_ids
+from ..sources import Data
 from ..statistics import NEGLIGIBLE
 from .scores import accuracy
 
 _Exclusion = tuple[str, str, str]
 """A participant, their condition, and the reason."""
+NO_SCORED_RESPONSE = "no response to fit"
+"""The reason that the table of exclusions gives for someone with no response that the likelihood scores."""
 
 
 def apply_rule(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
@@ -155,3 +160,28 @@ def _accuracy_phase(design: Design, rule: ExclusionRule) -> int:
     if wanted == "test":
         return max(index for index, phase in enumerate(design.phases) if phase.is_test)
     raise unknown(f"phase of {design.name}", rule.accuracy_on, dict.fromkeys(["training", "test", *names]))
+
+
+def count_exclusions(exclusions: pd.DataFrame, data: Data, rule: ExclusionRule) -> pd.DataFrame:
+    """Count the excluded people for a report, which names nobody. The columns are design, reason and participants.
+
+    Each person is counted once. Everyone who missed the accuracy is counted together, whatever their scores.
+    """
+    if exclusions.empty or not isinstance(data, Dataset):
+        return pd.DataFrame()
+    typed_reasons = data.excluded(rule.changed(answers={}))
+    answer_reasons = data.excluded(rule.changed(participants={}))
+    inaccurate = f"did not reach {rule.min_accuracy * 100:g}% correct on every trained item"
+    ids = known_ids(data)
+    counts: Counter[tuple[str, str]] = Counter()
+    for row in exclusions.to_dict("records"):
+        reasons = []
+        if row["participant"] in typed_reasons:
+            reasons.append(without_ids(typed_reasons[row["participant"]], ids))
+        if row["participant"] in answer_reasons:
+            reasons.append(answer_reasons[row["participant"]])
+        if not reasons:
+            reasons.append(NO_SCORED_RESPONSE if row["reason"] == NO_SCORED_RESPONSE else inaccurate)
+        counts[row["design"], "; ".join(reasons)] += 1
+    rows = [(condition, reason, count) for (condition, reason), count in sorted(counts.items())]
+    return pd.DataFrame(rows, columns=["design", "reason", "participants"])

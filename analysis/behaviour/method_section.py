@@ -7,12 +7,13 @@ import numpy as np
 from scipy import stats
 
 from ...experiment import Dataset, ExclusionRule, Sample, stream
-from ...experiment.design.display import Distribution
+from ...experiment.design.heights import Distribution
 from ...experiment.design.phases import Criterion
 from ...experiment.study.procedure import procedure_of
-from ..report.apa import SIMULATED_KINDS, listed, people
+from ..report.apa import listed, people
+from ..report.data_summary import SIMULATED_KINDS
 from .analysis import Analysis
-from .condition_labels import Condition, Conditions, share_names
+from .condition_labels import ConditionLabels, Conditions, share_names
 from .phase_summaries import PhaseSummary, trial_name
 from .procedure_section import answers_sentence, procedure_paragraphs
 
@@ -77,7 +78,7 @@ def _accuracy_requirement(rule: ExclusionRule) -> str:
     return f"be at least {rule.min_accuracy * 100:g}% correct on every trained item {where}"
 
 
-def _condition_paragraph(sample: Sample, condition: Condition, summaries: Sequence[PhaseSummary]) -> str:
+def _condition_paragraph(sample: Sample, condition: ConditionLabels, summaries: Sequence[PhaseSummary]) -> str:
     design = sample.design
     cues = f"{len(design.cues)} cues"
     if design.display.has_heights:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import InputError, Sample
-from ...experiment.design.comparisons import PlannedComparison, Side
+from ...experiment.design.comparisons import ComparisonSide, PlannedComparison
 from ...experiment.design.selection import select
 from ...experiment.design.structure import Structure
 from ..statistics import MeanTest, one_sample, two_sample
@@ -46,10 +46,10 @@ class ResponseCounts:
         return response_share(self.choice, self.against, self.missing, keep_missing)
 
 
-def tally(sample: Sample, side: Side, probabilities: np.ndarray | None = None) -> ResponseCounts:
+def count_responses(sample: Sample, side: ComparisonSide, probabilities: np.ndarray | None = None) -> ResponseCounts:
     """Count each participant's responses on one side of a comparison.
 
-    Given a model's `probabilities` (trials x outcomes, as `Model.probabilities` has them), sum those instead.
+    GivenParameters a model's `probabilities` (trials x outcomes, as `Model.probabilities` has them), sum those instead.
     """
     is_choice, is_against = select(sample.structure, side)
     trials = is_choice[sample.slots].any(axis=2) & ~sample.watched
@@ -91,7 +91,7 @@ def _chance(choice: np.ndarray, against: np.ndarray, offered: np.ndarray) -> flo
     return expected_choice / expected_total if expected_total else np.nan
 
 
-def table_share(structure: Structure, table: np.ndarray, side: Side) -> float:
+def table_share(structure: Structure, table: np.ndarray, side: ComparisonSide) -> float:
     """Compute the share on one side of a comparison from a table of item types x roles, such as a paper prints."""
 
     def total(responses: np.ndarray) -> float:
@@ -105,7 +105,7 @@ def table_share(structure: Structure, table: np.ndarray, side: Side) -> float:
 
 
 @dataclass(frozen=True)
-class Planned:
+class CountedComparison:
     """A planned comparison in one condition, with the responses on each of its sides.
 
     If the comparison cannot be made in these data, it has no `sides`, and `note` says why.
@@ -153,20 +153,20 @@ class Planned:
         return one_sample(shares[0] - shares[1], 0)
 
 
-def plan(samples: Sequence[Sample]) -> list[Planned]:
+def plan(samples: Sequence[Sample]) -> list[CountedComparison]:
     """Count the responses for every design's comparisons.
 
     A comparison is made in each condition of its design, unless it names a condition of its own.
     """
     designs = {sample.design.name: sample.design for sample in samples}
-    found: dict[tuple[str, ...], Planned] = {}
+    found: dict[tuple[str, ...], CountedComparison] = {}
     for design in designs.values():
         own_samples = [sample for sample in samples if sample.design.name == design.name]
         for comparison in design.comparisons:
             try:
                 instances = _in_each_condition(comparison, own_samples, samples)
             except InputError as error:
-                instances = [Planned(comparison, design.name, note=str(error))]
+                instances = [CountedComparison(comparison, design.name, note=str(error))]
             for planned in instances:
                 # Two designs may both state the comparison between them, and it counts once.
                 key = (comparison.name, planned.condition, *(side.condition for side in planned.sides))
@@ -176,7 +176,7 @@ def plan(samples: Sequence[Sample]) -> list[Planned]:
 
 def _in_each_condition(
     comparison: PlannedComparison, own_samples: Sequence[Sample], samples: Sequence[Sample]
-) -> list[Planned]:
+) -> list[CountedComparison]:
     first = comparison.first
     second = comparison.second
     other_sample = None
@@ -190,10 +190,10 @@ def _in_each_condition(
     for sample in first_samples:
         if sample is other_sample:
             continue
-        sides = [tally(sample, first)]
+        sides = [count_responses(sample, first)]
         if second:
-            sides.append(tally(other_sample or sample, second))
-        instances.append(Planned(comparison, sample.name, tuple(sides)))
+            sides.append(count_responses(other_sample or sample, second))
+        instances.append(CountedComparison(comparison, sample.name, tuple(sides)))
     return instances
 
 
@@ -211,7 +211,7 @@ def _find_condition(name: str, own_samples: Sequence[Sample], samples: Sequence[
     raise InputError(f"It needs one condition named {name}. The data hold {held}.")
 
 
-def comparison_tests(comparisons: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
+def comparison_tests(comparisons: Sequence[CountedComparison], keep_missing: bool) -> pd.DataFrame:
     """Make the table of tests, with a row for each comparison and condition.
 
     `estimate` is the share, or the first share minus the second, and `null` is what it is tested against. The other
@@ -231,25 +231,25 @@ def comparison_tests(comparisons: Sequence[Planned], keep_missing: bool) -> pd.D
     )
 
 
-def _mean_share(planned: Planned, side: int, keep_missing: bool) -> float:
+def _mean_share(planned: CountedComparison, side: int, keep_missing: bool) -> float:
     if side >= len(planned.sides):
         return np.nan
     return one_sample(planned.sides[side].shares(keep_missing), 0).mean
 
 
-def _participants_in_conditions(planned: Planned) -> int:
+def _participants_in_conditions(planned: CountedComparison) -> int:
     sizes = {side.condition: len(side.participants) for side in planned.sides}
     return sum(sizes.values())
 
 
-def _responses_counted(planned: Planned) -> float:
+def _responses_counted(planned: CountedComparison) -> float:
     """Compute the part of the comparison's trials whose response was one of those that it compares."""
     counted = sum((side.choice + side.against).sum() for side in planned.sides)
     trials = sum(side.trials.sum() for side in planned.sides)
     return counted / trials if trials else np.nan
 
 
-def comparison_scores(comparisons: Sequence[Planned], keep_missing: bool) -> pd.DataFrame:
+def comparison_scores(comparisons: Sequence[CountedComparison], keep_missing: bool) -> pd.DataFrame:
     """List each participant's shares. Columns: participant, design, comparison, side (1 or 2), share."""
     parts = []
     for planned in comparisons:

@@ -7,7 +7,7 @@ from ..published.printed_results import Published
 from ..report.apa import Row, apa, listed, losses, p_is, percent
 from .analysis import Analysis
 from .condition_labels import Conditions, describe_side
-from .planned import Planned, table_share
+from .planned import CountedComparison, table_share
 
 _HEADLINES = {
     "above": ("is supported", "are supported"),
@@ -20,7 +20,7 @@ _HEADLINES = {
 _RELATIONS = {"above": "above", "below": "below", "even": "about the same as", "unclear": "not reliably different from"}
 
 
-def comparison_label(planned: Planned, conditions: Conditions) -> str:
+def comparison_label(planned: CountedComparison, conditions: Conditions) -> str:
     """Quote the comparison's name, and add its condition if there are several that it could be about."""
     name = f"“{planned.comparison.name}”"
     if len(conditions) == 1 or planned.between or planned.condition not in conditions:
@@ -89,12 +89,12 @@ def published_shares(data: Published, conditions: Conditions) -> list[str]:
     return sentences
 
 
-def _rows(analysis: Analysis) -> Iterator[tuple[Planned, Row]]:
+def _rows(analysis: Analysis) -> Iterator[tuple[CountedComparison, Row]]:
     """Pair each comparison with its row of the table of tests."""
     return zip(analysis.planned, analysis.comparisons.to_dict("records"), strict=True)
 
 
-def _statement(planned: Planned, row: Row, conditions: Conditions) -> str:
+def _statement(planned: CountedComparison, row: Row, conditions: Conditions) -> str:
     """Say how the first share compared with chance, or with the second share."""
     first_side = describe_side(planned.comparison.first)
     first = f"the share of {first_side} was {percent(row['first_share'])}"

@@ -9,7 +9,8 @@ import pandas as pd
 from ...experiment import Dataset
 from ...experiment.study.procedure import procedure_of
 from ...experiment.study.settings.sections import SHAPE, Question, is_picture
-from ..report.apa import listed, one, people, titles
+from ..report.apa import listed, one, people
+from ..report.data_summary import titles
 
 SECONDS_FROM_MS = 10_000
 """A time this long is written in seconds."""

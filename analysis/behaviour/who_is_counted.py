@@ -7,9 +7,10 @@ import pandas as pd
 from ...experiment import Dataset
 from ...experiment.trials.quality import FASTEST_MS, concerns
 from ..report.apa import listed, people, test_columns, whole
-from ..report.page import Section, Table
-from ..report.privacy import known_ids, left_out_kind, private_tables_sentence, without_ids
+from ..report.page import ReportTable, Section
+from ..report.privacy import left_out_kind, private_tables_sentence
 from .analysis import Analysis
+from .exclusions import count_exclusions
 from .method_section import exclusion_sentence
 
 _CONCERNS = {
@@ -62,23 +63,25 @@ def who_is_counted(analysis: Analysis, data: Dataset, concern_counts: pd.DataFra
     blocks = [
         exclusion_sentence(analysis.rule, len(analysis.exclusions)),
         private_tables_sentence(tables),
-        Table(
+        ReportTable(
             "The main result with and without the exclusions.",
             _with_and_without_exclusions(analysis),
             {"Condition": "design", "Test": "item"} | test_columns("Estimate", "estimate"),
             by="sample",
         ),
-        Table(
+        ReportTable(
             "Excluded participants.",
-            _count_exclusions(analysis, data),
+            count_exclusions(analysis.exclusions, data, analysis.rule),
             {"Condition": "design", "Reason": "reason", "Participants": ("participants", whole)},
         ),
-        Table(
+        ReportTable(
             "Participants who may not have learned or done the task. Only the exclusion rule leaves anyone out.",
             concern_counts,
             {"Concern": "concern", "Analysed": ("analysed", whole), "Excluded": ("excluded", whole)},
         ),
-        Table("Runs that are not analysed.", _count_left_out(data), {"Reason": "reason", "Runs": ("runs", whole)}),
+        ReportTable(
+            "Runs that are not analysed.", _count_left_out(data), {"Reason": "reason", "Runs": ("runs", whole)}
+        ),
         _missing_responses(analysis),
     ]
     return Section("Who is counted", blocks)
@@ -100,36 +103,14 @@ def _with_and_without_exclusions(analysis: Analysis) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def _count_exclusions(analysis: Analysis, data: Dataset) -> pd.DataFrame:
-    """Count the excluded people by condition and kind of reason. Each person is counted once."""
-    if analysis.exclusions.empty:
-        return pd.DataFrame()
-    rule = analysis.rule
-    typed_reasons = data.excluded(rule.changed(answers={}))
-    answer_reasons = data.excluded(rule.changed(participants={}))
-    ids = known_ids(data)
-    counts: Counter[tuple[str, str]] = Counter()
-    for participant, condition in zip(analysis.exclusions["participant"], analysis.exclusions["design"], strict=True):
-        reasons = []
-        if participant in typed_reasons:
-            reasons.append(without_ids(typed_reasons[participant], ids))
-        if participant in answer_reasons:
-            reasons.append(answer_reasons[participant])
-        if not reasons:  # the rest of the rule is about accuracy
-            reasons.append(f"did not reach {rule.min_accuracy * 100:g}% correct on every trained item")
-        counts[condition, "; ".join(reasons)] += 1
-    rows = [(condition, reason, count) for (condition, reason), count in sorted(counts.items())]
-    return pd.DataFrame(rows, columns=["design", "reason", "participants"])
-
-
 def _count_left_out(data: Dataset) -> pd.DataFrame:
     counts = Counter(left_out_kind(reason) for _, reason in data.left_out)
     return pd.DataFrame(sorted(counts.items()), columns=["reason", "runs"])
 
 
-def _missing_responses(analysis: Analysis) -> Table:
+def _missing_responses(analysis: Analysis) -> ReportTable:
     treatment = "counted in the denominators" if analysis.rule.missing == "keep" else "left out of all shares"
-    return Table(
+    return ReportTable(
         f"Trials with no response, among the participants kept. They are {treatment}.",
         analysis.missing_responses,
         {

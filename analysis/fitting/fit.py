@@ -95,6 +95,8 @@ def fit(
     on_bars = any(design.display.has_heights for design in data.designs)
     chosen = hold_parameters(choose_models(names, on_bars, nodes, threshold_mm), fix or {}, estimator)
     estimator = estimator.fixing(fix or {})
+    for model in chosen:  # A user's model is checked on first use. In a worker, its warnings could go unseen.
+        model.replay(targets[0].sample)
     fits = estimator.fit(chosen, targets, seed, runner)
 
     tables, notes = _evaluate(fits, targets, samples, estimator, seed, runner)

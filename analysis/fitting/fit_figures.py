@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ...experiment import Design
 from ..report import figures
-from ..report.apa import titles
+from ..report.data_summary import titles
 from ..report.figures import BLUE, COLOURS, GREY, MARKERS, plain
 from ..report.page import Picture
 from .fit_sentences import Conditions, outcome_kind

@@ -7,10 +7,11 @@ import pandas as pd
 from ...experiment import Dataset
 from ...experiment.errors import argument
 from ..behaviour.condition_labels import conditions_of
-from ..report.apa import data_cautions, data_subtitle, fixed, interval_columns, one, p_value, share, short, two, whole
-from ..report.page import Column, Picture, Report, Section, Table, report_of
+from ..behaviour.exclusions import count_exclusions
+from ..report.apa import fixed, interval_columns, one, p_value, share, short, two, whole
+from ..report.data_summary import data_cautions, data_subtitle
+from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
-from .fit_exclusions import exclusion_counts
 from .fit_figures import check_pictures, prediction_pictures, ranking_picture
 from .fit_method_section import method_paragraphs
 from .fit_sentences import cautions, findings, ranking_measure, results_paragraphs
@@ -144,16 +145,16 @@ def _stored_files(comparison: ModelComparison) -> dict[str, str]:
     return comparison.estimator.files(best_first, comparison.samples, simulated)
 
 
-def _misfit_tables(comparison: ModelComparison) -> list[Table]:
+def _misfit_tables(comparison: ModelComparison) -> list[ReportTable]:
     checks = comparison.model_checks
     if checks.empty:
         return []
     missed = checks.pivot_table("misfit", "model", "check", lambda rows: f"{rows.sum()} of {len(rows)}", sort=False)
     caption = "The checks that each model misses, after Bonferroni’s correction. All are in model_checks.csv."
-    return [Table(caption, _best_first(missed.reset_index(), comparison), _CHECK_COLUMNS)]
+    return [ReportTable(caption, _best_first(missed.reset_index(), comparison), _CHECK_COLUMNS)]
 
 
-def _comparison_tables(comparison: ModelComparison) -> list[Table]:
+def _comparison_tables(comparison: ModelComparison) -> list[ReportTable]:
     wording = comparison.estimator.wording
     fits = _best_first(comparison.fits, comparison)
     fits.loc[fits["df"] <= 0, ["aic", "bic"]] = float("nan")
@@ -163,20 +164,20 @@ def _comparison_tables(comparison: ModelComparison) -> list[Table]:
         f"only a guide; {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
     )
     return [
-        Table(
+        ReportTable(
             "Prediction of held-out participants’ single responses. Deviance is −2 log likelihood. The later "
             "columns are for each participant.",
             _with_verdicts_in_words(comparison.held_out),
             {"Model": "model", **held_out, **_RANKING_COLUMNS},
         ),
-        Table(
+        ReportTable(
             "AIC for each participant. Lower is better.",
             _with_verdicts_in_words(comparison.ranking),
             {"Model": "model", "AIC": ("score", two), **_RANKING_COLUMNS},
         ),
-        Table(f"The fits. {wording.fits}", fits, FIT_COLUMNS),
-        Table(nested_caption.strip(), comparison.nested_tests, NESTED_COLUMNS),
-        Table(
+        ReportTable(f"The fits. {wording.fits}", fits, FIT_COLUMNS),
+        ReportTable(nested_caption.strip(), comparison.nested_tests, NESTED_COLUMNS),
+        ReportTable(
             "Fits to each participant alone, summed. Their parameters are in participant_fits.csv.",
             _participant_summary(comparison.participant_fits),
             {"Model": "model", "G²": ("g2", one), "BIC": ("bic", one), "Participants fitted best": ("wins", whole)},
@@ -184,11 +185,11 @@ def _comparison_tables(comparison: ModelComparison) -> list[Table]:
     ]
 
 
-def _parameter_tables(comparison: ModelComparison) -> list[Table]:
+def _parameter_tables(comparison: ModelComparison) -> list[ReportTable]:
     wording = comparison.estimator.wording
     first = comparison.order[0]
     parameters = _best_first(comparison.parameters, comparison)
-    tables = [Table(wording.parameters, parameters, _parameter_columns(wording.value), by="model")]
+    tables = [ReportTable(wording.parameters, parameters, _parameter_columns(wording.value), by="model")]
 
     differences = comparison.condition_differences
     if len(differences):
@@ -196,20 +197,23 @@ def _parameter_tables(comparison: ModelComparison) -> list[Table]:
             f"Differences between the conditions’ means in {first}, first minus second. Every model’s are in "
             "condition_differences.csv."
         )
-        tables.append(Table(caption, differences.loc[differences["model"] == first], _DIFFERENCE_COLUMNS, "parameter"))
+        tables.append(
+            ReportTable(caption, differences.loc[differences["model"] == first], _DIFFERENCE_COLUMNS, "parameter")
+        )
 
     correlations = comparison.parameter_correlations
     if len(correlations):
         shown = (correlations["model"] == first) & (correlations["correlation"].abs() >= STRONG_CORRELATION)
         caption = f"Parameters of {first} that go together over people, on the probit scale."
         columns: dict[str, Column] = {"Parameter": "first", "With": "second", "Correlation": ("correlation", share)}
-        tables.append(Table(caption, correlations.loc[shown], columns))
+        tables.append(ReportTable(caption, correlations.loc[shown], columns))
     return tables
 
 
-def _exclusion_table(comparison: ModelComparison) -> Table:
+def _exclusion_table(comparison: ModelComparison) -> ReportTable:
     columns: dict[str, Column] = {"Condition": "design", "Reason": "reason", "Participants": ("participants", whole)}
-    return Table("Participants who were not fitted.", exclusion_counts(comparison), columns)
+    counts = count_exclusions(comparison.exclusions, comparison.data, comparison.rule)
+    return ReportTable("Participants who were not fitted.", counts, columns)
 
 
 def _best_first(table: pd.DataFrame, comparison: ModelComparison) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from scipy import stats
 from ...experiment import Design
 from ...experiment.errors import argument
 from ...models import Model
-from ..behaviour.condition_labels import Condition, conditions_of
+from ..behaviour.condition_labels import ConditionLabels, conditions_of
 from ..report.apa import listed, one, p_is, people, percent, share, short, two
 from ..statistics import ALPHA
 from .model_comparison import ModelComparison
@@ -27,7 +27,7 @@ _CHECKS_IN_WORDS = {
     "pattern": "how many people are {level} on {item}",
 }
 
-Conditions = Mapping[str, Condition]
+Conditions = Mapping[str, ConditionLabels]
 
 
 def findings(comparison: ModelComparison) -> list[str]:
@@ -186,7 +186,7 @@ def _failed_check(row: Mapping[Any, Any], conditions: Conditions) -> str:
     return f"{what}{where} ({share(row['predicted'])} against people’s {share(row['observed'])})"
 
 
-def outcome_kind(kind: str, condition: Condition) -> str:
+def outcome_kind(kind: str, condition: ConditionLabels) -> str:
     """Name the outcomes of one learning curve, in the design's own words if it has any."""
     if condition.words:
         kind = {"C": condition.words.common, "R": condition.words.rare}.get(kind, kind)

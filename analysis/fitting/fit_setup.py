@@ -8,13 +8,11 @@ from ...experiment import InputError, Sample, unknown
 from ...experiment.errors import argument
 from ...models import Model, get_model
 from ...models.core.registry import split_encoding
+from ..behaviour.exclusions import NO_SCORED_RESPONSE
 from .estimator import Estimator
 from .likelihood import NO_RESPONSES, POOLED_LIKELIHOODS, POPULATION_LIKELIHOODS, Target
 from .pooled_estimator import PooledEstimator
 from .population.population_estimator import PopulationEstimator
-
-NO_SCORED_RESPONSE = "no response to fit"
-"""The reason that the table of exclusions gives for someone with no response that the likelihood scores."""
 
 
 def estimator_for(likelihood: str, quick: bool = False) -> Estimator:

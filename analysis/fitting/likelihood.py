@@ -10,14 +10,13 @@ from scipy import special
 from ...experiment import InputError, Sample, unknown
 from ...experiment.errors import argument
 from ...models import Model
+from ...models.core.choice_probabilities import FLOOR
 from ...models.core.model import check_trained
 
 POOLED_LIKELIHOODS = ("table", "test-trials", "all-trials")
 """The likelihoods that give everyone the same parameters."""
 POPULATION_LIKELIHOODS = ("population", "population-test")
 """The likelihoods that let people differ."""
-FLOOR = 1e-10
-"""No response is given a lower probability than this, so a hopeless fit is large but finite."""
 NO_RESPONSES = "There are no responses to fit. Check the data's phase and response columns."
 
 

@@ -13,11 +13,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ...experiment import Design, InputError, load_designs, structure_of, unknown
-from ...experiment.design.comparisons import Choices, Names, PlannedComparison, Side
+from ...experiment.design.comparisons import Choices, ComparisonSide, Names, PlannedComparison
 from ...experiment.design.phases import Label
 from ...experiment.design.schema import distinct
 from ...experiment.design.selection import select, slots_of
-from ...experiment.files import FORMAT, Strict, read_toml, validate
+from ...experiment.files import read_toml
+from ...experiment.validation import FORMAT, Strict, validate
 from ..published.printed_results import ALL
 
 BUILT_IN = Path(__file__).with_name("findings")
@@ -56,7 +57,7 @@ class MeasuredSide:
     """One side of a comparison, with the design that it is in. It measures either choices or attention."""
 
     design: Design
-    side: Side
+    side: ComparisonSide
     of_attention: bool
 
     def masks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -198,7 +199,7 @@ def _measured_sides(
     return sides
 
 
-def _design_of(side: Side, designs: Sequence[Design]) -> Design:
+def _design_of(side: ComparisonSide, designs: Sequence[Design]) -> Design:
     """Find the design that a side names as its condition. If there is only one design, it need not be named."""
     if not side.condition and len(designs) == 1:
         return designs[0]

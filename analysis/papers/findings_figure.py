@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ..report.figures import BLUE, plain
-from .scoring import Scoreboard
+from .scoreboard import Scoreboard
 
 PALE = "#E6E9ED"
 DARK = "#444B54"

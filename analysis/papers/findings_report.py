@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...experiment.wording import count_of
 from ..published.printed_results import ALL, CITATIONS
 from ..report.apa import listed, share, short, whole
-from ..report.page import Picture, Report, Section, Table, report_of
+from ..report.page import Picture, Report, ReportTable, Section, report_of
 from .effects import MARGIN, SURE_ERRORS
 from .findings_figure import findings_figure
-from .findings_sentences import RIVALS, conclusions, number_of
-from .scoring import Scoreboard
+from .findings_sentences import RIVALS, conclusions
+from .scoreboard import Scoreboard
 
 FEW_MODELS = 3
 """With more models than this, the page lists the misses only of the rivals, and of the models that were just fitted."""
@@ -24,7 +25,7 @@ def findings_report(result: Scoreboard) -> Report:
     return Report(
         command="findings",
         title="Which theory explains what",
-        subtitle=f"{number_of(len(models), 'model')} against {number_of(len(result.sources), 'finding')}",
+        subtitle=f"{count_of(len(models), 'model')} against {count_of(len(result.sources), 'finding')}",
         findings=conclusions(result),
         sections=[_method_section(result), _source_section(result), _fit_section(result), _miss_section(result)],
         tables=result.tables(),
@@ -64,7 +65,7 @@ def _source_section(result: Scoreboard) -> Section:
     sources["note"] = np.where(sources["disputed"], "Disputed. ", "") + sources["note"]
     sources["source"] = sources["source"] + np.where(sources["second_hand"], " (second hand)", "")
     columns = {"Finding": "finding", "Claim": "claim", "In people": "observed", "Source": "source", "Note": "note"}
-    return Section("The findings", [Table("What each one says.", sources, columns)])
+    return Section("The findings", [ReportTable("What each one says.", sources, columns)])
 
 
 def _fit_section(result: Scoreboard) -> Section:
@@ -77,7 +78,7 @@ def _fit_section(result: Scoreboard) -> Section:
 
     caption = f"Fits to the tables of {CITATIONS[ALL]}. Compare G² only between models that take the same tables."
     columns = {"Model": "model", "Tables": ("tables", whole), "G²": ("g2", whole), "Parameters": "values"}
-    return Section("The fits", [Table(caption, fits, columns)])
+    return Section("The fits", [ReportTable(caption, fits, columns)])
 
 
 def _miss_section(result: Scoreboard) -> Section:
@@ -85,7 +86,7 @@ def _miss_section(result: Scoreboard) -> Section:
     if len(result.models) > FEW_MODELS:
         just_fitted = result.fits.loc[~result.fits["stored"], "model"]
         missed = missed.loc[missed["model"].isin([*RIVALS, *just_fitted])]
-    misses = Table(
+    misses = ReportTable(
         "The comparisons that these models miss at their fits. comparisons.csv has every model’s.",
         missed.assign(people=np.where(missed["expected"], "show it", "do not show it")),
         {
@@ -97,5 +98,7 @@ def _miss_section(result: Scoreboard) -> Section:
         by="model",
     )
     noted = result.findings.loc[result.findings["note"] != ""]
-    notes = Table("Where a model has no verdict to give.", noted, {"Model": "model", "Note": "note"}, by="finding")
+    notes = ReportTable(
+        "Where a model has no verdict to give.", noted, {"Model": "model", "Note": "note"}, by="finding"
+    )
     return Section("Where models miss", [misses, notes])

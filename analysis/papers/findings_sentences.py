@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from ...experiment.wording import count_of
 from ..report.apa import listed, percent, share, whole
 from .effects import MARGIN
-from .scoring import Scoreboard
+from .scoreboard import Scoreboard
 
 RIVALS = ("exit", "novelty")
 """The two accounts that the report sets against each other: error-driven attention, and novelty."""
@@ -25,16 +26,11 @@ def conclusions(result: Scoreboard) -> list[str]:
     return paragraphs
 
 
-def number_of(number: int, noun: str) -> str:
-    """Write a number with its noun, such as ``1 model`` or ``17 models``."""
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def _totals_sentence(undisputed: pd.DataFrame) -> str:
     if len(undisputed) == 0:
         return "These findings are all disputed, so none counts for or against a model."
     totals = undisputed.sum()
-    out_of = number_of(len(undisputed), "undisputed finding")
+    out_of = count_of(len(undisputed), "undisputed finding")
     if len(totals) > 1:
         return _ranking_sentence(totals, out_of)
 

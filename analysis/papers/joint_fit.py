@@ -7,6 +7,7 @@ from pathlib import Path
 from ...experiment import InputError
 from ...experiment.files import read_toml
 from ...models import Model, get_model
+from ...models.core.mistakes import ModelError
 from ..fitting.likelihood import Objective, Target
 from ..fitting.pooled_fits import ORDERS, PooledFit, fit_targets, published_targets
 from ..fitting.search import QUICK, SINGLE
@@ -30,6 +31,8 @@ def targets_for(model: Model, orders: int = ORDERS) -> list[Target]:
         try:  # only running the model shows whether it refuses a design
             replay = model.bind(target.sample, target.scored("table"))
             replay(model.vector())
+        except ModelError:
+            raise
         except InputError as error:
             refusals.append(error)
         else:

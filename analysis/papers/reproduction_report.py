@@ -13,7 +13,7 @@ from ..fitting.fit_sentences import extension_note
 from ..fitting.pooled_fits import ORDERS
 from ..published.printed_results import PREFIX, load_published
 from ..report.apa import listed, one, percent, share, whole
-from ..report.page import Column, Report, Section, Table, report_of
+from ..report.page import Column, Report, ReportTable, Section, report_of
 from . import kalish, kruschke
 from .claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from .reproduction import FRESH_ORDERS, Reproduction
@@ -46,7 +46,7 @@ def reproduction_report(result: Reproduction) -> Report:
 
 
 def _kruschke_section(result: Reproduction) -> Section:
-    gaps = Table(
+    gaps = ReportTable(
         f"Ours are means over {kruschke.ORDERS:,} trial orders. Beside a wide gap is how often a sample of as many "
         "orders as the experiment had people strays as far from that mean.",
         result.kruschke_gaps,
@@ -73,16 +73,16 @@ def _corner_section(result: Reproduction) -> Section:
     blocks = [
         f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial orders of "
         "each. The paper’s parameters (its Figure 1) and node positions are lost, so these are refits.",
-        Table("The four nested forms of Corner.", fits, FIT_COLUMNS | {"Published G²": ("printed", one)}),
-        Table("Their likelihood-ratio tests.", result.nested_tests, NESTED_COLUMNS),
-        Table("G² with other nodes.", result.node_placement, node_columns),
-        Table("Their parameters, with the default nodes.", parameters, PARAMETER_COLUMNS, by="model"),
+        ReportTable("The four nested forms of Corner.", fits, FIT_COLUMNS | {"Published G²": ("printed", one)}),
+        ReportTable("Their likelihood-ratio tests.", result.nested_tests, NESTED_COLUMNS),
+        ReportTable("G² with other nodes.", result.node_placement, node_columns),
+        ReportTable("Their parameters, with the default nodes.", parameters, PARAMETER_COLUMNS, by="model"),
         _printed_tables(result.predictions),
     ]
     return Section("Kalish’s nested fits", blocks)
 
 
-def _printed_tables(predictions: pd.DataFrame) -> Table:
+def _printed_tables(predictions: pd.DataFrame) -> ReportTable:
     """Lay out Kalish's Tables 3 to 5, with our predictions beside each of his."""
     observed = analyse(PREFIX + kalish.DATA_SET).transfer.set_index(["design", "item"])
     ours = predictions.set_index(["model", "design", "item", "role"])["predicted"].to_dict()
@@ -102,7 +102,9 @@ def _printed_tables(predictions: pd.DataFrame) -> Table:
     columns: dict[str, Column] = {"Item": "item"}
     for heading in table.columns.drop(["design", "item"]):
         columns[heading] = (heading, str)  # with a format, the text is aligned as numbers are
-    return Table("Tables 3–5 beside our predictions. Each cell gives C, R, Co and Ro.", table, columns, by="design")
+    return ReportTable(
+        "Tables 3–5 beside our predictions. Each cell gives C, R, Co and Ro.", table, columns, by="design"
+    )
 
 
 def _shares_in_one_cell(shares: Iterable[float]) -> str:
@@ -116,7 +118,7 @@ def _all_models_section(result: Reproduction) -> Section:
     blocks = [
         extension_note(models, designs),
         *prediction_pictures(result.predictions, best_of_each_family(result.fits), designs),
-        Table(
+        ReportTable(
             "Each model and encoding, best BIC first. The figures show the best of each family. Fresh G² is for the "
             f"same parameters on {FRESH_ORDERS:,} other trial orders.",
             ranked,
@@ -139,5 +141,5 @@ def _claims_section(claims: pd.DataFrame) -> Section:
     tables = []
     for paper, rows in claims.groupby("paper", sort=False):
         failures_first = rows.sort_values("verdict", key=lambda verdicts: verdicts.map(_VERDICT_ORDER), kind="stable")
-        tables.append(Table(f"The claims of {paper}, by verdict.", failures_first, _CLAIM_COLUMNS, by="verdict"))
+        tables.append(ReportTable(f"The claims of {paper}, by verdict.", failures_first, _CLAIM_COLUMNS, by="verdict"))
     return Section("Every claim", tables)

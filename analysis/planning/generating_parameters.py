@@ -12,7 +12,7 @@ from ...experiment.arguments import several
 from ...experiment.errors import argument
 from ...models import Parameter, get_model
 from ...models.core.registry import Models
-from ...models.core.simulation import Given, Parameters, SimulatedPeople
+from ...models.core.simulation import GivenParameters, Parameters, SimulatedPeople
 from ..fitting.population.stored import load_population, read_stored
 
 MOST_SPREAD = 100
@@ -87,5 +87,5 @@ def generating_people(models: Models, population: str | Path | None) -> list[Sim
     """Give the people of each model that might be true. A `population` folder without `models` gives all of its own."""
     names = several(models)
     if population is None:
-        return [Given(get_model(name)) for name in names]
+        return [GivenParameters(get_model(name)) for name in names]
     return [load_population(population, name) for name in names or read_stored(population).labels]

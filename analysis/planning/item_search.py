@@ -15,7 +15,7 @@ from scipy import special
 
 from ...experiment import Design
 from ...models import Model
-from ...models.core.simulation import Given, SimulatedPeople
+from ...models.core.simulation import GivenParameters, SimulatedPeople
 from ..fitting.likelihood import Target
 from ..fitting.pooled_fits import fit_targets
 from ..fitting.search import QUICK
@@ -87,7 +87,7 @@ def _refit(designs: Sequence[Design], pools: Sequence[Design], truth: SimulatedP
         expected_counts = expected_shares(design, truth, seed) * trials_per_type(design)[:, None] * ORDERS
         targets.append(Target(sessions_for(design, design.length, truth, seed), expected_counts))
     (fit,) = fit_targets([rival], targets, "table", seed, QUICK)
-    return _predict(designs, pools, Given(rival, fit.parameters), seed)
+    return _predict(designs, pools, GivenParameters(rival, fit.parameters), seed)
 
 
 def _divergence(true_predictions: np.ndarray, bank: np.ndarray) -> np.ndarray:

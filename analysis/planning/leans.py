@@ -15,7 +15,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ...experiment import Sample, stream
-from ...experiment.design.comparisons import Side
+from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.design.selection import select
 
 LARGEST_LEAN = 0.995
@@ -71,7 +71,9 @@ def leaned(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, see
     return probabilities
 
 
-def calibrate(sample: Sample, probabilities: np.ndarray, compared: Sequence[Side], correlation: float) -> list[Lean]:
+def calibrate(
+    sample: Sample, probabilities: np.ndarray, compared: Sequence[ComparisonSide], correlation: float
+) -> list[Lean]:
     """Find the leans that bring two responses of one person to `correlation`, where they fall short of it.
 
     The item types get theirs first. The `compared` sides of the planned comparisons then get whatever they still lack.

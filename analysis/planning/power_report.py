@@ -8,8 +8,9 @@ from ...experiment.errors import argument
 from ..behaviour.planned import FAMILY as PLANNED
 from ..fitting.fit_sentences import extension_note
 from ..report import figures
-from ..report.apa import listed, percent, share, titles, whole
-from ..report.page import Column, Picture, Report, Section, Table, report_of
+from ..report.apa import listed, percent, share, whole
+from ..report.data_summary import titles
+from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .planning_sentences import how_people_differ, simulation_cautions
 from .power import Power
 from .simulated_people import REAL_CORRELATION
@@ -199,7 +200,7 @@ def _curves_picture(result: Power, name: str, curves: pd.DataFrame, caption: str
     return Picture(name, figure, caption)
 
 
-def _tables(result: Power) -> list[str | Table]:
+def _tables(result: Power) -> list[str | ReportTable]:
     settings = result.settings
     sizes = settings["participants"]
     method = (
@@ -213,6 +214,6 @@ def _tables(result: Power) -> list[str | Table]:
     return [
         method,
         extension_note([result.model], result.designs),
-        Table(caption, result.sample_sizes, _SIZE_COLUMNS, by="design"),
-        Table("The simulated people.", result.people, _PEOPLE_COLUMNS),
+        ReportTable(caption, result.sample_sizes, _SIZE_COLUMNS, by="design"),
+        ReportTable("The simulated people.", result.people, _PEOPLE_COLUMNS),
     ]

@@ -10,7 +10,7 @@ from ...experiment import Design, ExclusionRule, derive_seed
 from ...models.core.simulation import SimulatedPeople
 from ..behaviour.exclusions import passes
 from ..behaviour.inference import HypothesisTest, contrast_tests, corrected, item_tests
-from ..behaviour.planned import Planned, plan
+from ..behaviour.planned import CountedComparison, plan
 from ..behaviour.scores import Scores
 from ..statistics import ALPHA
 from .simulated_people import Leans, draw_participants, people_at_once
@@ -47,7 +47,7 @@ class _ScoredParticipants:
 
     scores: list[Scores]
     kept: list[np.ndarray]
-    planned: list[Planned]
+    planned: list[CountedComparison]
 
 
 def run_studies(
@@ -131,7 +131,7 @@ def _test_study(everyone: _ScoredParticipants, rule: ExclusionRule, first: int, 
     return [*planned_tests, *item_tests(groups), *contrast_tests(groups)]
 
 
-def _correlation(scores: Scores, comparisons: Sequence[Planned]) -> float:
+def _correlation(scores: Scores, comparisons: Sequence[CountedComparison]) -> float:
     """Measure how alike one person's responses are: on the conflict items, or else on the planned comparisons."""
     conflicts = scores.structure.of_kind("conflict")
     if conflicts:

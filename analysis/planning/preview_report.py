@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
-from ...experiment.study.folder import file_name
+from ...experiment.study.names import file_name
 from ...experiment.task.desktop.preview import (
     CHOICE_S,
     FEEDBACK_S,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...experiment.study.folder import file_name
+from ...experiment.study.names import file_name
 from ..report import figures
 from ..report.page import Picture
 from .discrimination import Discrimination

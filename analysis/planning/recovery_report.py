@@ -3,10 +3,10 @@
 import pandas as pd
 
 from ...experiment.errors import argument
-from ...experiment.study.folder import file_name
+from ...experiment.study.names import file_name
 from ..fitting.fit_sentences import extension_note
 from ..report.apa import interval_columns, listed, percent, share, short, whole
-from ..report.page import Column, Report, Section, Table, report_of
+from ..report.page import Column, Report, ReportTable, Section, report_of
 from .discrimination import Discrimination
 from .planning_sentences import how_people_differ, likelihood_tested, simulation_cautions
 from .recovery import RECOVERED, WEAKLY_RECOVERED, Recovery
@@ -87,7 +87,7 @@ def _parameter_verdicts(result: Recovery) -> list[str]:
     return sentences
 
 
-def _recovery_tables(result: Recovery) -> list[str | Table]:
+def _recovery_tables(result: Recovery) -> list[str | ReportTable]:
     settings = result.settings
     method = (
         f"Each model gave {settings['datasets']} studies, each with its own true parameters from the ranges below, and "
@@ -98,14 +98,14 @@ def _recovery_tables(result: Recovery) -> list[str | Table]:
     blocks = [
         method,
         extension_note(result.models, result.designs),
-        Table(
+        ReportTable(
             f"Parameter recovery. A rank correlation of {share(RECOVERED, 1)} or more counts as recovered, and one "
             f"below {share(WEAKLY_RECOVERED, 1)} as not identified, within the range of true values shown.",
             result.identifiability,
             _IDENTIFIABILITY_COLUMNS,
             by="model",
         ),
-        Table(
+        ReportTable(
             f"Trade-offs: pairs of parameters whose errors correlate by {share(TRADE_OFF)} or more, so that one "
             "can stand in for the other.",
             result.trade_offs.loc[result.trade_offs["correlation"].abs() >= TRADE_OFF],
@@ -115,7 +115,9 @@ def _recovery_tables(result: Recovery) -> list[str | Table]:
     ]
     if len(result.models) > 1:
         columns: dict[str, Column] = {"Selected": "selected", "Share": ("share", share), **interval_columns(share)}
-        blocks.append(Table("Model selections, under each true model.", result.confusion, columns, by="generating"))
+        blocks.append(
+            ReportTable("Model selections, under each true model.", result.confusion, columns, by="generating")
+        )
     return blocks
 
 
@@ -174,7 +176,7 @@ def _validation_findings(result: Discrimination) -> list[str]:
     return [*findings, likelihood_tested(result.settings)]
 
 
-def _discrimination_tables(result: Discrimination) -> list[str | Table]:
+def _discrimination_tables(result: Discrimination) -> list[str | ReportTable]:
     design = result.designs[0]
     method = (
         f"The search (ibre’s own method) chose among {result.settings['candidates']} candidates, and kept the test’s "
@@ -194,6 +196,6 @@ def _discrimination_tables(result: Discrimination) -> list[str | Table]:
         method,
         how_people_differ(result.settings),
         extension_note(result.models, result.designs),
-        Table("Wrong selections on fresh simulated studies.", result.validation, _VALIDATION_COLUMNS),
-        Table("Each model’s prediction for each item.", by_role, columns, by="design"),
+        ReportTable("Wrong selections on fresh simulated studies.", result.validation, _VALIDATION_COLUMNS),
+        ReportTable("Each model’s prediction for each item.", by_role, columns, by="design"),
     ]

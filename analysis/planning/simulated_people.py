@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
-from ...experiment.design.comparisons import Side
+from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.errors import argument
 from ...models import Model
 from ...models.core.simulation import Parameters, SimulatedPeople, people_from, take_part
-from ..behaviour.planned import Planned, plan
+from ..behaviour.planned import CountedComparison, plan
 from ..fitting.population.stored import load_population, read_stored
 from .leans import Lean, calibrate, leaned
 
@@ -93,14 +93,14 @@ def check_study_size(participants: int, least: int) -> None:
         raise InputError(f"Give {least} to {MAX_PEOPLE:,} participants for each design.")
 
 
-def comparisons_of(designs: Sequence[Design]) -> list[Planned]:
+def comparisons_of(designs: Sequence[Design]) -> list[CountedComparison]:
     """Give the planned comparisons, as they would be made with one condition for each design."""
     if not any(design.comparisons for design in designs):
         return []
     return plan([draw_sample(design, 1, seed=0) for design in designs])
 
 
-def _sides_in(design: Design, comparisons: Sequence[Planned]) -> list[Side]:
+def _sides_in(design: Design, comparisons: Sequence[CountedComparison]) -> list[ComparisonSide]:
     """Find the sides of comparisons that count this design's people, whichever design states them."""
     sides = []
     for planned in comparisons:

@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from ...experiment import Design, InputError, check_participants, load_designs
-from ...experiment.files import FORMAT, MAX_BYTES
+from ...experiment.files import MAX_BYTES
 from ...experiment.study.folder import new_study
 from ...experiment.study.runs.records import Record, software, write_table
 from ...experiment.tables.tabular import MAX_ROWS, csv_text
 from ...experiment.trials.sample import sample_columns
+from ...experiment.validation import FORMAT
 from ...models.core.model import Model
 from ...models.core.simulation import SimulatedPeople, people_from, simulate_parts
 

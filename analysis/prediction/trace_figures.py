@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...models.core.workings import CONTEXT
-from ..behaviour.condition_labels import Condition
+from ..behaviour.condition_labels import ConditionLabels
 from ..report.figures import GREY, ORANGE, colour_of, legend, mark_new_phase, panels, plain, squares
 from ..report.page import Picture
 
@@ -20,7 +20,7 @@ _TINY = 1e-9
 
 
 def over_training(
-    means: pd.DataFrame, stem: str, condition: Condition, lasting: Collection[str], has_nodes: bool
+    means: pd.DataFrame, stem: str, condition: ConditionLabels, lasting: Collection[str], has_nodes: bool
 ) -> list[Picture]:
     """Draw a figure for each quantity over the blocks of training, with attention first and weights second.
 
@@ -101,7 +101,7 @@ def _line_style(name: str, line_order: list[str]) -> dict[str, Any]:
     return {"color": colour_of(index), "linestyle": "--" if in_second_half else "-"}
 
 
-def at_test(test: pd.DataFrame, stem: str, condition: Condition) -> Picture:
+def at_test(test: pd.DataFrame, stem: str, condition: ConditionLabels) -> Picture:
     """Draw heat maps of the attention to each test item's cues, and of the probability of each outcome."""
     if len(set(test["phase"])) > 1:
         test = test.assign(item=test["phase"] + ": " + test["item"])
@@ -142,7 +142,7 @@ def _plot_heat_map(ax: Axes, grid: pd.DataFrame, colours: str) -> None:
     ax.set_ylim(rows, 0)
 
 
-def along_bars(nodes: pd.DataFrame, stem: str, condition: Condition) -> Picture:
+def along_bars(nodes: pd.DataFrame, stem: str, condition: ConditionLabels) -> Picture:
     """Draw the attention along each bar. A bar stands upright, and each node's attention reaches out to its right."""
     items = list(nodes["item"].unique())[:MOST_PANELS]
     cues = list(nodes["cue"].unique())

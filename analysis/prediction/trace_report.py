@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..behaviour.condition_labels import Condition, conditions_of
+from ..behaviour.condition_labels import ConditionLabels, conditions_of
 from ..report.apa import listed, people
-from ..report.page import Picture, Report, Section, Table, report_of
+from ..report.page import Picture, Report, ReportTable, Section, report_of
 from .trace_figures import along_bars, at_test, over_training
 from .tracing import ORDERS, Trace
 
@@ -51,7 +51,7 @@ def _file_stem(condition_name: str, number: int) -> str:
     return f"{stem}-{number}" if "(" in condition_name else stem
 
 
-def _pictures(result: Trace, name: str, condition: Condition, stem: str) -> list[Picture]:
+def _pictures(result: Trace, name: str, condition: ConditionLabels, stem: str) -> list[Picture]:
     nodes = _rows_of(result.trace_nodes, name)
     test = _rows_of(result.trace_test, name)
     lasting = {quantity for quantity, declared in result.model.quantities.items() if declared.lasting}
@@ -73,11 +73,13 @@ def _model_section(result: Trace) -> Section:
     for parameter in result.model.parameters:
         rows.append((parameter.name, parameter.symbol, result.parameters[parameter.name]))
     values = pd.DataFrame(rows, columns=["name", "symbol", "value"])
-    table = Table("Parameters", values, {"Parameter": "name", "Symbol": "symbol", "Value": ("value", "{:.4g}".format)})
+    table = ReportTable(
+        "Parameters", values, {"Parameter": "name", "Symbol": "symbol", "Value": ("value", "{:.4g}".format)}
+    )
     return Section("The model", [note, table])
 
 
-def _finding(result: Trace, name: str, condition: Condition) -> str:
+def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
     """Say how the model answers one telling test item, and how it had come to attend to that item's cues."""
     test = _rows_of(result.trace_test, name)
     item = _telling_item(list(test["item"].unique()), condition)
@@ -103,7 +105,7 @@ def _finding(result: Trace, name: str, condition: Condition) -> str:
     return f"{text} {sentence}" if amounts else text
 
 
-def _telling_item(items: list[str], condition: Condition) -> str:
+def _telling_item(items: list[str], condition: ConditionLabels) -> str:
     """Choose the first conflict item, or else the first compound, or else the first item."""
     structure = condition.structure
     conflict_types = structure.of_kind("conflict")
@@ -111,7 +113,7 @@ def _telling_item(items: list[str], condition: Condition) -> str:
     return min(items, key=lambda item: (item not in conflicts, "+" not in item))
 
 
-def _attention_over_nodes(nodes: pd.DataFrame, quantity: str, cues: list[str], condition: Condition) -> str:
+def _attention_over_nodes(nodes: pd.DataFrame, quantity: str, cues: list[str], condition: ConditionLabels) -> str:
     """Give the attention within the first two training items that hold any of the `cues`.
 
     Sums over nodes can be compared only within one item.

@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ...experiment import Dataset, Design
-from ..published.printed_results import Published
-from ..sources import Data
+from ...experiment.wording import count_of
 from .page import Column
 
 Row = Mapping[Any, Any]
@@ -108,7 +106,7 @@ def listed(names: Iterable[object]) -> str:
 
 def people(count: int) -> str:
     """Write a number of participants."""
-    return "1 participant" if count == 1 else f"{count:,} participants"
+    return count_of(count, "participant")
 
 
 def apa(row: Row, mean: str, write: NumberFormat = share, symbol: str = "M") -> str:
@@ -172,41 +170,3 @@ def test_columns(heading: str, mean: str, write: NumberFormat = share) -> dict[s
         "BF10": ("log10_bf10", bayes_from_log10),
         "Note": "note",
     }
-
-
-SIMULATED_KINDS = {"simulated", "autopilot"}
-"""The kinds of run in which a model answered."""
-
-
-def titles(designs: Iterable[Design]) -> dict[str, str]:
-    """Choose what to call each design in prose: its title, or its name if the title is missing or shared."""
-    designs = list(designs)
-    given = [design.title for design in designs]
-    chosen = {}
-    for design in designs:
-        has_own_title = design.title and given.count(design.title) == 1
-        chosen[design.name] = design.title if has_own_title else design.name
-    return chosen
-
-
-def data_subtitle(data: Data) -> str:
-    """Say in one line what the data are."""
-    if isinstance(data, Published):
-        return f"Published counts from {data.citation}"
-    designs = listed(design.name for design in data.designs)
-    return f"{people(len(data.participants))}, {len(data.trials):,} trials, in {designs}"
-
-
-def data_cautions(data: Data) -> list[str]:
-    """List what a reader should know about the data before trusting any result."""
-    if not isinstance(data, Dataset):
-        return []
-    cautions = []
-    if data.kinds & SIMULATED_KINDS:
-        which = "These data are" if data.kinds <= SIMULATED_KINDS else "Some of these data are"
-        models = sorted({str(record.about["model"]) for record in data.records if "model" in record.about})
-        source = f" from {listed(models)}" if models else ""
-        cautions.append(f"{which} simulated{source}. They are not evidence about people.")
-    if "pilot" in data.kinds:
-        cautions.append("Pilot runs are included. Their bars may not have been at true size.")
-    return [*cautions, *data.notes]

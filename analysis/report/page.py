@@ -75,7 +75,7 @@ class Screenshot:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A table as the page shows it.
 
     Attributes
@@ -115,7 +115,7 @@ class Table:
         return max(len(self.data) - MAX_TABLE_ROWS, 0)
 
 
-_Content = str | Picture | Screenshot | Table
+_Content = str | Picture | Screenshot | ReportTable
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ class Report:
         sections += [section for section in other.sections if section.title not in own_titles]
         if self.opening and other.opening:
             sections.append(Section(other.title, [other.opening]))
-        sections.sort(key=lambda section: (not section.holds(Picture), not section.holds(Table)))
+        sections.sort(key=lambda section: (not section.holds(Picture), not section.holds(ReportTable)))
 
         files = {**self.files, **other.files}
         for name in self.files.keys() & other.files.keys():
@@ -245,7 +245,7 @@ def _cell(value: Any, write: Callable[[Any], str] | None) -> _Cell:
 
 
 def _is_empty(block: _Content) -> bool:
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         return len(block.data) == 0
     return not block
 

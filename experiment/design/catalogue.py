@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..arguments import several
 from ..errors import InputError, unknown
-from ..files import read_toml, validate
+from ..files import read_toml
+from ..validation import validate
 from .schema import Design, distinct
 
 BUILT_IN = Path(__file__).parent / "built_in"

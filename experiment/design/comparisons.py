@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..files import Strict
+from ..validation import Strict
 from .phases import Label
 
 CORRECT = "correct"
@@ -25,7 +25,7 @@ Choices = Annotated[tuple[str, ...] | dict[str, tuple[str, ...]], BeforeValidato
 """Outcomes or roles: either one list for every item, or a list for each item."""
 
 
-class Side(Strict):
+class ComparisonSide(Strict):
     """One side of a comparison, which gives each participant one score.
 
     The score is the share of `choice` responses among `choice` and `against` responses, on the trials of `item`.
@@ -50,28 +50,28 @@ class Side(Strict):
         return self.item
 
 
-class PlannedComparison(Side):
+class PlannedComparison(ComparisonSide):
     """The prediction that a score is above chance, or above the score of `versus`."""
 
     name: Label
     chance: float | None = Field(default=None, gt=0, lt=1)
-    versus: Side | None = None
+    versus: ComparisonSide | None = None
 
-    __hash__ = Side.__hash__
+    __hash__ = ComparisonSide.__hash__
 
     @property
-    def first(self) -> Side:
+    def first(self) -> ComparisonSide:
         """The side that is predicted to be higher."""
-        return Side(**self.model_dump(include=set(Side.model_fields)))
+        return ComparisonSide(**self.model_dump(include=set(ComparisonSide.model_fields)))
 
     @property
-    def second(self) -> Side | None:
+    def second(self) -> ComparisonSide | None:
         """The side that is predicted to be lower. It takes any key that `versus` leaves out from the first side."""
         if self.versus is None:
             return None
         keys = self.first.model_dump() | self.versus.model_dump(exclude_defaults=True)
         keys["item"] = self.versus.items or self.items
-        return Side.model_validate(keys)
+        return ComparisonSide.model_validate(keys)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

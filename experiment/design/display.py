@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..files import Strict
+from ..validation import Strict
 from .heights import Distribution
 from .seeds import stream
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..files import Strict, any_case
+from ..validation import Strict, any_case
 
 
 class HeightDistribution(Strict):

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from ..files import Strict
+from ..validation import Strict
 
 TEST = "test"
 """A phase with this name is a test, unless it says otherwise."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .phases import Item, Phase
-from .schema import Design, Pair
+from .schema import Design, OutcomePair
 
 ROLES = ("C", "R", "Co", "Ro", "other")
 """An item's own common and rare outcome, those of the other set, and anything else."""
@@ -78,9 +78,9 @@ def outcome_roles(design: Design, item: Item, taught: CueOutcomes) -> dict[str, 
         if pairs:
             pairs_by_cue.append(pairs)
 
-    own_pairs: Sequence[Pair] = design.pairs
+    own_pairs: Sequence[OutcomePair] = design.pairs
     if item.common and item.rare:
-        own_pairs = [Pair(common=item.common, rare=item.rare)]
+        own_pairs = [OutcomePair(common=item.common, rare=item.rare)]
     elif pairs_by_cue:
         own_pairs = pairs_by_cue[0]
 
@@ -92,11 +92,13 @@ def outcome_roles(design: Design, item: Item, taught: CueOutcomes) -> dict[str, 
     return roles
 
 
-def _outcomes_of(pair: Pair) -> set[str]:
+def _outcomes_of(pair: OutcomePair) -> set[str]:
     return {pair.common, pair.rare}
 
 
-def _other_pairs(design: Design, pairs_by_cue: list[list[Pair]], own_pairs: Sequence[Pair]) -> Sequence[Pair]:
+def _other_pairs(
+    design: Design, pairs_by_cue: list[list[OutcomePair]], own_pairs: Sequence[OutcomePair]
+) -> Sequence[OutcomePair]:
     """Find the first pair of an item's cues that is not its own. If there is none, every pair can be the other."""
     own_outcomes = [_outcomes_of(pair) for pair in own_pairs]
     for pairs in pairs_by_cue:

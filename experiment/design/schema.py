@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..files import FORMAT, Strict, any_case, validate
+from ..validation import FORMAT, Strict, any_case, validate
 from .comparisons import PlannedComparison
 from .display import Bars, Words
 from .phases import TEST, Item, Label, Phase
@@ -16,14 +16,14 @@ NO_CUE = "none"
 """How tables spell an item with no cue."""
 
 
-class Pair(Strict):
+class OutcomePair(Strict):
     """A common and a rare outcome, or the words for those two roles."""
 
     common: Label
     rare: Label
 
 
-BASE_RATE_ROLES = Pair(common="common", rare="rare")
+BASE_RATE_ROLES = OutcomePair(common="common", rare="rare")
 
 
 class Design(Strict):
@@ -39,8 +39,8 @@ class Design(Strict):
     procedure: str = ""
     cues: tuple[Label, ...] = Field(min_length=1, max_length=40)
     outcomes: tuple[Label, ...] = Field(min_length=2, max_length=20)
-    pairs: tuple[Pair, ...] = ()
-    roles: Pair = BASE_RATE_ROLES
+    pairs: tuple[OutcomePair, ...] = ()
+    roles: OutcomePair = BASE_RATE_ROLES
     pool_tests: bool = False
     display: Annotated[Bars | Words, Field(discriminator="kind"), any_case("kind")]
     phases: tuple[Phase, ...] = Field(min_length=2, max_length=100)

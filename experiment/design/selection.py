@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..errors import InputError, unknown
-from .comparisons import CORRECT, Choices, Side
+from .comparisons import CORRECT, Choices, ComparisonSide
 from .schema import Design
 from .slots import Slots
 
 
-def select(slots: Slots, side: Side) -> tuple[np.ndarray, np.ndarray]:
+def select(slots: Slots, side: ComparisonSide) -> tuple[np.ndarray, np.ndarray]:
     """Return two arrays of slots x outcomes: the responses that are the side's `choice`, and those `against` it.
 
     A side with no `against` sets its choice against every other outcome on offer.
@@ -43,7 +43,7 @@ def check_comparisons(slots: Slots) -> None:
             raise InputError(f"Design {design.name}, comparison {comparison.name}: {error}") from None
 
 
-def slots_of(slots: Slots, side: Side, item: str) -> list[int]:
+def slots_of(slots: Slots, side: ComparisonSide, item: str) -> list[int]:
     """Find the slots of one of a side's items. Look in the phases that the side names, or else in the tests."""
     design = slots.design
     if side.phase:

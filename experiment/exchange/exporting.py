@@ -12,7 +12,7 @@ import tomlkit
 
 from ..arguments import several
 from ..errors import InputError, argument, unknown
-from ..files import FORMAT, write_whole
+from ..files import write_whole
 from ..study.names import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE, STUDY_FILE
 from ..study.new_folders import check_outside_data, is_empty, is_unfinished, new_folder
 from ..study.procedure import procedure_of
@@ -24,6 +24,7 @@ from ..trials.columns import codebook
 from ..trials.dataset import Dataset
 from ..trials.exclusion import ExclusionRule
 from ..trials.sample import height_columns
+from ..validation import FORMAT
 
 EXCLUDED = "excluded by the researchers"
 """This stands for every reason, since a reason may describe the person."""

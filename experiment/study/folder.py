@@ -14,9 +14,8 @@ from ..design.structure import structure_of
 from ..errors import InputError
 from ..files import read_toml, write_whole
 from .names import DATA_FOLDER, STUDY_FILE, file_name, is_hidden
-from .new_folders import check_outside_data as check_outside_data
 from .new_folders import new_folder
-from .settings.study_file import TEMPLATE
+from .settings.run_settings import TEMPLATE
 
 SEEDS = 10**6
 """A study's seed is drawn from below this, unless one is given."""

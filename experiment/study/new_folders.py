@@ -16,17 +16,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from ..files import (
-    FORMAT,
-    draft_of,
-    file_digest,
-    patiently,
-    read_json,
-    remove,
-    remove_if_empty,
-    short_digest,
-    write_whole,
-)
+from ..files import draft_of, file_digest, patiently, read_json, remove, remove_if_empty, short_digest, write_whole
+from ..validation import FORMAT
 from .names import DATA_FOLDER, STUDY_FILE, is_hidden
 
 DRAFT = ".ibre-draft"

@@ -16,8 +16,8 @@ import pandas as pd
 
 from ..design.schema import Design
 from ..files import DIGEST_LENGTH, write_whole
+from ..tables.cell_text import clean
 from ..tables.cells import parse, whole
-from ..tables.tabular import clean
 from .names import TAG_LENGTH, file_name
 from .settings.layers import Layer, layered
 

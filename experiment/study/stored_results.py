@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import FORMAT, Strict, draft_of, file_digest, read_json, read_text, validate, write_whole
-from ..tables.tabular import clean, read_cells
+from ..files import draft_of, file_digest, read_json, read_text, write_whole
+from ..tables.cell_text import clean
+from ..tables.tabular import read_cells
 from ..trials.exclusion import same_id
+from ..validation import FORMAT, Strict, validate
 from . import older_formats
 from .provenance import key_by_id
 

@@ -11,7 +11,7 @@ from ..design.schema import Design
 from ..design.seeds import stream
 from ..errors import InputError
 from ..study.runs.run import Run
-from ..study.settings.study_file import Settings
+from ..study.settings.run_settings import Settings
 
 PlannedTrial = Mapping[str, str]
 """One line of a run's plan, as cells of text."""

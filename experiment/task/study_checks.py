@@ -12,8 +12,9 @@ from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError, unknown
 from ..study.opening import read_study
+from ..study.settings.run_settings import check_names
 from ..study.settings.sections import Appearance, Timing, is_picture
-from ..study.settings.study_file import Condition, StudySettings, check_names
+from ..study.settings.study_file import Condition, StudySettings
 from .pictures import picture
 from .stimuli import stimuli_for
 

@@ -11,9 +11,9 @@ import pandas as pd
 from ..design.catalogue import load_designs
 from ..design.schema import Design
 from ..errors import InputError, unknown
-from ..files import FORMAT
 from ..study.runs.records import Kind, Record
-from ..tables.tabular import clean
+from ..tables.cell_text import clean
+from ..validation import FORMAT
 from .exclusion import ExclusionRule, same_id
 from .sample import DESIGNS, Sample
 from .table_checks import cells_to_read, notes_on, read_conditions

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..files import Strict, any_case, validate
 from ..tables.cells import number
+from ..validation import Strict, any_case, validate
 
 
 def same_id(participant: str) -> str:

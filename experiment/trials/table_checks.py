@@ -9,8 +9,9 @@ import pandas as pd
 from ..design.catalogue import design_names, load_design
 from ..design.schema import Design
 from ..errors import InputError, argument
+from ..tables.cell_text import column_key
 from ..tables.cells import FILE, located, parse, place, refuse
-from ..tables.tabular import MAX_ROWS, ROW, column_key, respelt
+from ..tables.tabular import MAX_ROWS, ROW, respelt
 from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
 from .exclusion import same_id
 from .reading import read_sample

@@ -35,7 +35,7 @@ LAPSE_NAME = "lapse"
 class SimulatedPeople(ABC):
     """Where simulated participants come from. They follow one `model`, and may differ in its parameters.
 
-    There are two kinds. `Given` people have the values that a user gives, and a `Population` is fitted to data.
+    There are two kinds: `GivenParameters` has the values that a user gives, and a `Population` is fitted to data.
     """
 
     model: Model
@@ -78,7 +78,7 @@ class SimulatedPeople(ABC):
 
 
 @dataclass(frozen=True)
-class Given(SimulatedPeople):
+class GivenParameters(SimulatedPeople):
     """People with the model's defaults, or with the values and ranges that are given. They never lapse."""
 
     model: Model
@@ -93,9 +93,9 @@ class Given(SimulatedPeople):
     def medians(self) -> dict[str, float]:
         return {name: float(np.mean(value)) for name, value in self.model.settle(self.parameters).items()}
 
-    def centred_on(self, medians: Mapping[str, float]) -> "Given":
+    def centred_on(self, medians: Mapping[str, float]) -> "GivenParameters":
         """Give people who all have these values."""
-        return Given(self.model, {**self.parameters, **medians})
+        return GivenParameters(self.model, {**self.parameters, **medians})
 
     def settings(self) -> dict[str, Any]:
         return {"model": self.model.identity(), "parameters": self.model.settle(self.parameters)}
@@ -104,7 +104,7 @@ class Given(SimulatedPeople):
 def people_from(source: str | Model | SimulatedPeople, parameters: Parameters | None = None) -> SimulatedPeople:
     """Turn a model and its parameters into people. A fitted population is returned as it is."""
     if not isinstance(source, SimulatedPeople):
-        return Given(get_model(source), parameters or {})
+        return GivenParameters(get_model(source), parameters or {})
     if parameters:
         raise InputError("A fitted population has its own parameters, so give none with it.")
     return source

@@ -10,7 +10,8 @@ import numpy as np
 
 from ....experiment import InputError, unknown
 from ....experiment.errors import argument
-from ....experiment.files import FORMAT, Strict, read_text, validate
+from ....experiment.files import read_text
+from ....experiment.validation import FORMAT, Strict, validate
 from ....models import Model, Parameter, get_model, model_names
 from .distribution import LAPSE, Population
 from .normal import ProbitNormal

@@ -12,10 +12,10 @@ from tomlkit.items import Array, Table
 
 from ...design.phases import TEST
 from ...errors import InputError
-from ...files import FORMAT
 from ...tables.cells import FILE, refuse
+from ...validation import FORMAT
+from ...wording import count_of
 from .feedback import check_same_feedback, differ_beyond_chance, logged_feedback
-from .import_log import count_of
 from .mapping import UNKNOWN, ImportMapping
 from .ordering import rows_follow_numbers
 from .toml_comments import add_comment, with_remark

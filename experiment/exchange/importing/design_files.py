@@ -7,7 +7,7 @@ from ...design.catalogue import load_design
 from ...design.schema import Design
 from ...errors import InputError
 from ...files import read_toml
-from ...study.folder import file_name
+from ...study.names import file_name
 from .mapping import UNKNOWN
 
 

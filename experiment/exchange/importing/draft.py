@@ -8,7 +8,8 @@ from ...arguments import several
 from ...design.catalogue import BUILT_IN, design_path, load_design
 from ...design.schema import Design
 from ...errors import InputError, argument
-from ...files import read_toml, validate, write_whole
+from ...files import read_toml, write_whole
+from ...validation import validate
 from .design_draft import design_text, draft_phases, groups_differ, trials_for_drafting
 from .design_files import group_design_file, is_unfinished
 from .file_search import Sources, find_files

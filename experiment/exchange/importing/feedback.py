@@ -10,8 +10,9 @@ import pandas as pd
 from ...design.schema import Design
 from ...errors import InputError
 from ...tables.cells import parse, refuse
+from ...wording import first_few
 from .codes import as_one_column, spelling
-from .import_log import ImportLog, first_few
+from .import_log import ImportLog
 from .mapping import UNKNOWN, ImportMapping
 from .placeholders import BLANK
 from .translating import read_flag, read_outcomes

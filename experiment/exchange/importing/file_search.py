@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...arguments import several
 from ...errors import InputError
-from .import_log import first_few
+from ...wording import first_few
 from .placeholders import path_parts
 from .raw_files import is_table_file
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ...tables.cell_text import column_key
 from ...tables.cells import FILE, filled, parse, place, refuse
+from ...wording import count_of, first_few
 from .codes import as_one_column, first_filled, is_among
-from .import_log import ImportLog, count_of, first_few
+from .import_log import ImportLog
 from .mapping import ColumnMapping, ImportMapping
 from .placeholders import BLANK, placeholders
 

@@ -1,7 +1,6 @@
 """The record of what an import did with each file and row, so that nothing is dropped without a word."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,16 +31,3 @@ class ImportLog:
         """Count rows that are not imported. `reason` follows the word "where"."""
         if count:
             self.rows_left_out[reason] += int(count)
-
-
-def first_few(names: Sequence[str], most: int = 5) -> str:
-    """List the first names, and count the rest."""
-    listed = ", ".join(names[:most])
-    if len(names) > most:
-        listed += f" and {len(names) - most:,} more"
-    return listed
-
-
-def count_of(number: int, noun: str) -> str:
-    """Spell a count with its noun, as in "1 row" or "1,200 rows"."""
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

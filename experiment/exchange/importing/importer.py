@@ -8,16 +8,18 @@ import pandas as pd
 
 from ...design.catalogue import design_names, design_path
 from ...design.schema import Design
-from ...files import FORMAT, read_toml, validate
+from ...files import read_toml
 from ...study.folder import new_study
 from ...study.runs.records import Record, write_table
 from ...tables.cells import FILE
 from ...trials.dataset import Dataset
+from ...validation import FORMAT, validate
+from ...wording import first_few
 from .design_files import group_design_file, has_group_designs, load_finished_design
 from .feedback import with_feedback
 from .file_search import Sources, find_files
 from .gathering import gather
-from .import_log import ImportLog, first_few
+from .import_log import ImportLog
 from .mapping import ImportMapping
 from .ordering import numbered
 from .plausibility import check_plausible

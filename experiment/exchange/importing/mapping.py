@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, model_validator
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import FORMAT, Strict, any_case
 from ...tables.cell_text import column_key
-from .import_log import first_few
+from ...validation import FORMAT, Strict, any_case
+from ...wording import first_few
 from .placeholders import PLACEHOLDER, placeholders
 
 UNKNOWN = "?"

@@ -13,15 +13,15 @@ from tomlkit.items import Table
 from ...design.phases import TEST
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import FORMAT, validate
 from ...tables.cell_text import clean, column_key
 from ...tables.cells import FILE
 from ...tables.header import NoHeaderError
+from ...validation import FORMAT, validate
+from ...wording import first_few
 from .codes import cue_codes, entries, first_filled, is_among, spelling
 from .file_search import FoundFiles, describe_left_out
 from .gathering import gather
 from .guessing import NONE_CODES, ColumnGuesses, counterbalancing_columns, guess_columns, guess_unit, is_loop_counter
-from .import_log import first_few
 from .mapping import UNKNOWN, ColumnMapping, ImportMapping
 from .placeholders import BLANK
 from .raw_files import read_tables

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...trials.dataset import Dataset
 from ...trials.quality import check_codes, check_heights, concerns
 from ...trials.sample import Sample
-from .import_log import first_few
+from ...wording import first_few
 
 SHORTEST_MEDIAN_MS = 50
 LONGEST_MEDIAN_MS = 120_000

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...trials.dataset import Dataset
 from ...trials.sample import Sample
+from ...wording import count_of, first_few
 from .file_search import describe_left_out
-from .import_log import ImportLog, count_of, first_few
+from .import_log import ImportLog
 
 _MOST_LISTED = 8
 

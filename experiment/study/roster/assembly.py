@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...design.schema import Design
 from ...errors import InputError, argument
+from ...tables.cell_text import clean, column_key
 from ...tables.cells import parse
-from ...tables.tabular import clean, column_key
 from ...trials.dataset import Dataset
 from ...trials.exclusion import ExclusionRule
 from .. import older_formats

@@ -10,8 +10,9 @@ from ...arguments import several
 from ...design.catalogue import Designs, design_names, load_designs
 from ...design.schema import Design
 from ...errors import InputError
+from ...tables.cell_text import clean
 from ...tables.cells import filled, located, parse
-from ...tables.tabular import clean, respelt
+from ...tables.tabular import respelt
 from ...trials.columns import NAMES
 from ...trials.dataset import Dataset
 from ...trials.exclusion import ExclusionRule

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files import MAX_BYTES, decode, read_text
-from ...tables.tabular import clean, read_cells
+from ...tables.cell_text import clean
+from ...tables.tabular import read_cells
 from ..names import STUDY_FILE
 from ..runs.table_ids import spreadsheet_form
 from ..settings.run_settings import TEMPLATE

@@ -15,7 +15,6 @@ from ..runs.records import PEOPLE
 from .amending import check_idle, find_members, locked_roster, move_run, new_change, record_change
 from .erasure import Erasure
 from .members import WITHDRAWN, Member, Roster
-from .renaming import rename as rename
 from .traces import files_that_name
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...errors import InputError
-from ...files import FORMAT, Strict, draft_of, read_json, remove, short_digest, validate, write_whole
+from ...files import draft_of, read_json, remove, short_digest, write_whole
+from ...validation import FORMAT, Strict, validate
 from ..names import DATA_FOLDER
 
 SUFFIX = ".change.json"

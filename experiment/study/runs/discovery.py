@@ -125,11 +125,19 @@ def _survey_folder(folder: Path, found: FolderContents, allow_bare: bool) -> Non
         raise InputError(f"{folder} is not a study, as it has no {STUDY_FILE}. Give a study folder or a table file.")
     data_folders = {study / DATA_FOLDER for study in studies} or {folder, folder / DATA_FOLDER}
     first_spelling = {study: _add_study(study, found) for study in studies}
+    _sort_files(files, first_spelling, data_folders, found)
+
+
+def _sort_files(files: list[Path], studies: dict[Path, Path], data_folders: set[Path], found: FolderContents) -> None:
+    """Sort one folder's files into changes, records with their trials, and loose tables.
+
+    `studies` maps the path of each study in that folder to the spelling that `found` has for it.
+    """
     present = set(files)
     tables = {path.with_suffix(""): path for path in files if path.suffix.lower() == ".csv" and not is_hidden(path)}
 
     def place_of(path: Path) -> tuple[Path | None, bool]:
-        study = next((first_spelling[study] for study in studies if path.is_relative_to(study)), None)
+        study = next((kept for study, kept in studies.items() if path.is_relative_to(study)), None)
         return study, path.parent in data_folders
 
     for path in files:

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ...design.schema import Design
 from ...errors import InputError, noting
+from ...tables.cell_text import clean
 from ...tables.cells import parse, whole
-from ...tables.tabular import clean
 from ..settings.run_settings import Settings
 from .changes import ChangeHistory, Subject
 from .copies import StoredCopy, progress_of

@@ -16,10 +16,11 @@ from filelock import Timeout
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import FORMAT, patiently, sync, write_whole
+from ...files import patiently, sync, write_whole
 from ...tables.cells import parse, whole
 from ...tables.tabular import csv_line, respelt
 from ...trials.columns import run_columns
+from ...validation import FORMAT
 from .. import older_formats
 from ..names import BEFORE_RESUME, DATA_FOLDER, run_name
 from ..settings.study_file import StudySettings

@@ -16,8 +16,9 @@ from pydantic import Field
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import DIGEST_LENGTH, FORMAT, Strict, read_json, sync, validate, write_whole
+from ...files import DIGEST_LENGTH, read_json, sync, write_whole
 from ...tables.tabular import csv_text
+from ...validation import FORMAT, Strict, validate
 from .run import Run
 
 Kind = Literal["person", "pilot", "autopilot", "simulated", "imported"]

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...files import FORMAT, Strict, short_digest
+from ...files import short_digest
+from ...validation import FORMAT, Strict
 from ..settings.run_settings import Settings
 
 RunStatus = Literal["started", "stopped", "declined", "complete"]

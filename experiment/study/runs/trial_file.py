@@ -8,8 +8,9 @@ import pandas as pd
 
 from ...design.schema import Design
 from ...files import patiently
+from ...tables.cell_text import clean
 from ...tables.cells import FILE, parse, whole
-from ...tables.tabular import ROW, clean, csv_line, read_cells, respelt
+from ...tables.tabular import ROW, csv_line, read_cells, respelt
 from ...trials.columns import NAMES
 from .course import Course
 

@@ -8,8 +8,9 @@ from pydantic import model_validator
 
 from ...design.schema import Design
 from ...errors import InputError
-from ...files import Strict, read_toml
+from ...files import read_toml
 from ...trials.exclusion import ExclusionRule
+from ...validation import Strict
 from .. import older_formats
 from ..names import STUDY_FILE
 from .layers import Layer, layered

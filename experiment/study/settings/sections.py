@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ...files import Strict, any_case
+from ...validation import Strict, any_case
 
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
 """Keys that are written by name, and how a box shows them."""

@@ -15,14 +15,14 @@ from pydantic import Field
 
 from ...design.schema import Design
 from ...errors import InputError, unknown
-from ...files import read_text, read_toml, validate, write_whole
+from ...files import read_text, read_toml, write_whole
+from ...validation import validate
 from .. import older_formats
 from ..names import STUDY_FILE
 from ..new_folders import check_finished
 from .layers import Layer, layered
 from .published_procedures import DEFAULT_PROCEDURE, read_procedure, without_idle_questions
 from .run_settings import TEMPLATE, Settings, defaults
-from .run_settings import check_names as check_names
 
 STUDY_WIDE_KEYS = ("format", "seed", "exclusion", "conditions")
 """A condition cannot change these."""

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError, argument
-from ...files import read_text, validate, write_whole
+from ...files import read_text, write_whole
 from ...study.runs.computer import computer_file
 from ...study.runs.records import now
 from ...study.runs.run import Calibration
 from ...study.settings.study_file import default_settings
+from ...validation import validate
 from .input_events import InputEvent
 from .scene import Rect, Scene
 from .widgets import Widgets

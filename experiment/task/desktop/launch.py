@@ -7,8 +7,8 @@ from pathlib import Path
 from ...design.catalogue import load_design
 from ...design.schema import Design
 from ...errors import InputError, argument
-from ...study.runs.ids import check_new_id, runs_in
-from ...study.runs.log import RunLog, find_run
+from ...study.runs.ids import check_new_id, find_run, runs_in
+from ...study.runs.log import RunLog
 from ...study.runs.records import Kind, Record
 from ...study.runs.run import Calibration, Screen
 from ...study.settings.study_file import Condition, StudySettings

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from ...design.schema import Design
-from ...study.settings.study_file import Settings
+from ...study.settings.run_settings import Settings
 from ..screens import Page, QuestionScreen, TrialScreen
 from ..stimuli import stimuli_for
 from .lettering import paginate

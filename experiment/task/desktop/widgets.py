@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ...study.settings.run_settings import Settings
 from ...study.settings.sections import ARROWS, is_picture
-from ...study.settings.study_file import Settings
 from ..pictures import picture
 from ..screens import NO_BOX
 from .lettering import render

@@ -12,6 +12,7 @@ from ...experiment import Design, InputError, structure_of
 from ...experiment.arguments import several
 from ...experiment.errors import argument
 from ...models import Learner, Model, get_model, model_names
+from ...models.core.mistakes import ModelError
 from ...models.core.registry import Models
 from ..jobs import Runner
 from ..published.printed_results import ALL, load_published
@@ -218,6 +219,8 @@ def _score_model(
         fitted_set = model.vector(parameters)[None]
         at_fit = measure_effects(model, group, fitted_set, effort.rounds_at_fit, seed)
         shares = shares_of_space(model, group, effort.sets, effort.rounds_in_space, seed)
+    except ModelError:
+        raise
     except InputError as refusal:
         return [row | {"note": str(refusal)} for row in rows], []
 
