@@ -71,7 +71,8 @@ def withdraw(
         say("Reports and exports made before now still hold them, so make those again.")
         return
     say(f"{participant} is withdrawn, and erased.")
-    _show_list("These were left, and may still hold them", [f"{path} ({why})" for path, why in files.left.items()])
+    remaining = [f"{path} ({why})" for path, why in files.may_remain.items()]
+    _show_list("These were left, and may still hold them", remaining)
     say(f"\nOnly {study} was searched. Erase them on each computer, in each backup, and in results kept elsewhere.")
 
 

@@ -84,7 +84,7 @@ def test_only_the_content_of_a_file_makes_it_theirs(tmp_path):
     pd.read_csv(theirs).to_excel(study / "one.xlsx", index=False)
     misnamed = shutil.copy(other, study / f"{theirs.stem} copy.csv")
     pd.concat(map(pd.read_csv, (theirs, other))).to_excel(study / "both.xlsx", index=False)
-    left = withdraw(study, "002", erase=True).left
+    left = withdraw(study, "002", erase=True).may_remain
     assert not renamed.exists()
     assert not (study / "one.xlsx").exists()
     assert set(left) == {misnamed, study / "both.xlsx"}
@@ -167,7 +167,7 @@ def test_erasing_from_a_study_of_format_2_takes_its_results_lock_and_reason(tmp_
 def test_erasing_from_a_table_of_format_2_takes_its_fit_and_saved_jobs(tmp_path):
     study = format2(tmp_path, "simulated")
     first, *others = sample(study)
-    assert withdraw(study, first, erase=True).left == {}
+    assert withdraw(study, first, erase=True).may_remain == {}
     assert not (study / "fit").exists()
     assert sample(study) == others
 
@@ -222,7 +222,7 @@ def test_an_id_within_a_name_and_an_archive_that_cannot_be_read_are_listed(tmp_p
     study = study_of(tmp_path, "007", "008")
     for name, text in {"P007.pdf": "", "a.txt": "sub007 late", "b.txt": "1007 0.007", "old.tar.gz": ""}.items():
         (study / name).write_text(text, "utf-8")
-    assert {path.name for path in withdraw(study, "007", erase=True).left} == {"P007.pdf", "a.txt", "old.tar.gz"}
+    assert {path.name for path in withdraw(study, "007", erase=True).may_remain} == {"P007.pdf", "a.txt", "old.tar.gz"}
 
 
 def test_a_backup_of_the_whole_study_inside_it_hears_of_a_withdrawal(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample, unknown
+from ...experiment.design.slots import NO_OUTCOME
 from ...experiment.errors import argument
 from ...experiment.trials.quality import check_codes
 from ..report.privacy import known_ids, without_ids
@@ -27,14 +28,17 @@ NO_SCORED_RESPONSE = "no response to fit"
 def apply_rule(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
     """Split the people into those who are kept and those who are excluded.
 
+    Data from another program are also refused here if their responses look mislabelled, since an accuracy rule would
+    then exclude the wrong people.
+
     Returns
     -------
     The kept people, as a sample for each condition that still has any; and a table of the others, with the columns
-    participant, design and reason.
+    participant, design (the condition's name) and reason.
     """
     samples, by_id_or_answers = _exclude_by_id_or_answers(data, rule)
     run_in_ibre = bool(data.records) and all(record.run for record in data.records)
-    if not run_in_ibre:  # our own task cannot mistake its codes
+    if not run_in_ibre:  # our own task cannot mislabel a response
         for sample in samples:
             check_codes(sample)
     samples, by_accuracy = _exclude_by_accuracy(samples, rule)
@@ -113,7 +117,8 @@ def _item_accuracy(sample: Sample, rule: ExclusionRule) -> dict[str, np.ndarray]
     structure = sample.structure
     phase_index = _accuracy_phase(sample.design, rule)
     trials = _trials_looked_at(sample, phase_index, rule)
-    trained_slots = np.flatnonzero((structure.phase == phase_index) & (structure.best >= 0))
+    has_right_answer = structure.best != NO_OUTCOME
+    trained_slots = np.flatnonzero((structure.phase == phase_index) & has_right_answer)
     if not len(trained_slots):
         raise InputError(
             f"The {sample.design.phases[phase_index].name} phase of {sample.name} shows no trained item. "
@@ -169,17 +174,18 @@ def count_exclusions(exclusions: pd.DataFrame, data: Data, rule: ExclusionRule) 
     """
     if exclusions.empty or not isinstance(data, Dataset):
         return pd.DataFrame()
-    typed_reasons = data.excluded(rule.changed(answers={}))
-    answer_reasons = data.excluded(rule.changed(participants={}))
+    # Each half of the rule is applied alone, since only a reason that a researcher typed can hold an ID.
+    reasons_by_id = data.excluded(rule.changed(answers={}))
+    reasons_by_answer = data.excluded(rule.changed(participants={}))
     inaccurate = f"did not reach {rule.min_accuracy * 100:g}% correct on every trained item"
     ids = known_ids(data)
     counts: Counter[tuple[str, str]] = Counter()
     for row in exclusions.to_dict("records"):
         reasons = []
-        if row["participant"] in typed_reasons:
-            reasons.append(without_ids(typed_reasons[row["participant"]], ids))
-        if row["participant"] in answer_reasons:
-            reasons.append(answer_reasons[row["participant"]])
+        if row["participant"] in reasons_by_id:
+            reasons.append(without_ids(reasons_by_id[row["participant"]], ids))
+        if row["participant"] in reasons_by_answer:
+            reasons.append(reasons_by_answer[row["participant"]])
         if not reasons:
             reasons.append(NO_SCORED_RESPONSE if row["reason"] == NO_SCORED_RESPONSE else inaccurate)
         counts[row["design"], "; ".join(reasons)] += 1

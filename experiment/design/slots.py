@@ -1,8 +1,8 @@
 """A design as arrays over its slots. A slot is one item of one phase, with one outcome.
 
 A trial is stored as the number of its slot, so indexing one of these arrays by many trials looks them all up at
-once. Shorter sessions are padded with slot -1, and so each array over slots ends in a spare row. No response is
-stored as -1, and so an array that is indexed by responses ends in a spare column.
+once. Shorter sessions are padded with slot -1, and so each array over slots ends in a spare row. A missing
+response is stored as -1, and so an array that is indexed by responses ends in a spare column.
 """
 
 from collections import Counter
@@ -101,6 +101,7 @@ class Slots:
         for slot in slots:
             if self.feedback[slot] != NO_OUTCOME:
                 counts = counts_by_item.setdefault(self.items[slot], Counter())
+                # A phase lists an item only once with each outcome, so there is nothing to add to.
                 counts[int(self.feedback[slot])] = int(self.count[slot])
         commonest = {}
         for item, counts in counts_by_item.items():

@@ -35,8 +35,9 @@ class Limits(Strict):
         return " and ".join(ends) or "a number"
 
     def __contains__(self, answer: str) -> bool:
+        sign = -1 if answer.startswith("-") else 1  # an answer may be negative, but `number` reads no sign
         try:
-            value = -number(answer[1:]) if answer.startswith("-") else number(answer)
+            value = sign * number(answer.removeprefix("-"))
         except ValueError:
             return False
         lowest = -math.inf if self.min is None else self.min
@@ -45,14 +46,16 @@ class Limits(Strict):
 
 
 class ExclusionRule(Strict):
-    """Who is left out, and what a trial with no response counts as. See docs/analysis.md.
+    """Who is left out, and what a trial with no response counts as.
+
+    analysis/behaviour/exclusions.py applies the rule, and docs/analysis.md explains it.
 
     Attributes
     ----------
     min_accuracy : the accuracy that a person must reach on every trained item
     accuracy_on : ``training`` for the last training phase, ``test`` for the last test, or a phase's name
     last_blocks : how many of a training phase's last blocks count
-    missing : ``omit`` or ``keep``
+    missing : ``omit`` leaves trials with no response out of every share, and ``keep`` counts them in its denominator
     participants : IDs to leave out, each with its reason
     answers : for a question, the answers or the range that keep someone in
     """

@@ -48,7 +48,14 @@ def _check_codes(section: Any) -> Any:
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 ColumnList = Annotated[tuple[str, ...], BeforeValidator(_as_column_list)]
 Codes = Annotated[dict[str, str | dict[str, dict[str, str]]], BeforeValidator(_check_codes)]
-"""Code -> name. Where codes differ by person, it is column -> that column's value -> code -> name."""
+"""A section of codes. It gives each code a name, or has a table of them for each value of some column::
+
+    [responses]                # {"f": "C"}
+    f = "C"
+
+    [responses.version.a]      # {"version": {"a": {"f": "C"}}}, for rows whose column version holds a
+    f = "C"
+"""
 
 
 class ColumnMapping(Strict):
@@ -170,7 +177,7 @@ class ImportMapping(Strict):
 
 
 def meanings(codes: Codes) -> Iterator[tuple[str, str]]:
-    """Give each code with its name, for whichever person it holds."""
+    """Give each code with its name. Where codes differ between people, give those of every table."""
     for code, meaning in codes.items():
         if isinstance(meaning, str):
             yield code, meaning

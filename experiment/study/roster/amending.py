@@ -86,7 +86,10 @@ def _backups_of(member: Member) -> list[Path]:
 
 
 def _list_people_of_older_tables(roster: Roster, member: Member) -> None:
-    """A table's IDs are stored only if they can be trusted: it has all its rows, and matches its earlier changes."""
+    """Add the list of IDs to the record of an older table that holds the person, so that a change cannot lose them.
+
+    This is done only if the table can be trusted: it has all its rows, and still matches its earlier changes.
+    """
     key = member.subject.key
     if any(respelt_id_problem(roster, subject) for subject in roster.history.subjects if subject.key == key):
         return

@@ -32,8 +32,8 @@ def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = ()
 
     To save memory, the roster's copies then forget their cells.
     """
-    counted = members_by_copy([member for member in roster.members if not member.reason])
-    left_out = tuple((member.participant, member.reason) for member in roster.members if member.reason)
+    counted = members_by_copy([member for member in roster.members if not member.why_left_out])
+    left_out = tuple((member.participant, member.why_left_out) for member in roster.members if member.why_left_out)
     if not counted:
         raise InputError(_nobody_counts([reason for _, reason in left_out]))
     versions = settle_versions([copy.record for copy in counted], given)

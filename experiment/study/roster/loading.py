@@ -89,8 +89,8 @@ def _load_file(file: Path, given: Sequence[Design], names: Sequence[str], includ
     found = FolderContents(stored=[StoredFiles(record, file, None, in_data=True)], changes=changes)
     roster = take_roster(found, OPTIONAL_KINDS).check()
     roster.members = [member for member in roster.members if member.copies]
-    if all(member.reason for member in roster.members):
-        raise InputError(f"{file} cannot be analysed ({roster.members[0].reason}).")
+    if all(member.why_left_out for member in roster.members):
+        raise InputError(f"{file} cannot be analysed ({roster.members[0].why_left_out}).")
     return dataset_of(roster, _rule_for_part(study, roster) if study else ExclusionRule(), given, names)
 
 

@@ -19,20 +19,21 @@ DECLINED = "declined consent"
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One person's trials.
+    """One entry on the roster: a participant, and where their trials are stored.
 
     Attributes
     ----------
     participant : the ID, after any correction
     copies : every copy of their run or table, with the one that counts first. It is empty if their trials are gone.
-    reason : why they are not analysed, or nothing if they are. It never holds the reason that was given for a
+    subject : what identifies their trials, whatever their ID becomes
+    why_left_out : why they are not analysed, or nothing if they are. It never holds the reason that was given for a
         withdrawal, which only `ibre status` shows.
     """
 
     participant: str
     subject: Subject
     copies: tuple[StoredCopy, ...]
-    reason: str
+    why_left_out: str
 
     @property
     def copy(self) -> StoredCopy:
@@ -40,12 +41,12 @@ class Member:
 
     @property
     def is_withdrawn(self) -> bool:
-        return self.reason in (WITHDRAWN, ERASED)
+        return self.why_left_out in (WITHDRAWN, ERASED)
 
     @property
     def holds_id(self) -> bool:
         """Whether another run with the same ID would be a clash."""
-        return bool(self.copies) and not self.is_withdrawn and self.reason != DECLINED
+        return bool(self.copies) and not self.is_withdrawn and self.why_left_out != DECLINED
 
     @property
     def studies(self) -> set[Path]:
@@ -107,7 +108,7 @@ class Roster:
 
 
 def withdrawal_reason(change: Change | None) -> str:
-    """Give the `Member.reason` that follows from a withdrawal, or "" if there is none."""
+    """Give the `Member.why_left_out` that follows from a withdrawal, or "" if there is none."""
     if change is None:
         return ""
     return ERASED if change.action == "erase" else WITHDRAWN

@@ -96,7 +96,7 @@ def _checked_roster(folders: Sequence[Path], out: Path) -> Roster:
 
 def _is_carried(member: Member) -> bool:
     """Whether the merged study gets this person's trials."""
-    if member.reason == ERASED or not member.copies:
+    if member.why_left_out == ERASED or not member.copies:
         return False
     in_data = any(copy.files.in_data for copy in member.copies)
     return in_data or (member.is_withdrawn and member.copy.record.run is not None)

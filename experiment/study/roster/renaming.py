@@ -57,7 +57,7 @@ def _member_to_rename(roster: Roster, old: str, new: str) -> Member:
     was_renamed = bool(roster.history.of(member.subject, "rename"))
     if new == member.participant and not (by_file or was_renamed or roster.problems):
         raise InputError(f"{old!r} already has the ID {new!r}.")
-    if any(other is not member and other.reason != DECLINED for other in roster.named(new)):
+    if any(other is not member and other.why_left_out != DECLINED for other in roster.named(new)):
         raise InputError(f"The ID {new!r} is already used in this study. Rename that run first, or choose another.")
     return member
 

@@ -51,7 +51,7 @@ def take_roster(found: FolderContents, include: Collection[str] = (), read_all: 
         with noting(roster.problems if counts else roster.remarks):
             members = _read_members(copies, roster, counts, "unfinished" in include)
             roster.members += members
-            if any(not member.reason for member in members):
+            if any(not member.why_left_out for member in members):
                 trials += len(members[0].copy.cells)
         if trials > MAX_ROWS:
             raise InputError(f"The study is past the limit of {MAX_ROWS:,} trials.")
@@ -105,7 +105,7 @@ def _read_members(copies: Sequence[StoredCopy], roster: Roster, counts: bool, un
     if best.record.kind in PEOPLE and any(member.holds_id for member in members) and len(best.cells):
         roster.problems.append(inconsistencies.outside_data(ordered, members[0].participant))
     outside = f"outside the data folder: {best.files.trials}"
-    return [replace(member, reason=member.reason or outside) for member in members]
+    return [replace(member, why_left_out=member.why_left_out or outside) for member in members]
 
 
 def _people_in(copy: StoredCopy, history: ChangeHistory) -> dict[Subject, str]:

@@ -11,7 +11,7 @@ from .members import ERASED, Member, Roster
 
 
 def shared_rule(roster: Roster) -> ExclusionRule:
-    """Combine the studies' rules. Someone whom any of them excludes by ID is excluded, and the rest must agree."""
+    """Combine the studies' rules. Anyone whom one excludes by ID is excluded. All other settings must be equal."""
     rules = {}
     for study in roster.found.studies:
         check_single_study_file(study, "exclusion")
@@ -24,7 +24,7 @@ def shared_rule(roster: Roster) -> ExclusionRule:
             raise InputError(f"{first} and {study} have different [exclusion] settings. Make them the same.")
         for participant, reason in rule.participants.items():
             member = member_named_in(study, participant, roster)
-            if member is None or member.reason != ERASED:  # An older copy must not bring an erased reason back.
+            if member is None or member.why_left_out != ERASED:  # An older copy must not bring an erased reason back.
                 reasons[member.participant if member else participant] += reason.split("; ")
     joined = {participant: "; ".join(dict.fromkeys(given)) for participant, given in reasons.items()}
     return general.changed(participants=joined)

@@ -150,7 +150,8 @@ def _conditions(roster: Roster, problems: list[str]) -> tuple[tuple[str, str], .
 
 def _rows(roster: Roster, problems: list[str]) -> dict[Member, Row]:
     rows = {
-        member: BLANK_ROW | {"participant": member.participant, "left_out": member.reason} for member in roster.members
+        member: BLANK_ROW | {"participant": member.participant, "left_out": member.why_left_out}
+        for member in roster.members
     }
     for copy, members in members_by_copy(roster.members).items():
         matters = any(member.holds_id for member in members)
@@ -228,7 +229,7 @@ def _runs_to_resume(rows: dict[Member, Row]) -> Iterator[str]:
 
 def _look_at_trials(roster: Roster, rule: ExclusionRule, problems: list[str]) -> tuple[dict[str, str], list[str]]:
     """Find whom the rule excludes by ID or by an answer, and any concerns about the others."""
-    if all(member.reason for member in roster.members):
+    if all(member.why_left_out for member in roster.members):
         return {}, []
     try:
         data = dataset_of(roster, rule)
@@ -250,7 +251,7 @@ def _look_at_trials(roster: Roster, rule: ExclusionRule, problems: list[str]) ->
 def _faults_in_each_file(roster: Roster) -> list[str]:
     """When the files are read together, the first fault hides the others."""
     faults: list[str] = []
-    for copy, members in members_by_copy([member for member in roster.members if not member.reason]).items():
+    for copy, members in members_by_copy([member for member in roster.members if not member.why_left_out]).items():
         with noting(faults):
             Dataset.from_table(cells_of(members, {}), copy.record.designs)
     return faults

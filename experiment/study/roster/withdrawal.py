@@ -1,8 +1,8 @@
 """Withdrawing a participant.
 
-A withdrawal is a small file in the study's data folder, and the roster leaves out whoever such a file names. The
-run's files are then moved to ``data/withdrawn``, or with an erasure deleted. The withdrawal is written first, so the
-person is out of the sample even if the rest is interrupted.
+A withdrawal is stored as a `Change`, a small file in the study's data folder, and the roster leaves out whoever such
+a file names. The run's files are then moved to ``data/withdrawn``, or with an erasure deleted. The change is written
+first, so the person is out of the sample even if the rest is interrupted.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -19,17 +19,17 @@ from .traces import files_that_name
 
 
 class AffectedFiles(list[Path]):
-    """The files that held a person's trials.
+    """The list of files that held a person's trials, with what else the user should be told.
 
     Attributes
     ----------
-    left : after an erasure, the files and folders that may still hold the person, each with the reason
+    may_remain : after an erasure, the files and folders that may still hold the person, each with the reason
     former_ids : their earlier IDs, by which another computer may still know them
     """
 
-    def __init__(self, files: Sequence[Path], left: dict[Path, str], former_ids: Iterable[str]) -> None:
+    def __init__(self, files: Sequence[Path], may_remain: dict[Path, str], former_ids: Iterable[str]) -> None:
         super().__init__(files)
-        self.left = left
+        self.may_remain = may_remain
         self.former_ids = sorted(former_ids)
 
 
@@ -52,8 +52,8 @@ def withdraw(
 
     Returns
     -------
-    A list of the files that held their trials. After an erasure, its attribute `left` has the files that may still
-    hold them: exports, edited results, and any other file that names them.
+    A list of the files that held their trials. After an erasure, its attribute `may_remain` has the files that
+    may still hold them: exports, edited results, and any other file that names them.
     """
     folder = Path(study)
     with locked_roster(folder) as roster:
@@ -64,7 +64,7 @@ def withdraw(
         if not erase:
             for member in members:
                 history = record_change(roster, member, _withdrawal(roster, member, reason, by_file, erase))
-                move_run(replace(member, reason=WITHDRAWN), history)
+                move_run(replace(member, why_left_out=WITHDRAWN), history)
             return AffectedFiles(_stored_files(members), {}, former_ids)
 
         erasure = Erasure(folder, roster, members)
@@ -81,13 +81,15 @@ def _withdrawal(roster: Roster, member: Member, reason: str, by_file: bool, eras
     action = "erase" if erase else "withdraw"
     earlier = roster.history.withdrawal(member.subject)
     if earlier:
-        if earlier.action in (action, "erase") and reason in ("", earlier.reason):
+        goes_as_far = earlier.action in (action, "erase")
+        has_no_new_reason = reason in ("", earlier.reason)
+        if goes_as_far and has_no_new_reason:
             return earlier
         action = "erase" if earlier.action == "erase" else action
         reason = reason or earlier.reason
         by_file = earlier.by_file
     elif not member.copies or member.copy.record.kind not in PEOPLE:
-        by_file = True  # Pilots and models on different computers often share an ID, which says nothing of who it was.
+        by_file = True  # Withdraw only this run, since pilots and models on different computers often share an ID.
     return new_change(roster, member, action=action, participant=member.participant, reason=reason, by_file=by_file)
 
 

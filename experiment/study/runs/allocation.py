@@ -1,6 +1,6 @@
 """Allocation: which condition the next participant gets.
 
-Each computer fills the conditions in shuffled blocks, counting only its own runs. So the conditions stay balanced
+Each computer fills the conditions in shuffled rounds, counting only its own runs. So the conditions stay balanced
 with no network, and the experimenter cannot foresee the next one.
 """
 
@@ -16,14 +16,14 @@ from .records import Kind, Record
 def allocate(
     conditions: Sequence[Condition], records: Collection[Record], running: Collection[str], kind: Kind, seed: int
 ) -> Condition:
-    """Choose the least filled condition. A tie goes to the one that comes first in this block's shuffled order.
+    """Choose the least filled condition. A tie goes to the one that comes first in this round's shuffled order.
 
     Parameters
     ----------
     conditions : those to choose from
     records : the study's runs, without any that were withdrawn
     running : the keys of the runs that are going on now
-    kind : the kind of the new run. Pilots and models take no place from people.
+    kind : the kind of the new run. Only runs of the same kind are counted, so a pilot takes nobody's place.
     seed : the study's seed
     """
     taken = Counter(
@@ -32,9 +32,9 @@ def allocate(
         if record.kind == kind and _holds_a_place(record, running)
     )
     filled = [taken[condition.design.name, condition.name] for condition in conditions]
-    block = min(filled)  # Every condition has had this many people, so this many blocks are complete.
-    order = stream(seed, "allocation", computer_id(), block).permutation(len(conditions))
-    return next(conditions[index] for index in order if filled[index] == block)
+    rounds = min(filled)  # Every condition has had this many people, so this many rounds are complete.
+    order = stream(seed, "allocation", computer_id(), rounds).permutation(len(conditions))
+    return next(conditions[index] for index in order if filled[index] == rounds)
 
 
 def _holds_a_place(record: Record, running: Collection[str]) -> bool:

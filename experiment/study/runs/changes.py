@@ -67,7 +67,9 @@ def write_change(study: Path, change: Change) -> None:
     """Add a change to a study whose lock is held."""
     data = study / DATA_FOLDER
     data.mkdir(exist_ok=True)
-    remove(*data.glob(draft_of(Path(f"*{SUFFIX}")).name))  # A stopped command's draft had another name.
+    # Delete any temporary file that an interrupted change left. Its name differs from this change's.
+    any_draft = draft_of(Path(f"*{SUFFIX}")).name
+    remove(*data.glob(any_draft))
     text = change.model_dump_json(indent=1) + "\n"
     write_whole(data / f"{change.action}-{short_digest(text.encode())}{SUFFIX}", text)
 
