@@ -262,6 +262,13 @@ def test_a_run_that_was_resumed_in_two_places_is_refused(tmp_path, box):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
+def test_a_run_is_read_whatever_its_line_ends_have_become(tmp_path, line_end):
+    file = run(study_of(tmp_path), "a").with_suffix(".csv")
+    file.write_bytes(file.read_bytes().replace(b"\n", line_end))
+    assert len(load_data(tmp_path).trials) == SHORT.length
+
+
 def test_a_run_that_lacks_only_its_last_trial_is_unfinished(tmp_path):
     study = study_of(tmp_path, "a")
     run(study, "b", SHORT.length - 1)

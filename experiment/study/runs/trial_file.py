@@ -44,7 +44,8 @@ def _whole_lines(raw: bytes) -> bytes:
     """Drop what a crash left of a last line. A file that a spreadsheet has saved is returned as it is."""
     if OUR_START.startswith(raw.rstrip(b"\0")):  # The crash came before the header was written.
         return b""
-    if not raw.startswith(OUR_START):
+    has_old_mac_line_ends = b"\r" in raw and b"\n" not in raw
+    if not raw.startswith(OUR_START) or has_old_mac_line_ends:
         return raw
     header = raw.partition(b"\n")[0]
     before, newline, last_line = raw.rpartition(b"\n")
