@@ -2,6 +2,7 @@
 
 A lean is a person's own bias between the two sides of a test, such as the common and the rare outcome. It moves
 their probability on the probit scale, and is drawn so that the group's mean probabilities stay exactly the model's.
+The mean of people's shares on every test must stay too, so a lean that would move one is left out or replaced.
 
 Here `probabilities` always means trials x outcomes, as `Model.probabilities` gives them.
 """
@@ -51,6 +52,21 @@ class Lean:
             chosen &= (first <= blocks) & (blocks <= last)
         return chosen
 
+    def would_bias(self, tests: Sequence["Lean"], offered: np.ndarray) -> bool:
+        """Say whether it would move the mean of people's shares on a test. Each test is given as a lean on its sides.
+
+        A share is a ratio. Its mean is safe if the lean keeps its denominator, or scales both of its sides alike.
+        """
+        first = self.sides[..., 0] & offered
+        second = self.sides[..., 1] & offered
+        moved = first | second
+        for test in tests:
+            counted = test.sides.any(axis=-1) & offered
+            scaled_alike = _within(counted, first) | _within(counted, second) | _within(counted, ~moved)
+            if not (_within(moved, counted) | scaled_alike).all():
+                return True
+        return False
+
     def apply(self, sample: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> None:
         """Draw each person's score, and shift the probabilities in place."""
         trials = self.trials(sample)
@@ -62,6 +78,32 @@ class Lean:
         shifted = _shifted_share(share, self.size, scores[person])
         factors = np.column_stack([(1 - shifted) / (1 - share), shifted / share])
         probabilities[rows] *= 1 + np.einsum("tks,ts->tk", sides, factors - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class DirichletLean(Lean):
+    """A bias among all the outcomes, for trials whose tests have only some outcomes in common.
+
+    A person's probabilities are drawn from a Dirichlet distribution around the model's, with this `concentration`.
+    That keeps the mean share of any outcomes against any others, but takes far longer than a lean between two sides.
+    """
+
+    concentration: float = 1
+
+    def apply(self, sample: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> None:
+        trials = self.trials(sample)
+        rows = np.flatnonzero(trials[sample.slots >= 0])
+        quantiles = rng.random((len(sample), probabilities.shape[1]))
+        person = np.nonzero(trials)[0]
+        shapes = self.concentration * probabilities[rows]
+        weights = special.gammaincinv(shapes.clip(min=_LEAST_SHARE), quantiles[person])
+        weights += _LEAST_DIVISOR * shapes  # every weight may have underflowed
+        probabilities[rows] = weights / weights.sum(axis=1, keepdims=True)
+
+
+def _within(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    """Say for each slot whether all its `inner` outcomes are among its `outer` ones."""
+    return ~(inner & ~outer).any(axis=1)
 
 
 def leaned(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, seed: int) -> np.ndarray:
@@ -76,33 +118,47 @@ def calibrate(
 ) -> list[Lean]:
     """Find the leans that bring two responses of one person to `correlation`, where they fall short of it.
 
-    The item types get theirs first. The `compared` sides of the planned comparisons then get whatever they still lack.
+    The item types get theirs first, unless it would bias a test. The `compared` sides of the planned comparisons, and
+    the tested item types that were passed over, then get whatever they still lack.
     """
-    leans = [lean for lean in _item_leans(sample, probabilities, correlation) if lean.size]
-    for side in compared:
-        lean = Lean(np.stack(select(sample.structure, side), axis=-1), side.blocks)
+    structure = sample.structure
+    on_comparisons = [Lean(np.stack(select(structure, side), axis=-1), side.blocks) for side in compared]
+    on_types = [_lean_on_type(sample, probabilities, item_type) for item_type in range(len(structure.types))]
+    tested_types = on_types if sample.design.pairs else []
+    tests = [*on_comparisons, *tested_types]
+    harmless = [lean for lean in on_types if not lean.would_bias(tests, structure.offered)]
+    passed_over = [lean for lean in tested_types if lean not in harmless]
+
+    leans = [lean for lean in _item_leans(on_types, harmless, sample, probabilities, correlation) if lean.size]
+    for lean in [*on_comparisons, *passed_over]:
         so_far = leaned(leans, sample, probabilities.copy(), seed=0)
         size = _size_for([lean], sample, so_far, correlation)
-        if size:
+        if not size:
+            continue
+        if lean.would_bias(tests, structure.offered):
+            concentration = _concentration_for(lean, sample, so_far, correlation)
+            leans.append(DirichletLean(lean.sides, lean.blocks, concentration=concentration))
+        else:
             leans.append(replace(lean, size=size))
     return leans
 
 
-def _item_leans(sample: Sample, probabilities: np.ndarray, correlation: float) -> list[Lean]:
-    """Give the item types their leans.
+def _item_leans(
+    on_types: Sequence[Lean], wanted: Sequence[Lean], sample: Sample, probabilities: np.ndarray, correlation: float
+) -> list[Lean]:
+    """Give their sizes to the `wanted` ones among the leans of all the item types.
 
-    In a design with pairs, every type has the size of lean that the conflict items need, and those share one score.
+    In a design with pairs, every type has the size of lean that the conflict items need, and those share one lean.
     In any other design, each type has the size that it needs itself.
     """
-    structure = sample.structure
-    leans = [_lean_on_type(sample, probabilities, item_type) for item_type in range(len(structure.types))]
     if not sample.design.pairs:
-        return [replace(lean, size=_size_for([lean], sample, probabilities, correlation)) for lean in leans]
-    on_conflicts = [leans[item_type] for item_type in structure.of_kind("conflict")]
-    size = _size_for(on_conflicts or leans, sample, probabilities, correlation)
-    if on_conflicts:
-        shared = Lean(np.any([lean.sides for lean in on_conflicts], axis=0))
-        leans = [shared, *(lean for lean in leans if lean not in on_conflicts)]
+        return [replace(lean, size=_size_for([lean], sample, probabilities, correlation)) for lean in wanted]
+    on_conflicts = [on_types[item_type] for item_type in sample.structure.of_kind("conflict")]
+    size = _size_for(on_conflicts or on_types, sample, probabilities, correlation)
+    leans = [lean for lean in wanted if lean not in on_conflicts]
+    conflict_sides = [lean.sides for lean in wanted if lean in on_conflicts]
+    if conflict_sides:
+        leans.insert(0, Lean(np.any(conflict_sides, axis=0)))
     return [replace(lean, size=size) for lean in leans]
 
 
@@ -136,6 +192,18 @@ def _size_for(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, 
     return cast(float, optimize.brentq(excess, 0, LARGEST_LEAN, xtol=1e-3))
 
 
+def _concentration_for(lean: Lean, sample: Sample, probabilities: np.ndarray, correlation: float) -> float:
+    """Find the concentration of a Dirichlet lean that brings this lean's trials up to `correlation`.
+
+    Alone, it gives a correlation of 1 / (1 + concentration × the chance of a response on either side).
+    """
+    responses = _RepeatedResponses(lean, sample, probabilities)
+    covariance, variance = responses.moments(0)
+    so_far = covariance / max(variance, _LEAST_VARIANCE)
+    lacking = (correlation - so_far) / (1 - so_far)
+    return (1 / lacking - 1) / max(responses.on_either_side, _LEAST_SHARE)
+
+
 class _RepeatedResponses:
     """The trials of one lean. Each array is people x trials, padded with zeros.
 
@@ -144,6 +212,7 @@ class _RepeatedResponses:
     counted : the chance of a response on either side
     share : the chance that such a response is on the second side
     mean : the group's share on that item
+    on_either_side : the mean of `counted` over the trials, which is one number
     """
 
     def __init__(self, lean: Lean, sample: Sample, probabilities: np.ndarray) -> None:
@@ -163,6 +232,7 @@ class _RepeatedResponses:
                 return padded.repeat(2, axis=1)
             return padded
 
+        self.on_either_side = float(on_either.sum() / max(len(on_either), 1))
         self.counted = by_person(on_either)
         self.share = by_person(_second_share(by_side))
         self.mean = by_person(slot_means[slots])
