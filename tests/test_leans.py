@@ -1,7 +1,9 @@
 """Personal leans: they make a person's responses alike, and leave every test's mean where the model put it."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from ibre.analysis import Runner, power
 from ibre.analysis.planning.simulated_people import calibrate_leans, draw_participants
 from ibre.experiment import load_design
 from ibre.models import Learner, Parameter
@@ -90,3 +92,37 @@ def test_a_comparison_that_overlaps_an_items_own_test_biases_neither():
         chosen = choices(trials, "B+C", "r1", rival)
         assert mean_share(chosen) == pytest.approx(0.5, abs=0.02)
         assert correlation_between(chosen, chosen) == pytest.approx(0.33, abs=0.05)
+
+
+TWO_TYPES = [{"cues": "B+C", "type": "first"}, {"cues": "E+F", "type": "second"}]
+ONE_TYPE = [{"cues": "B+C", "type": "conflict"}, {"cues": "E+F", "type": "conflict"}]
+POOLED = {"name": "pooled", "item": "conflict", "choice": "R", "against": "C"}
+WITHIN = {"name": "within", "item": "first", "choice": "R", "against": "C", "versus": {"item": "second"}}
+
+
+@pytest.mark.parametrize(
+    ("items", "comparisons"),
+    [(TWO_TYPES, []), (TWO_TYPES, [WITHIN]), (ONE_TYPE, []), (ONE_TYPE, [POOLED])],
+    ids=["two types", "contrasted", "one type", "pooled"],
+)
+def test_two_sets_correlate_about_half_as_much_as_repeats_of_one_item(items, comparisons):
+    trials = guessed(two_sets(items, comparisons))
+    first = choices(trials, "B+C", "r1", "c1")
+    second = choices(trials, "E+F", "r2", "c2")
+    assert correlation_between(first, first) == pytest.approx(0.33, abs=0.04)
+    assert correlation_between(first, second) == pytest.approx(0.33 / 2, abs=0.03)
+
+
+def test_a_lean_does_not_cancel_in_a_contrast_of_two_conflict_items():
+    def spread_of_differences(correlation):
+        trials = guessed(two_sets(TWO_TYPES, [WITHIN]), correlation)
+        first = pd.DataFrame(choices(trials, "B+C", "r1", "c1")).mean(axis=1)
+        second = pd.DataFrame(choices(trials, "E+F", "r2", "c2")).mean(axis=1)
+        return (first - second).std()
+
+    assert spread_of_differences(0) < spread_of_differences(0.33) < spread_of_differences(0.6)
+
+
+def test_power_reports_the_correlation_between_repeats_of_one_item():
+    result = power([two_sets(ONE_TYPE)], Guesser(), [100], studies=20, runner=Runner(workers=1))
+    assert result.people["correlation"].item() == pytest.approx(0.33, abs=0.03)

@@ -92,8 +92,8 @@ def test_people_differ_by_the_stated_amount_and_keep_the_models_mean(correlation
         return own.pivot(index="participant", columns="n", values="rare").astype(float)
 
     conflicts = (["PC1+PR1", "PC2+PR2"], ["PC1+PR2", "PR1+PC2"])
-    pairs = [rare(leaning, items).corr().to_numpy()[np.triu_indices(4, 1)] for items in conflicts]
-    assert np.mean(pairs) == pytest.approx(correlation, abs=0.03)
+    repeats = [rare(leaning, [item]).corr().iloc[0, 1] for items in conflicts for item in items]
+    assert np.mean(repeats) == pytest.approx(correlation, abs=0.03)
     for items in conflicts:
         assert rare(leaning, items).mean(axis=None) == pytest.approx(rare(plain, items).mean(axis=None), abs=0.025)
 

@@ -15,11 +15,17 @@ from typing import cast
 import numpy as np
 from scipy import optimize, special
 
-from ...experiment import Sample, stream
+from ...experiment import Design, Sample, stream
 from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.design.selection import select
+from ..behaviour.planned import CountedComparison
 
 LARGEST_LEAN = 0.995
+BETWEEN_ITEMS = 0.5
+"""The correlation between a person's scores for two items under one lean.
+
+In Kruschke's (2009) people, repeats of one conflict item correlate .28, and the items of two sets .14.
+"""
 _QUADRATURE_SCORES, _QUADRATURE_WEIGHTS = special.roots_hermitenorm(32)
 """These give a mean over people's standard normal scores."""
 _LEAST_SHARE = 1e-12
@@ -30,7 +36,7 @@ _LEAST_VARIANCE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Lean:
-    """A bias on some trials. Each person draws one score for it, which shifts all their responses on those.
+    """A bias on some trials. Each person draws a score for each of its items, which shifts their responses to it.
 
     Attributes
     ----------
@@ -68,14 +74,12 @@ class Lean:
         return False
 
     def apply(self, sample: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> None:
-        """Draw each person's score, and shift the probabilities in place."""
+        """Draw each person's scores, and shift the probabilities in place."""
         trials = self.trials(sample)
         rows = np.flatnonzero(trials[sample.slots >= 0])
         sides = self.sides[sample.slots[trials]]
         share = _second_share(np.einsum("tk,tks->ts", probabilities[rows], sides))
-        scores = rng.standard_normal(len(sample))
-        person = np.nonzero(trials)[0]
-        shifted = _shifted_share(share, self.size, scores[person])
+        shifted = _shifted_share(share, self.size, _draw_scores(sample, trials, rng))
         factors = np.column_stack([(1 - shifted) / (1 - share), shifted / share])
         probabilities[rows] *= 1 + np.einsum("tks,ts->tk", sides, factors - 1)
 
@@ -93,12 +97,31 @@ class DirichletLean(Lean):
     def apply(self, sample: Sample, probabilities: np.ndarray, rng: np.random.Generator) -> None:
         trials = self.trials(sample)
         rows = np.flatnonzero(trials[sample.slots >= 0])
-        quantiles = rng.random((len(sample), probabilities.shape[1]))
-        person = np.nonzero(trials)[0]
+        scores = np.column_stack([_draw_scores(sample, trials, rng) for _ in sample.design.outcomes])
         shapes = self.concentration * probabilities[rows]
-        weights = special.gammaincinv(shapes.clip(min=_LEAST_SHARE), quantiles[person])
+        weights = special.gammaincinv(shapes.clip(min=_LEAST_SHARE), special.ndtr(scores))
         weights += _LEAST_DIVISOR * shapes  # every weight may have underflowed
         probabilities[rows] = weights / weights.sum(axis=1, keepdims=True)
+
+
+def _item_numbers(sample: Sample, trials: np.ndarray) -> np.ndarray:
+    """Number the items of the marked trials, and give each trial's number. Repeats have the same cues and type."""
+    structure = sample.structure
+    slots = sample.slots[trials]
+    numbers: dict[tuple[str, int], int] = {}
+    by_slot = np.zeros(len(structure.items), int)
+    for slot in np.flatnonzero(np.bincount(slots)):
+        by_slot[slot] = numbers.setdefault((structure.items[slot], structure.type[slot]), len(numbers))
+    return by_slot[slots]
+
+
+def _draw_scores(sample: Sample, trials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw a standard normal score for each person and item, and give that of each marked trial."""
+    items = _item_numbers(sample, trials)
+    shared = rng.standard_normal((len(sample), 1))
+    own = rng.standard_normal((len(sample), items.max(initial=0) + 1))
+    scores = math.sqrt(BETWEEN_ITEMS) * shared + math.sqrt(1 - BETWEEN_ITEMS) * own
+    return scores[np.nonzero(trials)[0], items]
 
 
 def _within(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
@@ -116,13 +139,13 @@ def leaned(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, see
 def calibrate(
     sample: Sample, probabilities: np.ndarray, compared: Sequence[ComparisonSide], correlation: float
 ) -> list[Lean]:
-    """Find the leans that bring two responses of one person to `correlation`, where they fall short of it.
+    """Find the leans that bring a person's repeats of one item to `correlation`, where they fall short of it.
 
     The item types get theirs first, unless it would bias a test. The `compared` sides of the planned comparisons, and
     the tested item types that were passed over, then get whatever they still lack.
     """
     structure = sample.structure
-    on_comparisons = [Lean(np.stack(select(structure, side), axis=-1), side.blocks) for side in compared]
+    on_comparisons = [_lean_on_comparison(sample, side) for side in compared]
     on_types = [_lean_on_type(sample, probabilities, item_type) for item_type in range(len(structure.types))]
     tested_types = on_types if sample.design.pairs else []
     tests = [*on_comparisons, *tested_types]
@@ -141,6 +164,38 @@ def calibrate(
         else:
             leans.append(replace(lean, size=size))
     return leans
+
+
+def observed_correlation(sample: Sample, compared: Sequence[ComparisonSide]) -> float:
+    """Correlate a person's responses to repeats of one item: on the conflict items, or else on the `compared` sides.
+
+    It is NaN if no such item is repeated, or if the responses do not vary.
+    """
+    responses = sample.responses[sample.slots >= 0]
+    chosen = (responses[:, None] == np.arange(len(sample.design.outcomes))).astype(float)
+    leans = [_lean_on_type(sample, chosen, item_type) for item_type in sample.structure.of_kind("conflict")]
+    leans = leans or [_lean_on_comparison(sample, side) for side in compared]
+    parts = [_RepeatedResponses(lean, sample, chosen) for lean in leans]
+    moments = [part.moments(0) for part in parts if part.has_repeats]
+    if not moments:
+        return math.nan
+    covariance, variance = np.sum(moments, axis=0)
+    return float(covariance / variance) if variance > _LEAST_VARIANCE else math.nan
+
+
+def sides_in(design: Design, comparisons: Sequence[CountedComparison]) -> list[ComparisonSide]:
+    """Find the sides of comparisons that count this design's people, whichever design states them."""
+    sides = []
+    for planned in comparisons:
+        stated = (planned.comparison.first, planned.comparison.second)
+        for side, tally in zip(stated, planned.sides, strict=False):
+            if side and tally.condition == design.name and side not in sides:
+                sides.append(side)
+    return sides
+
+
+def _lean_on_comparison(sample: Sample, side: ComparisonSide) -> Lean:
+    return Lean(np.stack(select(sample.structure, side), axis=-1), side.blocks)
 
 
 def _item_leans(
@@ -205,7 +260,7 @@ def _concentration_for(lean: Lean, sample: Sample, probabilities: np.ndarray, co
 
 
 class _RepeatedResponses:
-    """The trials of one lean. Each array is people x trials, padded with zeros.
+    """The trials of one lean. Each array has a row for each person and item, of its repeats padded with zeros.
 
     Attributes
     ----------
@@ -213,6 +268,7 @@ class _RepeatedResponses:
     share : the chance that such a response is on the second side
     mean : the group's share on that item
     on_either_side : the mean of `counted` over the trials, which is one number
+    has_repeats : whether anyone sees an item twice
     """
 
     def __init__(self, lean: Lean, sample: Sample, probabilities: np.ndarray) -> None:
@@ -222,33 +278,38 @@ class _RepeatedResponses:
         on_either = by_side.sum(axis=1)
         # Items that are pooled may differ in their means, which is no difference between people.
         slot_means = np.bincount(slots, by_side[:, 1]) / np.bincount(slots, on_either).clip(min=_LEAST_DIVISOR)
-        counts = trials.sum(axis=1, keepdims=True)
+        rows = _item_numbers(sample, trials) * len(sample) + np.nonzero(trials)[0]
+        order = np.argsort(rows)
+        counts = np.bincount(rows, minlength=1)[:, None]
         filled = np.arange(counts.max()) < counts
+        self.has_repeats = bool(counts.max() > 1)
 
-        def by_person(values: np.ndarray) -> np.ndarray:
+        def by_row(values: np.ndarray) -> np.ndarray:
             padded = np.zeros(filled.shape)
-            padded[filled] = values
-            if counts.max() == 1:  # for an item that is shown once, take what a second showing would give
+            padded[filled] = values[order]
+            if not self.has_repeats:  # for an item that is shown once, take what a second showing would give
                 return padded.repeat(2, axis=1)
             return padded
 
         self.on_either_side = float(on_either.sum() / max(len(on_either), 1))
-        self.counted = by_person(on_either)
-        self.share = by_person(_second_share(by_side))
-        self.mean = by_person(slot_means[slots])
+        self.counted = by_row(on_either)
+        self.share = by_row(_second_share(by_side))
+        self.mean = by_row(slot_means[slots])
 
     def moments(self, size: float) -> tuple[float, float]:
         """Give the covariance of two of a person's responses under a lean of this size, and the variance of one."""
-        shifted = _shifted_share(self.share.clip(_LEAST_SHARE), size, _QUADRATURE_SCORES[:, None, None])
-        products = _sum_over_pairs(self.counted * (shifted - self.mean))
-        pairs = _sum_over_pairs(self.counted)
-        covariance = np.average(products, weights=_QUADRATURE_WEIGHTS) / max(pairs, _LEAST_DIVISOR)
+        if size:
+            shifted = _shifted_share(self.share.clip(_LEAST_SHARE), size, _QUADRATURE_SCORES[:, None, None])
+            products = np.average(_sum_over_pairs(self.counted * (shifted - self.mean)), weights=_QUADRATURE_WEIGHTS)
+        else:
+            products = _sum_over_pairs(self.counted * (self.share - self.mean))
+        covariance = products / max(_sum_over_pairs(self.counted), _LEAST_DIVISOR)
         variance = (self.counted * self.mean * (1 - self.mean)).sum() / max(self.counted.sum(), _LEAST_DIVISOR)
         return float(covariance), float(variance)
 
 
 def _sum_over_pairs(values: np.ndarray) -> np.ndarray:
-    """Sum, over people, the products of every two different trials of one person. `values` is ... x people x trials."""
+    """Sum, over rows, the products of every two different trials of one row. `values` is ... x rows x trials."""
     return (values.sum(axis=-1) ** 2 - (values**2).sum(axis=-1)).sum(axis=-1)
 
 

@@ -13,6 +13,7 @@ from ..behaviour.inference import HypothesisTest, contrast_tests, corrected, ite
 from ..behaviour.planned import CountedComparison, plan
 from ..behaviour.scores import Scores
 from ..statistics import ALPHA
+from .leans import observed_correlation, sides_in
 from .simulated_people import Leans, draw_participants, people_at_once
 
 _TALLIED_BY_PERSON = ("participants", "choice", "against", "missing", "trials")
@@ -43,11 +44,13 @@ class _ScoredParticipants:
     scores : each design's test responses
     kept : for each design, whether each participant passes the exclusion rule
     planned : the planned comparisons that can be made, with their responses
+    correlations : for each design, how alike a person's responses to repeats of one item are
     """
 
     scores: list[Scores]
     kept: list[np.ndarray]
     planned: list[CountedComparison]
+    correlations: list[float]
 
 
 def run_studies(
@@ -75,8 +78,8 @@ def run_studies(
         "labels": [(tested.design, tested.item, tested.family, tested.null) for tested in tests],
         "totals": totals.transpose(0, 2, 1).tolist(),
         "people": [
-            {"design": scores.name, "correlation": _correlation(scores, everyone.planned), "excluded": 1 - kept.mean()}
-            for scores, kept in zip(everyone.scores, everyone.kept, strict=True)
+            {"design": scores.name, "correlation": correlation, "excluded": 1 - kept.mean()}
+            for scores, kept, correlation in zip(everyone.scores, everyone.kept, everyone.correlations, strict=True)
         ],
     }
 
@@ -90,10 +93,12 @@ def _draw_and_score(
         samples = [
             replace(draw_participants(people, leans, design, size, part_seed), heights=None) for design in designs
         ]
+        comparisons = [planned for planned in plan(samples) if planned.sides]
         return _ScoredParticipants(
             scores=[Scores.of(sample, rule) for sample in samples],
             kept=[passes(sample, rule) for sample in samples],
-            planned=[planned for planned in plan(samples) if planned.sides],
+            planned=comparisons,
+            correlations=[observed_correlation(sample, sides_in(sample.design, comparisons)) for sample in samples],
         )
 
     at_once = min(map(people_at_once, designs))
@@ -111,7 +116,8 @@ def _joined(parts: Sequence[_ScoredParticipants]) -> _ScoredParticipants:
         by_side = zip(*(piece.sides for piece in pieces), strict=True)
         sides = tuple(_stacked(tallies, _TALLIED_BY_PERSON) for tallies in by_side)
         planned.append(replace(pieces[0], sides=sides))
-    return _ScoredParticipants(scores, kept, planned)
+    correlations = np.mean([part.correlations for part in parts], axis=0).tolist()
+    return _ScoredParticipants(scores, kept, planned, correlations)
 
 
 def _stacked(pieces: Sequence[Any], names: Sequence[str]) -> Any:
@@ -129,31 +135,3 @@ def _test_study(everyone: _ScoredParticipants, rule: ExclusionRule, first: int, 
         groups.append(replace(scores, counts=scores.counts[analysed[scores.name]]))
     planned_tests = [planned.tested(rule.missing == "keep", analysed) for planned in everyone.planned]
     return [*planned_tests, *item_tests(groups), *contrast_tests(groups)]
-
-
-def _correlation(scores: Scores, comparisons: Sequence[CountedComparison]) -> float:
-    """Measure how alike one person's responses are: on the conflict items, or else on the planned comparisons."""
-    conflicts = scores.structure.of_kind("conflict")
-    if conflicts:
-        by_side = scores.sides()[:, conflicts]
-        return _within_person_correlation(by_side[..., 0], by_side[..., 1])
-    tallies = [side for planned in comparisons for side in planned.sides if side.condition == scores.name]
-    if not tallies:
-        return np.nan
-    chosen = np.column_stack([tally.choice for tally in tallies])
-    against = np.column_stack([tally.against for tally in tallies])
-    return _within_person_correlation(chosen, against)
-
-
-def _within_person_correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Correlate two responses of one person, from each side's counts as people x items. Items are pooled."""
-    responses = first + second
-    pairs = (responses * (responses - 1)).sum(axis=0)
-    repeated = pairs > 0
-    # Over ordered pairs of one person's responses: how often one is on the second side, and how often both are.
-    one = (second * (responses - 1)).sum(axis=0)[repeated] / pairs[repeated]
-    both = (second * (second - 1)).sum(axis=0)[repeated] / pairs[repeated]
-    variance = (one * (1 - one)).sum()
-    if not variance:
-        return np.nan
-    return float((both - one**2).sum() / variance)
