@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from ibre.analysis import Runner, reproduce, write_report
 from ibre.analysis.fitting.search import QUICK
-from ibre.analysis.papers import kalish, kruschke, reproduction
+from ibre.analysis.papers import kalish, kruschke, one_node, reproduction
 from ibre.analysis.papers.claims import numerical_claim
 from ibre.analysis.published.printed_results import load_published
 from ibre.experiment import load_design
@@ -33,6 +33,7 @@ def test_the_report_gives_both_numbers(tmp_path, monkeypatch):
     two_placements = dict(list(kalish.PLACEMENTS.items())[::2])
     monkeypatch.setattr(kalish, "PLACEMENTS", two_placements)
     monkeypatch.setattr(kalish, "SINGLE", QUICK)
+    monkeypatch.setattr(one_node, "SINGLE", QUICK)
     monkeypatch.setattr(kalish, "ENCODINGS", ("threshold",))
     monkeypatch.setattr(reproduction, "FRESH_ORDERS", 100)
     monkeypatch.setattr(kruschke, "ORDERS", 1000)
@@ -53,4 +54,21 @@ def test_the_report_gives_both_numbers(tmp_path, monkeypatch):
     assert claims.loc[f"effect/{kruschke.NEGLECT}/base-rate neglect", "verdict"] == "reproduced"
     assert np.unique(pd.read_csv(tmp_path / "kruschke_predictions.csv")["design"]).size == 7
     assert len(pd.read_csv(tmp_path / "fits.csv")) == 4 + 6
-    assert {"verdicts", "base_rate_neglect", "chen_figures"} <= {picture.name for picture in report.pictures}
+    pictures = {picture.name for picture in report.pictures}
+    assert {"verdicts", "base_rate_neglect", "chen_figures", "kalish_predictions"} <= pictures
+    check_the_one_node_reading(tmp_path, claims, findings)
+
+
+def check_the_one_node_reading(folder, claims, findings):
+    inferred = claims.loc[claims.index.str.startswith("one-node/")]
+    assert set(inferred["paper"]) == {"Kalish (2001), one node (inferred)"}
+    assert f"Of {len(claims) - len(inferred)} claims" in findings
+    full = inferred.loc["one-node/g2/corner"]
+    assert full["verdict"] == "not reproduced"
+    assert float(full["ours"]) < float(claims.loc["g2/corner", "ours"])
+    assert f"{claims.loc['g2/corner', 'ours']} with ten, and {full['ours']} with one" in findings
+    assert inferred.loc["one-node/shifts-needed", "verdict"] == "reproduced"
+    gaps = pd.read_csv(folder / "kalish_gaps.csv", index_col=["form", "reading"])
+    table_4 = gaps.loc["corner-no-shift", "kalish2001-exp2"]
+    assert table_4["one node (inferred)"] < 0.01
+    assert table_4["ten nodes (his text)"] > 0.03

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...models import ENCODINGS, get_model
+from ...experiment import KALISH
+from ...models import ENCODINGS, Model, get_model
 from ...models.core.encoding import DEFAULT_NODES
 from ...models.core.registry import FAMILIES
 from ..fitting.fit import CORNER_FORMS
@@ -28,6 +29,7 @@ PRINTED_PREFIXES = {"corner": "corner_", "corner-no-shift": "no_shift_"}
 """The forms whose predictions he printed, and how the names of their columns start in the published table."""
 PRINTED_ROLES = ("C", "R", "Co", "Ro")
 """The columns of his tables. They are the first of a design's roles."""
+TABLE_NAMES = dict(zip(KALISH, ("Table 3", "Table 4", "Table 5"), strict=True))
 RESPONSES_TO_AN_ITEM = 60
 PLACEMENTS = {
     "10, 20, … 100 mm": DEFAULT_NODES,
@@ -97,6 +99,35 @@ def _placement_table(fits_by_placement: Sequence[Sequence[PooledFit]]) -> pd.Dat
     return pd.DataFrame(rows)
 
 
+def printed_as_data(form: str, target: Target) -> Target:
+    """Put the predictions that he printed for a form in place of an experiment's data, so that they can be fitted."""
+    return Target(target.sample, _printed_shares(form, target) * RESPONSES_TO_AN_ITEM)
+
+
+def printed_beside_ours(form: str, model: Model, values: np.ndarray, target: Target) -> pd.DataFrame:
+    """Set the predictions that he printed for a form beside a model's, on the trial orders of one experiment.
+
+    Columns: design, item, role, printed, ours.
+    """
+    printed = _printed_shares(form, target)
+    ours = predicted_shares(model, target, values)
+    rows = []
+    for row, item in enumerate(target.sample.structure.type_names):
+        for column, role in enumerate(PRINTED_ROLES):
+            rows.append((target.sample.name, item, role, printed[row, column], ours[row, column]))
+    return pd.DataFrame(rows, columns=["design", "item", "role", "printed", "ours"])
+
+
+def _printed_shares(form: str, target: Target) -> np.ndarray:
+    return load_published(DATA_SET).printed(target.sample.design, PRINTED_PREFIXES[form])
+
+
+def rmse(cells: pd.DataFrame) -> float:
+    """Compute the root mean square error in a table from `printed_beside_ours`."""
+    errors = cells["ours"] - cells["printed"]
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
 def rmse_to_printed(name: str, design: int, values: np.ndarray | None = None, seed: int = 0) -> float:
     """Compute the root mean square error between our predictions and those printed for one experiment.
 
@@ -107,16 +138,12 @@ def rmse_to_printed(name: str, design: int, values: np.ndarray | None = None, se
     values : the model's parameters. Without them, it is first fitted to those printed predictions alone, which shows
         whether our reading of the equations can give them at all.
     """
-    published = load_published(DATA_SET)
     model = get_model(name)
-    sample = published_targets(published)[design].sample
-    printed = published.printed(sample.design, PRINTED_PREFIXES[name])
-    target = Target(sample, printed * RESPONSES_TO_AN_ITEM)
+    target = published_targets(load_published(DATA_SET))[design]
     if values is None:
-        (fit,) = fit_targets([model], [target], seed=seed)
+        (fit,) = fit_targets([model], [printed_as_data(name, target)], seed=seed)
         values = fit.values
-    errors = predicted_shares(model, target, values) - printed
-    return float(np.sqrt(np.mean(np.square(errors[:, : len(PRINTED_ROLES)]))))
+    return rmse(printed_beside_ours(name, model, values, target))
 
 
 def rmse_to_table_3_alone(seed: int, runner: Runner) -> Mapping[str, float]:

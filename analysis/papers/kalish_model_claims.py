@@ -11,7 +11,7 @@ from ..fitting.pooled_fits import PooledFit
 from ..published.printed_results import load_published
 from ..statistics import ALPHA
 from .claims import Claim, judge, numerical_claim
-from .kalish import DATA_SET, PRINTED_G2, PRINTED_PREFIXES, PRINTED_ROLES, rmse_to_printed
+from .kalish import DATA_SET, PRINTED_G2, PRINTED_PREFIXES, PRINTED_ROLES, TABLE_NAMES, rmse_to_printed
 
 FULL = "corner"
 VALUE_SHIFTS = "corner-value"
@@ -21,8 +21,6 @@ NO_SHIFTS = "corner-no-shift"
 G2_TOLERANCE = 5
 ORDER_NOISE = 15
 """G2 moves by about this much between samples of 15 trial orders, and the paper's own orders are lost."""
-FIRST_TABLE = 3
-"""The paper's Tables 3 to 5 hold Experiments 1 to 3."""
 PRINTED_EFFECTS = {FULL: (True, True, False), NO_SHIFTS: (False, False, False)}
 """Whether the paper finds that a form shows the inverse base-rate effect, in each of the three experiments."""
 
@@ -45,7 +43,8 @@ def model_claims(
     yield _dimension_beats_value_claim(node_placement)
     yield _both_shifts_claim(node_placement)
     yield _more_nodes_claim(node_placement)
-    yield from _effect_claims(predictions)
+    for form in PRINTED_EFFECTS:
+        yield from effect_claims(form, predictions.loc[predictions["model"] == form])
     for form in PRINTED_PREFIXES:
         yield from _printed_prediction_claims(form, fits[form], table_3_errors[form])
         yield printed_g2_claim(form)
@@ -53,12 +52,12 @@ def model_claims(
 
 def _goodness_of_fit_claims(fits: _Fits) -> Iterator[Claim]:
     for form in PRINTED_G2:
-        yield _g2_claim(f"g2/{form}", f"G²({fits[form].df}) of {form}", form, ours=fits[form].g2)
+        yield refitted_g2_claim(form, fits[form])
     yield numerical_claim(
         "responses", "Responses fitted", published=1620, ours=fits[FULL].responses, within=0, partly_within=2, places=0
     )
-    yield _lack_of_fit_claim(FULL, fits[FULL], was_rejected=False)
-    yield _lack_of_fit_claim(NO_SHIFTS, fits[NO_SHIFTS], was_rejected=True)
+    yield lack_of_fit_claim(FULL, fits[FULL], was_rejected=False)
+    yield lack_of_fit_claim(NO_SHIFTS, fits[NO_SHIFTS], was_rejected=True)
     yield numerical_claim(
         f"r2/{NO_SHIFTS}",
         f"R²(U) of {NO_SHIFTS}, read as 1 − G² / G² of even guessing",
@@ -70,12 +69,18 @@ def _goodness_of_fit_claims(fits: _Fits) -> Iterator[Claim]:
     )
 
 
+def refitted_g2_claim(form: str, fit: PooledFit) -> Claim:
+    """Judge the G2 that the paper reports for a form by that of our fit."""
+    return _g2_claim(f"g2/{form}", f"G²({fit.df}) of {form}", form, ours=fit.g2)
+
+
 def _g2_claim(key: str, claim: str, form: str, ours: float) -> Claim:
     published = PRINTED_G2[form]
     return numerical_claim(key, claim, published=published, ours=ours, within=G2_TOLERANCE, partly_within=ORDER_NOISE)
 
 
-def _lack_of_fit_claim(form: str, fit: PooledFit, was_rejected: bool) -> Claim:
+def lack_of_fit_claim(form: str, fit: PooledFit, was_rejected: bool) -> Claim:
+    """Judge whether the test of fit rejects a form, or fails to, as it did in the paper."""
     p = float(stats.chi2.sf(fit.g2, fit.df))
     if was_rejected:
         published = "p < .01"
@@ -109,12 +114,12 @@ def _improvement_claim(fits: _Fits, simpler: str, fuller: str) -> Claim:
         f"{fuller} improves on {simpler}, χ²(1)",
         published=f"{published:.1f}",
         ours=f"{ours:.1f}",
-        verdict=judge(fully=abs(ours - published) <= 0.1 * published, partly=_is_significant(ours)),
+        verdict=judge(fully=abs(ours - published) <= 0.1 * published, partly=is_significant(ours)),
         rule="within 10%; partly if p < .05",
     )
 
 
-def _is_significant(improvement: float) -> bool:
+def is_significant(improvement: float) -> bool:
     """Say whether one more parameter lowers G2 by more than chance would."""
     return bool(stats.chi2.sf(improvement, df=1) < ALPHA)
 
@@ -149,7 +154,7 @@ def _dimension_beats_value_claim(node_placement: pd.DataFrame) -> Claim:
 def _both_shifts_claim(node_placement: pd.DataFrame) -> Claim:
     better_single_shift = node_placement[[VALUE_SHIFTS, DIMENSION_SHIFTS]].min(axis=1)
     improvements = (better_single_shift - node_placement[FULL]).to_numpy()
-    significant = [_is_significant(improvement) for improvement in improvements]
+    significant = [is_significant(improvement) for improvement in improvements]
     at_default = f"full Corner beats the better single shift by {improvements[0]:.1f}"
     return Claim(
         "both-shifts",
@@ -174,35 +179,35 @@ def _more_nodes_claim(node_placement: pd.DataFrame) -> Claim:
     )
 
 
-def _effect_claims(predictions: pd.DataFrame) -> Iterator[Claim]:
-    """Judge in which experiments each form prefers the rare outcome on the conflicting item, PC+PR."""
+def effect_claims(form: str, predictions: pd.DataFrame) -> Iterator[Claim]:
+    """Judge from one form's predictions in which experiments it prefers the rare outcome on the conflict, PC+PR."""
     on_conflict = predictions.loc[predictions["item"] == "PC+PR"]
-    predicted = on_conflict.set_index(["model", "design", "role"])["predicted"]
-    for form, printed_effects in PRINTED_EFFECTS.items():
-        for index, design in enumerate(KALISH):
-            should_show = printed_effects[index]
-            verb = "shows" if should_show else "does not show"
-            relation = "R > C" if should_show else "R ≤ C"
-            rare = predicted[form, design, "R"]
-            common = predicted[form, design, "C"]
-            yield Claim(
-                f"effect/{form}/{design}",
-                f"{form} {verb} the effect on PC+PR in Experiment {index + 1}",
-                published=relation,
-                ours=f"R {rare:.2f}, C {common:.2f}",
-                verdict=judge((rare > common) == should_show),
-                rule=relation,
-            )
+    predicted = on_conflict.set_index(["design", "role"])["predicted"]
+    for index, design in enumerate(KALISH):
+        should_show = PRINTED_EFFECTS[form][index]
+        verb = "shows" if should_show else "does not show"
+        relation = "R > C" if should_show else "R ≤ C"
+        rare = predicted[design, "R"]
+        common = predicted[design, "C"]
+        yield Claim(
+            f"effect/{form}/{design}",
+            f"{form} {verb} the effect on PC+PR in Experiment {index + 1}",
+            published=relation,
+            ours=f"R {rare:.2f}, C {common:.2f}",
+            verdict=judge((rare > common) == should_show),
+            rule=relation,
+        )
 
 
 def _printed_prediction_claims(form: str, fit: PooledFit, table_3_error: float) -> Iterator[Claim]:
-    yield _rmse_claim(form, "alone", "Table 3, fitted to those predictions alone", table_3_error)
+    yield rmse_claim(form, "alone", "Table 3, fitted to those predictions alone", table_3_error)
     for index, design in enumerate(KALISH):
         error = rmse_to_printed(form, index, fit.values)
-        yield _rmse_claim(form, design, f"Table {FIRST_TABLE + index}, from our fit to the data", error)
+        yield rmse_claim(form, design, f"{TABLE_NAMES[design]}, from our fit to the data", error)
 
 
-def _rmse_claim(form: str, key: str, table: str, error: float) -> Claim:
+def rmse_claim(form: str, key: str, table: str, error: float) -> Claim:
+    """Judge the root mean square `error` between our predictions and those printed in a `table`."""
     return Claim(
         f"predictions/{form}/{key}",
         f"Printed predictions of {form}: {table}",

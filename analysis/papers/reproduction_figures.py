@@ -1,17 +1,24 @@
 """The figures of `reproduce`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ...experiment import Design, load_design, structure_of
 from ..report import figures
 from ..report.apa import share
 from ..report.page import Picture
-from . import chen
+from . import chen, kalish, one_node
 from .claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from .kruschke import NEGLECT, published_fits
 
 _VERDICT_COLOURS = {REPRODUCED: figures.BLUE, PARTLY: figures.GREY, NOT_REPRODUCED: figures.ORANGE}
+_READING_STYLES: dict[str, dict[str, Any]] = {
+    one_node.TEN_NODES: {"marker": "s", "color": figures.ORANGE, "markerfacecolor": "none"},
+    one_node.ONE_NODE: {"marker": "o", "color": figures.BLUE},
+}
 _PALE_GREY = "#DDE1E6"
 _BAR_WIDTH = 0.7
 _MARKER_OFFSET = 0.1
@@ -24,7 +31,7 @@ def verdict_picture(claims: pd.DataFrame) -> Picture:
     counts = pd.crosstab(claims["paper"], claims["verdict"])
     counts = counts.reindex(index=papers, columns=list(_VERDICT_COLOURS), fill_value=0)
 
-    figure, (ax,) = figures.panels([""], height=2.3, width=8)
+    figure, (ax,) = figures.panels([""], height=2.6, width=8)
     left = np.zeros(len(papers))
     for verdict, colour in _VERDICT_COLOURS.items():
         lengths = counts[verdict].to_numpy()
@@ -67,6 +74,33 @@ def agreement_picture(predictions: pd.DataFrame, gaps: pd.DataFrame) -> Picture:
         ax.set(xlabel="Printed", ylabel="Ours", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     caption = "Each printed prediction against ours, at the published parameters. The gap is the largest difference."
     return Picture("kruschke_predictions", figure, caption)
+
+
+def readings_picture(predictions: pd.DataFrame) -> Picture:
+    """Draw a panel for each form and table of Kalish's, with how far each reading is from his printed predictions."""
+    titles = []
+    cells_by_panel = []
+    for form in kalish.PRINTED_PREFIXES:
+        for design, table in kalish.TABLE_NAMES.items():
+            titles.append(f"{form}, {table}")
+            cells_by_panel.append(predictions.loc[(predictions["form"] == form) & (predictions["design"] == design)])
+    figure, axes = figures.panels(titles, columns=len(kalish.TABLE_NAMES), height=2.5)
+    for ax, cells in zip(axes, cells_by_panel, strict=True):
+        ax.sharey(axes[0])
+        _plot_differences(ax, cells)
+    caption = (
+        "How far our predictions are from those that Kalish printed, when each reading is fitted to them. A point is "
+        "one cell of a table, and on the line it matches his."
+    )
+    return Picture("kalish_predictions", figures.legend(figure), caption)
+
+
+def _plot_differences(ax: Axes, cells: pd.DataFrame) -> None:
+    ax.axhline(0, color=figures.GREY, linewidth=0.8)
+    for reading, style in _READING_STYLES.items():
+        own = cells.loc[cells["reading"] == reading]
+        ax.plot(own["printed"], own["ours"] - own["printed"], linestyle="", markersize=3.5, label=reading, **style)
+    ax.set(xlabel="Printed share", ylabel="Ours − printed", xlim=(0, 1))
 
 
 def neglect_picture(predictions: pd.DataFrame) -> Picture:

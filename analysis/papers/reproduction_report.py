@@ -14,13 +14,14 @@ from ..fitting.pooled_fits import ORDERS
 from ..published.printed_results import PREFIX, load_published
 from ..report.apa import listed, one, percent, share, whole
 from ..report.page import Column, Report, ReportTable, Section, report_of
-from . import kalish, kruschke
+from . import kalish, kruschke, one_node
 from .claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from .reproduction import FRESH_ORDERS, Reproduction
-from .reproduction_figures import agreement_picture, chen_picture, neglect_picture, verdict_picture
+from .reproduction_figures import agreement_picture, chen_picture, neglect_picture, readings_picture, verdict_picture
 from .reproduction_sentences import best_of_each_family, conclusions
 
 _CLAIM_COLUMNS = {"Claim": "claim", "Published": "published", "Ours": "ours", "Rule": "rule"}
+_FRESH_FIT_COLUMNS = FIT_COLUMNS | {"Fresh G²": ("g2_fresh_orders", one), "Ended on a bound": "on_bounds"}
 _VERDICT_ORDER = {NOT_REPRODUCED: 0, PARTLY: 1, REPRODUCED: 2}
 
 
@@ -36,6 +37,7 @@ def reproduction_report(result: Reproduction) -> Report:
             _kruschke_section(result),
             Section("Chen et al.’s figures", [chen_picture(result.chen_participants)]),
             _corner_section(result),
+            _one_node_section(result),
             _all_models_section(result),
             _claims_section(result.claims),
         ],
@@ -72,7 +74,8 @@ def _corner_section(result: Reproduction) -> Section:
 
     blocks = [
         f"Each form has one set of parameters for the three experiments, replaying {ORDERS} fixed trial orders of "
-        "each. The paper’s parameters (its Figure 1) and node positions are lost, so these are refits.",
+        "each. The paper’s parameters (its Figure 1) and node positions are lost, so these are refits. They "
+        "have ten nodes for each bar, as his text says.",
         ReportTable("The four nested forms of Corner.", fits, FIT_COLUMNS | {"Published G²": ("printed", one)}),
         ReportTable("Their likelihood-ratio tests.", result.nested_tests, NESTED_COLUMNS),
         ReportTable("G² with other nodes.", result.node_placement, node_columns),
@@ -111,6 +114,36 @@ def _shares_in_one_cell(shares: Iterable[float]) -> str:
     return " ".join(share(value) for value in shares)
 
 
+def _one_node_section(result: Reproduction) -> Section:
+    gap_columns: dict[str, Column] = {"Reading": "reading"}
+    for design, table in kalish.TABLE_NAMES.items():
+        gap_columns[table] = (design, lambda error: share(error, 3))
+
+    blocks = [
+        f"Here each bar has one node, at {one_node.HEIGHTS_IN_WORDS}. This reading is not in the paper. We inferred it "
+        "from his printed predictions after trying many others, so its match to them is no independent test. Why the "
+        "height would differ in Experiment 3 is unknown. The ten nodes of his text stay the default.",
+        readings_picture(result.kalish_predictions),
+        ReportTable(
+            "RMSE to his printed predictions. Each row is one parameter set, fitted to the predictions of all three "
+            f"tables, and scored on {FRESH_ORDERS:,} other trial orders.",
+            result.kalish_gaps,
+            gap_columns,
+            by="form",
+        ),
+        ReportTable(
+            "The fits to his data. With one node, Corner’s two shifts are one parameter, given as value_shift. The "
+            f"same heights are the thresholds of {one_node.RIVAL}, which is our extension. AIC and BIC do not count "
+            "the heights as parameters.",
+            result.one_node_fits,
+            _FRESH_FIT_COLUMNS,
+        ),
+        _search_note(result.one_node_fits),
+        ReportTable("Their parameters, with one node.", result.one_node_parameters, PARAMETER_COLUMNS, by="model"),
+    ]
+    return Section("Kalish’s model with one node (inferred)", blocks)
+
+
 def _all_models_section(result: Reproduction) -> Section:
     designs = load_published(kalish.DATA_SET).designs
     ranked = result.fits.sort_values("bic")
@@ -120,9 +153,10 @@ def _all_models_section(result: Reproduction) -> Section:
         *prediction_pictures(result.predictions, best_of_each_family(result.fits), designs),
         ReportTable(
             "Each model and encoding, best BIC first. The figures show the best of each family. Fresh G² is for the "
-            f"same parameters on {FRESH_ORDERS:,} other trial orders.",
+            f"same parameters on {FRESH_ORDERS:,} other trial orders. Corner has ten nodes here, and the section above "
+            "has its fit with one.",
             ranked,
-            FIT_COLUMNS | {"Fresh G²": ("g2_fresh_orders", one), "Ended on a bound": "on_bounds"},
+            _FRESH_FIT_COLUMNS,
         ),
         _search_note(ranked),
     ]

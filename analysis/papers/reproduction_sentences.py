@@ -6,22 +6,25 @@ from scipy import stats
 from ...models import get_model
 from ..report.apa import listed, one, percent, share
 from ..statistics import ALPHA
-from . import chen, kalish, kruschke
+from . import chen, kalish, kruschke, one_node
 from .claims import NOT_REPRODUCED, PARTLY, REPRODUCED
 from .findings_sentences import RIVALS
+from .one_node_claims import KEY_PREFIX
 from .reproduction import Reproduction
 
 
 def conclusions(result: Reproduction) -> list[str]:
-    """Write the paragraphs that count the verdicts, go through the papers, and then give the two new results."""
+    """Write the paragraphs that count the verdicts, go through the papers, and then give the new results."""
     claims = result.claims.set_index("key")
     return [
         _verdict_counts(claims),
         _kalish_numbers(claims),
         _kalish_shifts(claims),
+        _one_node_reading(claims, result.kalish_gaps),
         _chen_claims(claims),
         _kruschke_claims(claims, result.kruschke_gaps),
         _new_fits(result.fits),
+        _lead_over_corner(result.fits, result.one_node_fits),
         _new_highlighting(result.chen_participants),
     ]
 
@@ -49,7 +52,10 @@ def _how_many_reproduce(claims: pd.DataFrame) -> str:
     return f"{reproduced} of {len(claims)}"
 
 
-def _verdict_counts(claims: pd.DataFrame) -> str:
+def _verdict_counts(all_claims: pd.DataFrame) -> str:
+    """Count the verdicts. Those with one node are counted apart, since they judge some of the same claims again."""
+    is_inferred = all_claims["paper"] == one_node.PAPER
+    claims = all_claims.loc[~is_inferred]
     counts = claims["verdict"].value_counts()
     failed = claims.loc[claims["verdict"] == NOT_REPRODUCED]
     text = (
@@ -59,7 +65,8 @@ def _verdict_counts(claims: pd.DataFrame) -> str:
     if len(failed):
         by_paper = [f"{paper} has {count}" for paper, count in failed["paper"].value_counts().items()]
         text += f" Of those that do not, {listed(by_paper)}."
-    return text
+    inferred = _how_many_reproduce(all_claims.loc[is_inferred])
+    return f"{text} Kalish’s model is also judged under a reading that we inferred, where {inferred} claims reproduce."
 
 
 def _kalish_numbers(claims: pd.DataFrame) -> str:
@@ -69,7 +76,8 @@ def _kalish_numbers(claims: pd.DataFrame) -> str:
     return (
         f"Of Kalish’s single-item chi-squares, {chi_squares} reproduce, with Yates’s correction. "
         f"He reports G² = {kalish.PRINTED_G2['corner']} for full Corner. "
-        f"Our refit gives {refitted}, and the predictions that he printed give {from_printed}."
+        f"Our refit, with the ten nodes for each bar that his text gives, has {refitted}. "
+        f"The predictions that he printed give {from_printed}."
     )
 
 
@@ -80,6 +88,25 @@ def _kalish_shifts(claims: pd.DataFrame) -> str:
         f"He found that dimension shifts fit better than value shifts. We get {dimension_against_value}. "
         f"He found that both kinds are needed. Here {both_shifts}."
     )
+
+
+def _one_node_reading(claims: pd.DataFrame, gaps: pd.DataFrame) -> str:
+    with_one = _range_of_errors(gaps, one_node.ONE_NODE)
+    with_ten = _range_of_errors(gaps, one_node.TEN_NODES)
+    refitted = _ours(claims, f"{KEY_PREFIX}g2/corner")
+    shifts_needed = _ours(claims, f"{KEY_PREFIX}shifts-needed")
+    return (
+        "From his printed predictions we inferred another reading, which is not in the paper: one node for each bar, "
+        f"at {one_node.HEIGHTS_IN_WORDS}. Fitted to those predictions, it gives them back with an RMSE of {with_one}, "
+        f"where ten nodes give {with_ten}. Fitted to his data, it has G² = {refitted}, against his "
+        f"{kalish.PRINTED_G2['corner']}. For his claim that shifts are needed, it gives {shifts_needed}. But with one "
+        "node the two shifts are one parameter, so it cannot show that both kinds are needed."
+    )
+
+
+def _range_of_errors(gaps: pd.DataFrame, reading: str) -> str:
+    errors = gaps.loc[gaps["reading"] == reading, list(kalish.TABLE_NAMES)].to_numpy()
+    return f"{share(errors.min(), 3)} to {share(errors.max(), 3)}"
 
 
 def _chen_claims(claims: pd.DataFrame) -> str:
@@ -119,8 +146,8 @@ def _best_by_bic(fits: pd.DataFrame) -> str:
     bic = by_model["bic"].to_dict()
     behind = [f"{one(bic[label] - bic[best])} ({label})" for label in others]
     return (
-        f"New here: on Kalish’s three experiments, {best} fits best by BIC, with G² = {one(by_model.loc[best, 'g2'])}. "
-        f"The best of each other family is behind it by {listed(behind)}."
+        f"New here: on Kalish’s three experiments, with ten nodes for Corner, {best} fits best by BIC, with "
+        f"G² = {one(by_model.loc[best, 'g2'])}. The best of each other family is behind it by {listed(behind)}."
     )
 
 
@@ -147,6 +174,22 @@ def _adequate_fits(fits: pd.DataFrame) -> str:
     if not adequate:
         return "No model fits within sampling error."
     return f"Only {listed(adequate)} fit within sampling error."
+
+
+def _lead_over_corner(fits: pd.DataFrame, one_node_fits: pd.DataFrame) -> str:
+    """Say how far the comparison of Corner with its best rival depends on the reading of the nodes."""
+    rival = one_node.RIVAL
+    by_model = pd.concat([fits, one_node_fits]).set_index("model")
+    g2 = by_model["g2"].map(one)
+    parameters = by_model["free_parameters"]
+    corner = one_node.label_of("corner")
+    return (
+        f"How {rival} compares with Corner depends on the nodes. Corner’s G² is {g2['corner']} with ten, and "
+        f"{g2[corner]} with one, where it has {parameters[corner]} parameters and two inferred heights. "
+        f"With {parameters[rival]} parameters, {rival} has {g2[rival]}, or {g2[one_node.label_of(rival)]} if those "
+        "heights are its thresholds. Each figure is from one search, and a longer one can end lower, so a gap of a few "
+        "points does not rank them."
+    )
 
 
 def _new_highlighting(participants: pd.DataFrame) -> str:
