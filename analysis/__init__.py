@@ -1,11 +1,12 @@
 """Statistics, fitting, planning, figures, reports and published results."""
 
+from ..models.core.choosing_people import load_population
+
 # Importing a report's module tells `write_report` how to show that kind of result.
 from .behaviour import analysis_report as analysis_report
 from .behaviour.analysis import analyse
 from .fitting import fit_report as fit_report
 from .fitting.fit import fit
-from .fitting.population.stored import load_population
 from .jobs import Runner
 from .papers import findings_report as findings_report
 from .papers import reproduction_report as reproduction_report

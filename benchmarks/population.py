@@ -14,14 +14,14 @@ from ibre.analysis import Runner
 from ibre.analysis.fitting.fit_setup import estimator_for
 from ibre.analysis.fitting.likelihood import Target
 from ibre.analysis.fitting.population.condition_means import condition_tables
-from ibre.analysis.fitting.population.distribution import Population
-from ibre.analysis.fitting.population.normal import ProbitNormal
 from ibre.analysis.fitting.population.population_estimator import PopulationEstimator
 from ibre.analysis.fitting.population.population_tables import UNIDENTIFIED, moments, population_parameter_table
 from ibre.analysis.fitting.ranking import rank, winner
 from ibre.analysis.jobs import IN_PROCESS
 from ibre.experiment import Sample, derive_seed, draw_sample, load_design
 from ibre.models import get_model
+from ibre.models.core.normal import ProbitNormal
+from ibre.models.core.population import Population
 from ibre.models.core.simulation import answered
 from scipy import special
 

@@ -7,6 +7,22 @@ from typer import Argument, Option
 
 from ..experiment import InputError
 
+
+def unambiguous_population(population: str | None) -> str | None:
+    """Refuse a name that stands for built-in people, if a fit's folder here has it too."""
+    if population is None:
+        return None
+    from ..models.core.choosing_people import is_fit_folder
+    from ..models.core.population_file import FILE
+
+    if not is_fit_folder(population) and Path(population, FILE).is_file():
+        raise InputError(
+            f"{population} is both a built-in name and the folder of a fit. Write ./{population} for your fit, or "
+            "rename its folder to use the built-in name."
+        )
+    return population
+
+
 Study = Annotated[Path, Argument(help="The study folder.")]
 Data = Annotated[str, Argument(help="A study folder, a trial-table file, or published:NAME.")]
 Out = Annotated[Path, Option(help="The folder for report.html and its tables.")]
@@ -19,6 +35,15 @@ OnlyDesigns = Annotated[
 OneModel = Annotated[str, Option("--model", help="A name from `ibre models`, NAME:ENCODING, or your own FILE.py.")]
 Models = Annotated[list[str] | None, Option("--model", help="A model, NAME:ENCODING or FILE.py. May be repeated.")]
 Params = Annotated[list[str] | None, Option("--param", help="NAME=VALUE, or NAME=LOW:HIGH to draw it at random.")]
+Population = Annotated[
+    str | None,
+    Option(
+        "--population",
+        metavar="NAME",
+        callback=unambiguous_population,
+        help="Whose parameters: reference, dome2025, kruschke2009, the folder of a fit, or defaults for one learner.",
+    ),
+]
 Nodes = Annotated[str | None, Option(help="Node positions in mm, such as 5,15,25. By default 10,20,...,100.")]
 Threshold = Annotated[float | None, Option(help="Height above which a bar is present. By default midway at test.")]
 Include = Annotated[list[str] | None, Option(help="Also take in pilot, autopilot, unfinished or simulated runs.")]

@@ -23,12 +23,10 @@ SimulatedModel = Annotated[
         "--model", help="A name from `ibre models`, NAME:ENCODING or FILE.py. With --population, one of its models."
     ),
 ]
-Likelihood = Annotated[
-    str | None, Option(help="What is fitted, as in `ibre fit`. By default table, or population with --population.")
-]
 Participants = Annotated[int, Option(help="How many in each design.")]
-Datasets = Annotated[int, Option(min=0, help="Simulated studies from each model.")]
-Spread = Annotated[float, Option(help="True parameters lie within this factor of the defaults, or of the pilot's.")]
+Spread = Annotated[
+    float, Option(help="True parameters lie within this factor of the people's medians.")
+]
 TrueParams = Annotated[
     list[str] | None, Option("--param", help="NAME=VALUE or NAME=LOW:HIGH, for the true parameters.")
 ]
@@ -49,7 +47,7 @@ def simulate(
     participants: Participants,
     out: options.NewStudy,
     model: SimulatedModel = None,
-    population: PopulationFolder = None,
+    population: options.Population = None,
     design: options.Designs = None,
     param: options.Params = None,
     blocks: Annotated[int | None, Option(help="Another number of blocks for the first training phase.")] = None,
@@ -57,28 +55,26 @@ def simulate(
     threshold_mm: options.Threshold = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Write a study of simulated participants."""
-    from ..analysis.planning.simulated_people import choose_people
+    """Write a study of simulated participants. On words, they are by default the built-in people."""
     from ..analysis.planning.simulated_study import simulate_study
     from ..models import get_model
+    from ..models.core.choosing_people import choose_people, default_model, is_fit_folder
 
-    if population and (nodes or threshold_mm is not None):
-        raise InputError("A fitted population sees bars as it did in its fit, so leave out --nodes and --threshold-mm.")
-    if not (model or population):
-        raise InputError("Say whom to simulate, with --model or --population.")
-    chosen = model
-    if model and not population:
-        chosen = get_model(model, nodes=options.positions(nodes), threshold_mm=threshold_mm)
-    people = choose_people(chosen, options.parameters(param), population)
     designs = design or KALISH
+    chosen = model
+    if nodes or threshold_mm is not None:
+        if is_fit_folder(population):
+            raise InputError(
+                "A fitted population sees bars as it did in its fit, so leave out --nodes and --threshold-mm."
+            )
+        chosen = get_model(model or default_model(designs), nodes=options.positions(nodes), threshold_mm=threshold_mm)
+    people = choose_people(designs, chosen, options.parameters(param), population)
     if blocks is not None:
         designs = [load_design(name).with_blocks(blocks) for name in designs]
     with working(out) as runner:
         simulate_study(out, designs, people, participants, seed, partial(runner.progress, "Simulating"))
-    source = people.model.label
-    if population:
-        source = f"the fitted population of {source}"
-    say(f"Simulated {participants * len(designs):,} participants from {source} into {out}.")
+    say(f"Simulated {participants * len(designs):,} participants from {people.model.label} into {out}.")
+    say(people.whose)
 
 
 def power(
@@ -136,18 +132,22 @@ def recover(
     design: options.Designs = None,
     model: options.Models = None,
     participants: Participants = 50,
-    datasets: Datasets = 100,
+    datasets: Annotated[
+        int | None, Option(min=0, help="Simulated studies from each model. By default 30, or 100 if the fit is pooled.")
+    ] = None,
     param: TrueParams = None,
     spread: Spread = 1.5,
-    population: PopulationFolder = None,
+    population: options.Population = None,
     correlation: Correlation = None,
-    likelihood: Likelihood = None,
-    criterion: Annotated[str, Option(help="What selects a model: bic or aic.")] = "bic",
+    likelihood: Annotated[str | None, Option(help="What is fitted, as in `ibre fit`. By default population.")] = None,
+    criterion: Annotated[
+        str | None, Option(help="What selects a model. By default aic, or bic if pooled.")
+    ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Find whether a design recovers parameters and models. By default, Corner and novelty."""
+    """Find whether a design recovers parameters and models. By default, as `ibre fit` would fit them."""
     from ..analysis import Uncertainty, recover, write_report
 
     with working(out, workers, scheduler) as runner:
@@ -180,9 +180,11 @@ def discriminate(
     ] = None,
     param: TrueParams = None,
     spread: Spread = 1.5,
-    population: PopulationFolder = None,
+    population: options.Population = None,
     correlation: Correlation = None,
-    likelihood: Likelihood = None,
+    likelihood: Annotated[
+        str | None, Option(help="What the check fits. By default population if people come from one, or else table.")
+    ] = None,
     draws: Annotated[int, Option(min=1, max=200, help="Plausible parameter sets for each model.")] = 24,
     rounds: Annotated[int, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again.")] = 4,
     seed: options.Seed = 0,

@@ -9,7 +9,7 @@ from .core.model import Model
 from .core.parameters import Parameter
 from .core.quantities import State, Traced
 from .core.registry import get_model, model_names
-from .core.simulation import simulate
+from .core.simulated_table import simulate
 from .corner import Corner
 from .dissimilarity import Dissimilarity
 from .elimination import Elimination

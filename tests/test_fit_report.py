@@ -12,11 +12,11 @@ from ibre.analysis import fit, write_report
 from ibre.analysis.fitting.fit_sentences import findings
 from ibre.analysis.fitting.model_checks import check_fits
 from ibre.analysis.fitting.model_fit import notes_on
-from ibre.analysis.fitting.population.distribution import Population
-from ibre.analysis.fitting.population.normal import ProbitNormal
 from ibre.analysis.fitting.ranking import ModelScore, rank, winner
 from ibre.experiment import InputError, draw_sample, load_design
 from ibre.models import simulate
+from ibre.models.core.normal import ProbitNormal
+from ibre.models.core.population import Population
 from ibre.models.core.simulation import take_part
 from scipy import stats
 from toys import FAIR, HERE, Coin, tossers

@@ -10,14 +10,14 @@ import pytest
 from ibre.analysis import Runner, fit
 from ibre.analysis.fitting.fit_report import fit_report
 from ibre.analysis.fitting.population import population_fits as population_fits
-from ibre.analysis.fitting.population.distribution import Population
 from ibre.analysis.fitting.population.em import ONCE, QUICK
-from ibre.analysis.fitting.population.normal import ProbitNormal, mean_scores, point_scores
 from ibre.analysis.fitting.population.population_fits import fit_populations, score_people
 from ibre.analysis.fitting.population.population_tables import population_parameter_table
-from ibre.analysis.fitting.population.stored import load_population
 from ibre.experiment import KALISH, InputError
 from ibre.models import Parameter, get_model, simulate
+from ibre.models.core.choosing_people import load_population
+from ibre.models.core.normal import ProbitNormal, mean_scores, point_scores
+from ibre.models.core.population import Population
 from scipy import optimize, special, stats
 from toys import FAIR, HERE, Coin, chance_at, tossers
 

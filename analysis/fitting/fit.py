@@ -17,7 +17,7 @@ from ..jobs import Runner
 from ..sources import Source, check_rule_changes, load, settle_rule
 from . import resampling
 from .estimator import Estimator
-from .fit_setup import choose_models, drop_unresponsive, estimator_for, hold_parameters
+from .fit_setup import choose_models, default_likelihood, drop_unresponsive, estimator_for, hold_parameters
 from .fit_tables import fit_table, nested_tests, score_table
 from .likelihood import Target, no_single_trials
 from .model_checks import Simulations, check_fits
@@ -81,7 +81,7 @@ def fit(
     if isinstance(data, Dataset):
         runner = replace(runner, people=people_in(data))
         samples, exclusions = apply_rule(data, rule)
-        estimator = estimator_for(likelihood or _default_likelihood(samples), quick)
+        estimator = estimator_for(likelihood or default_likelihood(sum(map(len, samples))), quick)
         samples, exclusions = drop_unresponsive(samples, exclusions, estimator)
         resampling.check_sizes(samples, bootstrap, folds)
         targets = [Target(sample) for sample in samples]
@@ -132,10 +132,6 @@ def _check_published(estimator: Estimator, needs_participants: bool) -> None:
         raise no_single_trials()
     if needs_participants:
         raise InputError("Published tables hold no single participants to fit, resample or hold out.")
-
-
-def _default_likelihood(samples: Sequence[Sample]) -> str:
-    return "population" if sum(map(len, samples)) > 1 else "table"
 
 
 def _evaluate(

@@ -15,6 +15,11 @@ from .pooled_estimator import PooledEstimator
 from .population.population_estimator import PopulationEstimator
 
 
+def default_likelihood(participants: int) -> str:
+    """Name the likelihood that is fitted to trial-level data by default. One person is no population."""
+    return "population" if participants > 1 else "table"
+
+
 def estimator_for(likelihood: str, quick: bool = False) -> Estimator:
     """Give the estimator that fits a likelihood."""
     if likelihood in POPULATION_LIKELIHOODS:

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import special
 
 from ...experiment import Sample, derive_seed
+from ...models.core.population import Population
 from ..jobs import Runner
 from ..statistics import ALPHA, ratio
 from .likelihood import Target, role_counts
-from .population.distribution import Population
 from .replicated_studies import simulate_studies
 
 KEYS = ["check", "item", "level", "phase", "block"]

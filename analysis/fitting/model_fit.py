@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from ...models import Model
+from ...models.core.population import Population
 from .likelihood import Target
-from .population.distribution import Population
 
 
 class ModelFit(Protocol):

@@ -80,7 +80,7 @@ class PooledEstimator(Estimator[PooledFit]):
     def describe_recovery(self) -> str:
         return (
             f"This tests the {self.likelihood} likelihood, which gives everyone the same parameters. On trial-level "
-            f"data ibre fit lets people differ by default; to test that, add {argument('likelihood', 'population')}."
+            f"data ibre fit lets people differ by default; to test that, use {argument('likelihood', 'population')}."
         )
 
 

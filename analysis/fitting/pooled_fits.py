@@ -8,11 +8,11 @@ import numpy as np
 
 from ...experiment import InputError, derive_seed
 from ...models import Learner, Model
+from ...models.core.population import Population
 from ..jobs import Runner
 from ..published.printed_results import Published
 from .likelihood import NO_RESPONSES, Objective, Target
 from .model_fit import ModelFit, disagreement_clause
-from .population.distribution import Population
 from .search import THOROUGH, SearchEffort, SearchResult, search
 
 ORDERS = 100

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from ...experiment import Sample, derive_seed, stream
+from ...models.core.population import Population
 from ...models.core.simulation import draw_choices
 from .likelihood import FLOOR, Target
-from .population.distribution import Population
 
 MOST_REPEATED = 0.5
 """The chance that two replications share a simulated person is taken to be no higher than this."""

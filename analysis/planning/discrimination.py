@@ -10,17 +10,19 @@ import pandas as pd
 
 from ...experiment import Design, Designs, InputError, derive_seed, load_designs, stream, structure_of
 from ...models import Model
+from ...models.core.population import Population
 from ...models.core.registry import Models
 from ...models.core.simulation import SimulatedPeople
+from ..fitting.fit_setup import default_likelihood
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import one_sample, wilson
 from .candidates import CandidateItems, trials_per_type
 from .expected_choices import expected_shares
-from .generating_parameters import Uncertainty, generating_people
+from .generating_parameters import Uncertainty, generating_people, people_settings
 from .item_search import search_items
 from .recovery import MOST_DATASETS, Recovery, recover, recovery_estimator
-from .simulated_people import REAL_CORRELATION, describe_pilot, settle_correlation
+from .simulated_people import REAL_CORRELATION
 
 MIDDLE_80_PERCENT = (0.1, 0.9)
 
@@ -70,12 +72,13 @@ def discriminate(
     Parameters
     ----------
     designs : built-in names, files or designs, which must share their test
-    models : at least two; by default those of the `population`
+    models : at least two; by default those of a fit's folder
     participants : how many in each design
     datasets : fresh studies from each model, on which both tests are checked by `recover`; 0 skips that
     keep : item types that stay, or ``["none"]``. By default the first conflict item and those of the first planned
         comparison, so that the study still measures its effect.
-    uncertainty, population, correlation, likelihood : as for `recover`
+    uncertainty, population, correlation : as for `recover`
+    likelihood : of the check; by default ``population`` if people are drawn from one, and otherwise ``table``
     draws : plausible parameter sets for each model
     rounds : of refitting the rivals and searching again
     runner : the workers, and where finished work is kept
@@ -84,17 +87,19 @@ def discriminate(
     -------
     The searched designs and their check, for `write_report`.
     """
-    likelihood = recovery_estimator(likelihood, population, participants).likelihood
     runner = runner or Runner()
     loaded = load_designs(designs)
-    generators = generating_people(models, population)
     uncertainty = uncertainty or Uncertainty()
-    uncertainty.check(generators)
+    generators = generating_people(loaded, models, uncertainty, population)
     if len(generators) < 2:
         raise InputError("Give at least two models to tell apart.")
+    has_populations = any(isinstance(people, Population) for people in generators)
+    if likelihood is None:
+        likelihood = default_likelihood(participants * len(loaded)) if has_populations else "table"
+    recovery_estimator(likelihood, participants)
     if not (0 <= datasets <= MOST_DATASETS and draws >= 1 and rounds >= 1):
         raise InputError(f"Give 0 to {MOST_DATASETS:,} datasets, and at least one draw and one round.")
-    correlation = settle_correlation(correlation, population)
+    about_people = people_settings(generators, population, correlation)
 
     search_seed = derive_seed(seed, "search")
     candidates = CandidateItems(loaded, keep, stream(search_seed, "candidates"))
@@ -103,7 +108,9 @@ def discriminate(
         for number in range(draws):
             truths.append(people.centred_on(uncertainty.draw(people, derive_seed(seed, "search", number))))
     # A fitted population's people need no lean to make their own responses alike, and the search must allow for that.
-    search_correlation = correlation if population is None else max(correlation, REAL_CORRELATION)
+    search_correlation = about_people["correlation"]
+    if has_populations:
+        search_correlation = max(search_correlation, REAL_CORRELATION)
     picks = search_items(candidates, truths, participants, search_correlation, rounds, search_seed, runner)
     searched = candidates.finished_designs(picks)
 
@@ -125,9 +132,8 @@ def discriminate(
     settings = {
         "designs": [design.model_dump() for design in loaded],
         "models": uncertainty.settings(generators),
-        "pilot": describe_pilot(population),
+        **about_people,
         "participants": participants,
-        "correlation": correlation,
         "kept": candidates.kept,
         "draws": draws,
         "seed": seed,

@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...experiment import InputError, stream, unknown
+from ...experiment import Design, InputError, stream, unknown
 from ...experiment.arguments import several
 from ...experiment.errors import argument
-from ...models import Parameter, get_model
+from ...experiment.trials.dataset import WHOSE_PARAMETERS
+from ...models import Parameter
+from ...models.core.choosing_people import choose_people, default_population, is_fit_folder
+from ...models.core.population import Population
+from ...models.core.population_file import read_stored
 from ...models.core.registry import Models
-from ...models.core.simulation import GivenParameters, Parameters, SimulatedPeople
-from ..fitting.population.stored import load_population, read_stored
+from ...models.core.simulation import Parameters, SimulatedPeople
+from .simulated_people import describe_pilot, lean_correlation
 
 MOST_SPREAD = 100
 NEAR_ZERO_PART = 1 / 3
@@ -27,7 +31,7 @@ class Uncertainty:
     Attributes
     ----------
     spread : they lie within this factor of the model's defaults, or of a fitted population's medians
-    given : values, or ranges as ``(low, high)``, to use instead
+    given : values, or ranges as ``(low, high)``, to use instead. In a population, everyone has a given value.
     """
 
     spread: float = 1.5
@@ -41,9 +45,17 @@ class Uncertainty:
         if len({model.label for model in models}) < len(models):
             raise InputError("Give each model once.")
         known = dict.fromkeys(parameter.name for model in models for parameter in model.free)
+        for people in generators:
+            if isinstance(people, Population):
+                known |= dict.fromkeys(people.held)  # these may include the lapse rate
         for name in self.given or {}:
             if name not in known:
                 raise unknown("free parameter", name, known)
+
+    def single_values(self, people: Population) -> Parameters:
+        """Pick out the given values that are not ranges, for the parameters in which these people differ."""
+        varying = [parameter.name for parameter in people.varying]
+        return {name: value for name, value in (self.given or {}).items() if name in varying and np.size(value) == 1}
 
     def ranges(self, people: SimulatedPeople) -> dict[str, tuple[float, float]]:
         """Give the range of each free parameter's true value."""
@@ -83,9 +95,37 @@ class Uncertainty:
         return np.clip([low, high], parameter.low, parameter.high)
 
 
-def generating_people(models: Models, population: str | Path | None) -> list[SimulatedPeople]:
-    """Give the people of each model that might be true. A `population` folder without `models` gives all of its own."""
+def generating_people(
+    designs: Sequence[Design], models: Models, uncertainty: Uncertainty, population: str | Path | None
+) -> list[SimulatedPeople]:
+    """Give the people of each model that might be true. A fit's folder without `models` gives all of its own.
+
+    In a population, a parameter that is given one value is fixed for everyone. A range is for the median person.
+    """
     names = several(models)
-    if population is None:
-        return [GivenParameters(get_model(name)) for name in names]
-    return [load_population(population, name) for name in names or read_stored(population).labels]
+    if not names and population is not None and is_fit_folder(population):
+        names = read_stored(population).labels
+    generators = []
+    for name in names:
+        source = population
+        if source is None:
+            source = default_population(designs, name, uncertainty.given)
+        people = choose_people(designs, name, population=source)
+        if isinstance(people, Population):
+            people = people.fixing(uncertainty.single_values(people))
+        generators.append(people)
+    uncertainty.check(generators)
+    return generators
+
+
+def people_settings(
+    generators: Sequence[SimulatedPeople], population: str | Path | None, correlation: float | None
+) -> dict[str, Any]:
+    """Give what a result stores about whose parameters were used, and about how its people differ."""
+    return {
+        WHOSE_PARAMETERS: [people.whose for people in generators],
+        "populations": [people.model.label for people in generators if isinstance(people, Population)],
+        "pilot": describe_pilot(population),
+        "correlation": max(lean_correlation(correlation, people) for people in generators),
+        "leaning": [people.model.label for people in generators if lean_correlation(correlation, people)],
+    }

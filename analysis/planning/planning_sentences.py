@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ..fitting.fit_setup import estimator_for
 from ..report.apa import listed, people, share
 
@@ -22,7 +23,7 @@ def simulation_cautions(settings: Mapping[str, Any]) -> list[str]:
 def how_people_differ(settings: Mapping[str, Any]) -> str:
     """Say how the simulated people differ from each other."""
     sentences = []
-    if settings["pilot"]:
+    if settings["pilot"] or settings.get("populations"):
         sentences.append("Each person is drawn from the fitted population, with their own parameters and lapse rate.")
     if settings["correlation"]:
         sentences.append(
@@ -32,6 +33,12 @@ def how_people_differ(settings: Mapping[str, Any]) -> str:
     if not sentences:
         return "Simulated people have no personal lean, so their responses are more independent than real people’s."
     return " ".join(sentences)
+
+
+def whose_parameters(settings: Mapping[str, Any]) -> str:
+    """Say whose parameters each model has, in a simulation that also varies them from study to study."""
+    varied = "Each simulated study draws its true values around these, or from any that were given."
+    return " ".join([*settings[WHOSE_PARAMETERS], varied])
 
 
 def likelihood_tested(settings: Mapping[str, Any]) -> str:

@@ -13,18 +13,23 @@ import pandas as pd
 from ...experiment import Design, Designs, InputError, derive_seed, draw_sample, load_designs, unknown
 from ...experiment.errors import argument
 from ...models import Model
+from ...models.core.choosing_people import choose_people, default_population, is_fit_folder
 from ...models.core.registry import Models
 from ...models.core.simulation import SimulatedPeople
 from ..fitting.estimator import Estimator
-from ..fitting.fit_setup import estimator_for
-from ..fitting.likelihood import Target
+from ..fitting.fit_setup import default_likelihood, estimator_for
+from ..fitting.likelihood import POPULATION_LIKELIHOODS, Target
 from ..jobs import Runner
 from ..results import Tables
 from ..statistics import ratio, wilson
-from .generating_parameters import Uncertainty, generating_people
-from .simulated_people import calibrate_leans, check_study_size, describe_pilot, draw_participants, settle_correlation
+from .generating_parameters import Uncertainty, generating_people, people_settings
+from .simulated_people import calibrate_leans, check_study_size, draw_participants, lean_correlation
 
-DEFAULT_MODELS = ("corner", "novelty")
+RIVAL = "novelty"
+"""By default this is set against the default model."""
+POOLED_DATASETS = 100
+POPULATION_DATASETS = 30
+"""The default numbers of studies from each model. A population takes far longer to fit."""
 CRITERIA = ("aic", "bic")
 MOST_DATASETS = 10_000
 FEWEST_JUDGED = 10
@@ -68,13 +73,13 @@ def recover(
     designs: Designs,
     models: Models = (),
     participants: int = 50,
-    datasets: int = 100,
+    datasets: int | None = None,
     *,
     uncertainty: Uncertainty | None = None,
     population: str | Path | None = None,
     correlation: float | None = None,
     likelihood: str | None = None,
-    criterion: str = "bic",
+    criterion: str | None = None,
     seed: int = 0,
     runner: Runner | None = None,
 ) -> Recovery:
@@ -83,28 +88,32 @@ def recover(
     Parameters
     ----------
     designs : built-in names, files or designs, which are fitted together
-    models : by default those of the `population`, or else Corner and novelty
+    models : by default those of a fit's folder, or else novelty and the default model, which on bars is Corner
     participants : how many in each design
-    datasets : studies from each model
+    datasets : studies from each model; by default 30 under a population likelihood, and otherwise 100
     uncertainty : where the true parameters lie
-    population : the folder of a population fit, to draw each model's people from
+    population : whose parameters each model has, as for `simulate`. The values that `uncertainty` gives count as
+        its `parameters`.
     correlation : as for `power`
-    likelihood : as for `fit`; by default ``table``, or ``population`` if there is a `population`
-    criterion : what selects a model, ``bic`` or ``aic``
+    likelihood : as for `fit`; by default ``population``, as there
+    criterion : what selects a model, ``bic`` or ``aic``. By default ``aic`` under a population likelihood, since
+        `fit` ranks by it, and otherwise ``bic``.
     runner : the workers, and where finished work is kept
 
     Returns
     -------
     What came back, for `write_report`.
     """
-    estimator = recovery_estimator(likelihood, population, participants)
     loaded = load_designs(designs)
-    correlation = settle_correlation(correlation, population)
-    if not models and population is None:
-        models = DEFAULT_MODELS
-    generators = generating_people(models, population)
+    estimator = recovery_estimator(likelihood or default_likelihood(participants * len(loaded)), participants)
     uncertainty = uncertainty or Uncertainty()
-    uncertainty.check(generators)
+    models = models or _default_models(loaded, uncertainty, population)
+    generators = generating_people(loaded, models, uncertainty, population)
+    fits_populations = estimator.likelihood in POPULATION_LIKELIHOODS
+    if datasets is None:
+        datasets = POPULATION_DATASETS if fits_populations else POOLED_DATASETS
+    if criterion is None:
+        criterion = "aic" if fits_populations else "bic"
     if not 1 <= datasets <= MOST_DATASETS:
         raise InputError(f"{argument('datasets')} must be from 1 to {MOST_DATASETS:,}.")
     if criterion not in CRITERIA:
@@ -121,9 +130,8 @@ def recover(
             truth = uncertainty.draw(people, derive_seed(seed, "recover", number))
             truths[label, number + 1] = truth
             study_seed = derive_seed(seed, label, number)
-            jobs.append(
-                (people.centred_on(truth), loaded, participants, correlation, candidates, estimator, study_seed)
-            )
+            lean = lean_correlation(correlation, people)
+            jobs.append((people.centred_on(truth), loaded, participants, lean, candidates, estimator, study_seed))
     results = (runner or Runner()).map("Fitting simulated studies", _fit_study, jobs)
 
     selections, estimates = _study_tables(truths, results, criterion)
@@ -131,9 +139,8 @@ def recover(
     settings = {
         "designs": [design.model_dump() for design in loaded],
         "models": uncertainty.settings(generators),
-        "pilot": describe_pilot(population),
+        **people_settings(generators, population, correlation),
         "participants": participants,
-        "correlation": correlation,
         "likelihood": estimator.likelihood,
         "seed": seed,
         "datasets": datasets,
@@ -152,13 +159,17 @@ def recover(
     )
 
 
-def recovery_estimator(likelihood: str | None, population: str | Path | None, participants: int) -> Estimator:
-    """Choose the estimator, and check that it can fit studies of this size.
+def _default_models(designs: Sequence[Design], uncertainty: Uncertainty, population: str | Path | None) -> list[str]:
+    """Name the models to use where none are given. A fit's folder has its own."""
+    if is_fit_folder(population):
+        return []
+    source = population or default_population(designs, None, uncertainty.given)
+    return list(dict.fromkeys([choose_people(designs, population=source).model.label, RIVAL]))
 
-    People from a fitted population differ, so by default they are fitted as a population.
-    """
-    default = "table" if population is None else "population"
-    estimator = estimator_for(likelihood or default)
+
+def recovery_estimator(likelihood: str, participants: int) -> Estimator:
+    """Give the estimator of a likelihood, and check that it can fit studies of this size."""
+    estimator = estimator_for(likelihood)
     check_study_size(participants, estimator.fewest_participants)
     return estimator
 

@@ -8,7 +8,7 @@ from ..fitting.fit_sentences import extension_note
 from ..report.apa import interval_columns, listed, percent, share, short, whole
 from ..report.page import Column, Report, ReportTable, Section, report_of
 from .discrimination import Discrimination
-from .planning_sentences import how_people_differ, likelihood_tested, simulation_cautions
+from .planning_sentences import how_people_differ, likelihood_tested, simulation_cautions, whose_parameters
 from .recovery import RECOVERED, WEAKLY_RECOVERED, Recovery
 from .recovery_figures import discrimination_pictures, recovery_pictures
 
@@ -57,7 +57,7 @@ def recovery_report(result: Recovery) -> Report:
         sections=[Section("What comes back", pictures[1:]), Section("Tables", _recovery_tables(result))],
         tables=result.tables(),
         settings=result.settings,
-        cautions=simulation_cautions(result.settings),
+        cautions=[*simulation_cautions(result.settings), whose_parameters(result.settings)],
         opening=pictures[0] if pictures else None,
     )
 
@@ -93,7 +93,7 @@ def _recovery_tables(result: Recovery) -> list[str | ReportTable]:
         f"Each model gave {settings['datasets']} studies, each with its own true parameters from the ranges below, and "
         f"every model was fitted to each with the quick search. {how_people_differ(settings)}"
     )
-    if settings["pilot"]:
+    if settings["populations"]:
         method += " True values are those of its median person."
     blocks = [
         method,
@@ -142,7 +142,7 @@ def discrimination_report(result: Discrimination) -> Report:
         sections=[Section("The searched test", pictures), Section("Tables", _discrimination_tables(result))],
         tables=result.tables() | confusions,
         settings=result.settings,
-        cautions=simulation_cautions(result.settings),
+        cautions=[*simulation_cautions(result.settings), whose_parameters(result.settings)],
         files=files,
         opening=opening,
     )

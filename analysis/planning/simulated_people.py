@@ -9,10 +9,12 @@ import numpy as np
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
 from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.errors import argument
-from ...models import Model
-from ...models.core.simulation import Parameters, SimulatedPeople, people_from, take_part
+from ...models import Model, get_model
+from ...models.core.choosing_people import is_fit_folder, load_population
+from ...models.core.population import Population
+from ...models.core.population_file import read_stored
+from ...models.core.simulation import GivenParameters, Parameters, SimulatedPeople, take_part
 from ..behaviour.planned import CountedComparison, plan
-from ..fitting.population.stored import load_population, read_stored
 from .leans import Lean, calibrate, leaned
 
 REAL_CORRELATION = 0.33
@@ -37,8 +39,8 @@ def choose_people(
     if isinstance(model, SimulatedPeople):
         raise InputError(f"Give a fitted population as the folder of its report, with {argument('population')}.")
     if population is not None:
-        return people_from(load_population(population, model), parameters)
-    return people_from(model or "corner", parameters)
+        return load_population(population, model).fixing(parameters or {})
+    return GivenParameters(get_model(model or "corner"), parameters or {})
 
 
 def draw_participants(people: SimulatedPeople, leans: Leans, design: Design, count: int, seed: int) -> Sample:
@@ -73,8 +75,8 @@ def people_at_once(design: Design) -> int:
 
 
 def describe_pilot(population: str | Path | None) -> dict[str, Any] | None:
-    """Give what a report says of the data that a population was fitted to."""
-    if population is None:
+    """Give what a report says of the data behind a user's own fit. Built-in people have no pilot."""
+    if population is None or not is_fit_folder(population):
         return None
     return read_stored(population).model_dump(include={"participants", "designs", "simulated"})
 
@@ -83,6 +85,18 @@ def settle_correlation(correlation: float | None, population: str | Path | None)
     """By default a model's people get a lean. A fitted population's people already differ, so they get none."""
     if correlation is None:
         return REAL_CORRELATION if population is None else 0
+    if not 0 <= correlation <= MOST_CORRELATION:
+        raise InputError(f"{argument('correlation')} must be from 0 to {MOST_CORRELATION}.")
+    return correlation
+
+
+def lean_correlation(correlation: float | None, people: SimulatedPeople) -> float:
+    """Check the correlation that personal leans aim at, or give its default.
+
+    By default a single learner's people get a lean. A population's people already differ, so they get none.
+    """
+    if correlation is None:
+        return 0 if isinstance(people, Population) else REAL_CORRELATION
     if not 0 <= correlation <= MOST_CORRELATION:
         raise InputError(f"{argument('correlation')} must be from 0 to {MOST_CORRELATION}.")
     return correlation

@@ -10,10 +10,11 @@ from ...experiment.files import MAX_BYTES
 from ...experiment.study.folder import new_study
 from ...experiment.study.runs.records import Record, software, write_table
 from ...experiment.tables.tabular import MAX_ROWS, csv_text
+from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.trials.sample import sample_columns
 from ...experiment.validation import FORMAT
-from ...models.core.model import Model
-from ...models.core.simulation import SimulatedPeople, people_from, simulate_parts
+from ...models.core.simulated_table import simulate_parts
+from ...models.core.simulation import SimulatedPeople
 
 KIND = "simulated"
 PROBE_PARTICIPANTS = 20
@@ -25,14 +26,13 @@ EXTRA_ID_DIGITS = 5
 def simulate_study(
     out: Path,
     designs: Sequence[str | Path | Design],
-    source: Model | SimulatedPeople,
+    people: SimulatedPeople,
     participants: int,
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     """Write a new study with `participants` in each design. `progress` is told how many are done, and of how many."""
     loaded = load_designs(designs)
-    people = people_from(source)
     check_participants(participants)
     _check_size(loaded, people, participants, seed)
 
@@ -50,6 +50,7 @@ def simulate_study(
 
 def _record(designs: Sequence[Design], people: SimulatedPeople, seed: int) -> Record:
     about = {"model": people.model.label, "encoding": vars(people.model.encoding), "seed": seed}
+    about[WHOSE_PARAMETERS] = people.whose
     about |= {name: value for name, value in people.settings().items() if name != "model"}
     about["software"] = software()
     return Record(format=FORMAT, kind=KIND, about=about, designs=tuple(designs))

@@ -20,6 +20,8 @@ from .table_checks import cells_to_read, notes_on, read_conditions
 
 SIMULATED_FROM = "simulated_from"
 """The key in a table's ``attrs`` that names the model behind it, so that reports can say so."""
+WHOSE_PARAMETERS = "whose_parameters"
+"""The key, there and in a record's ``about``, of the sentence that says whose parameters the model had."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +75,11 @@ class Dataset:
             return data
         model = table.attrs[SIMULATED_FROM]
         trials.attrs[SIMULATED_FROM] = model
-        record = Record(format=FORMAT, kind="simulated", about={"model": model}, designs=tuple(data.designs))
+        about = {"model": model}
+        if WHOSE_PARAMETERS in table.attrs:
+            about[WHOSE_PARAMETERS] = table.attrs[WHOSE_PARAMETERS]
+            trials.attrs[WHOSE_PARAMETERS] = table.attrs[WHOSE_PARAMETERS]
+        record = Record(format=FORMAT, kind="simulated", about=about, designs=tuple(data.designs))
         return replace(data, records=(record,))
 
     @property

@@ -1,32 +1,21 @@
 """Simulated participants: their parameters are drawn, and then their responses are drawn from a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...experiment import (
-    Design,
-    Designs,
-    InputError,
     Sample,
-    check_participants,
     derive_seed,
-    draw_sample,
-    load_designs,
     stream,
 )
 from ...experiment.design.phases import block_accuracy
-from ...experiment.trials.dataset import SIMULATED_FROM
-from ...experiment.trials.sample import with_designs
 from .lapses import with_lapses
-from .model import CHUNK, Model
+from .model import Model
 from .parameters import Range
-from .registry import get_model
 
 Parameters = Mapping[str, float | Range]
 LAPSE_NAME = "lapse"
@@ -39,6 +28,15 @@ class SimulatedPeople(ABC):
     """
 
     model: Model
+
+    @property
+    @abstractmethod
+    def whose(self) -> str:
+        """The sentence that says whose parameters these are, for the top of a report."""
+
+    @abstractmethod
+    def fixing(self, parameters: Parameters) -> "SimulatedPeople":
+        """Give the same people, except that all of them have these values."""
 
     @abstractmethod
     def draw(self, people: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,6 +85,19 @@ class GivenParameters(SimulatedPeople):
     def __post_init__(self) -> None:
         self.model.settle(self.parameters)  # refuses unknown names, and values out of range
 
+    @property
+    def whose(self) -> str:
+        label = self.model.label
+        if not self.parameters:
+            return f"The parameters are the defaults of {label}: one learner, and not a population fitted to people."
+        given = describe_values(self.parameters)
+        if all(parameter.name in self.parameters for parameter in self.model.free):
+            return f"The parameters of {label} are those that were given: {given}."
+        return f"The parameters are the defaults of {label}, except for those that were given: {given}."
+
+    def fixing(self, parameters: Parameters) -> "GivenParameters":
+        return GivenParameters(self.model, {**self.parameters, **parameters})
+
     def draw(self, people: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         return draw_parameters(self.model, self.parameters, people, seed), np.zeros(people)
 
@@ -95,19 +106,22 @@ class GivenParameters(SimulatedPeople):
 
     def centred_on(self, medians: Mapping[str, float]) -> "GivenParameters":
         """Give people who all have these values."""
-        return GivenParameters(self.model, {**self.parameters, **medians})
+        return self.fixing(medians)
 
     def settings(self) -> dict[str, Any]:
         return {"model": self.model.identity(), "parameters": self.model.settle(self.parameters)}
 
 
-def people_from(source: str | Model | SimulatedPeople, parameters: Parameters | None = None) -> SimulatedPeople:
-    """Turn a model and its parameters into people. A fitted population is returned as it is."""
-    if not isinstance(source, SimulatedPeople):
-        return GivenParameters(get_model(source), parameters or {})
-    if parameters:
-        raise InputError("A fitted population has its own parameters, so give none with it.")
-    return source
+def describe_values(parameters: Parameters) -> str:
+    """List parameters with their values or ranges, for a sentence."""
+    clauses = []
+    for name, value in parameters.items():
+        ends = np.ravel(value)
+        if len(ends) == 1:
+            clauses.append(f"{name} = {ends[0]:g}")
+        else:
+            clauses.append(f"{name} from {ends[0]:g} to {ends[-1]:g}")
+    return ", ".join(clauses)
 
 
 def guessing_probabilities(sample: Sample) -> np.ndarray:
@@ -173,67 +187,3 @@ def _after_criterion(sample: Sample, phase_index: int) -> np.ndarray:
     met_after = phase.until.met_after(block_accuracy(responses == feedback, feedback >= 0))
     last_block = np.where(met_after > 0, met_after, phase.blocks)
     return in_phase & (sample.blocks > last_block[:, None])
-
-
-def simulate_parts(
-    designs: Sequence[Design], people: SimulatedPeople, participants: int, seed: int
-) -> Iterator[pd.DataFrame]:
-    """Yield the table of `simulate`, a few hundred participants at a time."""
-    check_participants(participants)
-    digits = len(str(participants * len(designs)))
-    for index, design in enumerate(designs):
-        for start in range(0, participants, CHUNK):
-            count = min(CHUNK, participants - start)
-            first_number = index * participants + start + 1
-            ids = [f"sim{number:0{digits}}" for number in range(first_number, first_number + count)]
-            yield _simulated_table(design, people, ids, derive_seed(seed, design.name, start))
-
-
-def _simulated_table(design: Design, people: SimulatedPeople, ids: Sequence[str], seed: int) -> pd.DataFrame:
-    sample = replace(draw_sample(design, len(ids), seed), participants=np.array(ids))
-    values, lapse = people.draw(len(ids), seed)
-    sample = take_part(sample, partial(people.probabilities, values, lapse), seed)
-
-    drawn = {LAPSE_NAME: lapse}
-    for column, parameter in enumerate(people.model.parameters):
-        drawn[parameter.name] = values[:, column]
-    trial_counts = (sample.slots >= 0).sum(axis=1)
-    logged = {f"param_{name}": drawn[name].repeat(trial_counts) for name in people.varying_names()}
-    return sample.table().assign(**logged)
-
-
-def simulate(
-    designs: Designs,
-    model: str | Model | SimulatedPeople,
-    participants: int,
-    parameters: Parameters | None = None,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Simulate participants.
-
-    Parameters
-    ----------
-    designs : one design or several, each a built-in name or a file
-    model : a name from `model_names`, ``NAME:ENCODING``, a file or a `Model`; or a fitted population, from
-        `ibre.analysis.load_population`
-    participants : how many in each design
-    parameters : values in place of the defaults. ``(low, high)`` is drawn for each person.
-    seed : fixes every random step
-
-    Returns
-    -------
-    A trial table, which remembers its designs and that it is simulated. Each parameter in which people differ is
-    logged as ``param_<name>``.
-
-    Examples
-    --------
-    >>> trials = simulate("ibre-basic", "adit", 3, {"learning_rate": (0.1, 0.3)})
-    >>> trials["param_learning_rate"].nunique()
-    3
-    """
-    loaded = load_designs(designs)
-    people = people_from(model, parameters)
-    table = pd.concat(simulate_parts(loaded, people, participants, seed), ignore_index=True)
-    table["kind"] = "simulated"
-    table.attrs[SIMULATED_FROM] = people.model.label
-    return with_designs(table, loaded)

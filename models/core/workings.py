@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import InputError, Sample
+from .lapses import with_lapses
 from .learner import Learner
 from .learner_replay import LearnerReplay
 from .model import Model, check_trained
 from .quantities import CUE, EXEMPLAR, OUTCOME, PROBABILITY
+from .simulation import guessing_probabilities
 
 CONTEXT = "(context)"
 _SECOND_CUE = "second_cue"
@@ -31,7 +33,8 @@ class Workings:
     size : how many numbers there are, at most
     """
 
-    def __init__(self, model: Model, sample: Sample, values: np.ndarray) -> None:
+    def __init__(self, model: Model, sample: Sample, values: np.ndarray, lapse: np.ndarray | None = None) -> None:
+        """`values` is one row of parameters, or a row for each person. `lapse` has each person's lapse rate."""
         check_trained(sample)
         replay = model.replay(sample)
         if not isinstance(model, Learner) or not isinstance(replay, LearnerReplay):
@@ -43,6 +46,7 @@ class Workings:
         self.sample = sample
         self._replay = replay
         self._values = values
+        self._lapse = lapse
         self._shapes = {name: replay.shape_of(name) for name in (*model.quantities, PROBABILITY)}
         self.axes = {name: tuple(dict.fromkeys(model.axes_of(name))) for name in self._shapes}
         self.size = int(replay.shown.sum()) * sum(math.prod(shape) for shape in self._shapes.values())
@@ -99,6 +103,10 @@ class Workings:
             end = start + math.prod(shape)
             quantities[name] = side_by_side[:, start:end].reshape(-1, *shape)
             start = end
+        if self._lapse is not None:
+            person, _ = np.nonzero(self._replay.shown)
+            guess = guessing_probabilities(self.sample)
+            quantities[PROBABILITY] = with_lapses(quantities[PROBABILITY], guess, self._lapse[person, None])
         return quantities
 
     def _rows(self, name: str, trials: pd.DataFrame) -> pd.DataFrame:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from ....models.core.normal import ProbitNormal, point_scores
+from ....models.core.population import from_probit
 from ..ranking import INTERVAL_ENDS
-from .distribution import from_probit
 from .em import EmEffort
-from .normal import ProbitNormal, point_scores
 from .sampling import ImportanceSampler, WeightedPoints
 
 POINTS_PER_DRAW = 256

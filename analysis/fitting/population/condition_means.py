@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import stats
 
 from ....experiment import Sample, derive_seed
+from ....models.core.normal import ProbitNormal
+from ....models.core.population import Population
 from ...jobs import Runner
 from ...statistics import holm
 from ..ranking import INTERVAL_ENDS
-from .distribution import Population
 from .em import EmEffort
-from .normal import ProbitNormal
 from .population_fits import PopulationFit, refit, unpack_search
 from .population_tables import moments, plausible_draws
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .normal import ProbitNormal, mean_scores
+from ....models.core.normal import ProbitNormal, mean_scores
 from .sampling import ImportanceSampler
 
 MOMENTUM = 0.8

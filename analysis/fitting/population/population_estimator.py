@@ -9,6 +9,8 @@ import pandas as pd
 
 from ....experiment import Sample
 from ....models import Model
+from ....models.core import population_file
+from ....models.core.population import LAPSE
 from ...jobs import IN_PROCESS, Runner
 from ...report.apa import people
 from ...statistics import ratio
@@ -18,9 +20,7 @@ from ..likelihood import Target
 from ..model_checks import Simulations
 from ..model_fit import ModelFit
 from ..ranking import ModelScore
-from . import stored
 from .condition_means import condition_tables
-from .distribution import LAPSE
 from .em import ONCE, QUICK, THOROUGH, EmEffort
 from .population_fits import PopulationFit, fit_populations, refit, score_people, unpack_search
 from .population_tables import correlation_table, moments, participant_table, population_parameter_table
@@ -124,7 +124,8 @@ class PopulationEstimator(Estimator[PopulationFit]):
         populations = [fit.population for fit in fits]
         participants = sum(map(len, samples))
         designs = list(dict.fromkeys(sample.design.name for sample in samples))
-        return {stored.FILE: stored.stored_text(populations, self.likelihood, participants, designs, simulated)}
+        text = population_file.stored_text(populations, self.likelihood, participants, designs, simulated)
+        return {population_file.FILE: text}
 
     def cautions(self, participants: int) -> list[str]:
         if participants >= FEW_PEOPLE:

@@ -11,15 +11,16 @@ from scipy import special
 from ....experiment import InputError, Sample, derive_seed, stream
 from ....models import Model
 from ....models.core.model import check_trained
+from ....models.core.normal import ProbitNormal
+from ....models.core.population import LAPSE, Population
+from ....models.core.sampling_error import SamplingError
 from ...jobs import IN_PROCESS, Runner
 from .. import search
 from ..likelihood import NO_RESPONSES, Target, independent_trial_cells, single_trial_likelihood
 from ..model_fit import disagreement_clause
 from ..pooled_fits import bounds_reached, fit_targets
 from .assessment import Assessment, assess
-from .distribution import LAPSE, Population
 from .em import THOROUGH, EmEffort, adapt_proposals, run_em
-from .normal import ProbitNormal
 from .sampling import ImportanceSampler, samplers_for
 
 NEAR_BOUND = 0.01
@@ -245,4 +246,6 @@ def _best_fit(
         disagreement = float(np.ptp([people.deviance.sum() for _, people in searches]))
         estimates = np.array([normal.means_and_sds for normal, _ in searches])
         best_people = replace(best_people, uncertainty=best_people.uncertainty + np.cov(estimates.T))
-    return PopulationFit(start.having(best_normal), best_people, responses, cells, disagreement)
+    error = SamplingError(best_people.uncertainty, participants=len(best_people.deviance))
+    population = replace(start, normal=best_normal, sampling_error=error)
+    return PopulationFit(population, best_people, responses, cells, disagreement)

@@ -10,10 +10,11 @@ from scipy import special, stats
 
 from ....experiment import Sample
 from ....models import Parameter
+from ....models.core.normal import ProbitNormal
+from ....models.core.population import LAPSE, from_probit
+from ....models.core.sampling_error import t_widening
 from ..fit_tables import participants_of
 from ..ranking import INTERVAL_ENDS
-from .distribution import LAPSE, from_probit
-from .normal import ProbitNormal
 from .population_fits import PopulationFit
 
 WIDEST = 1 / 3
@@ -40,9 +41,7 @@ def plausible_draws(normal: ProbitNormal, uncertainty: np.ndarray, people: int) 
     -------
     The means as draws x rows x parameters, and the SDs as draws x parameters.
     """
-    _, upper = INTERVAL_ENDS
-    df = max(people - len(normal.means), 1)
-    widening = stats.t.ppf(upper, df) / special.ndtri(upper)
+    widening = t_widening(people - len(normal.means))
     sampler = stats.qmc.MultivariateNormalQMC(normal.means_and_sds, widening**2 * uncertainty, rng=0)
     means, sds = np.split(sampler.random(PLAUSIBLE_DRAWS), [normal.means.size], axis=1)
     return means.reshape(-1, *normal.means.shape), sds.clip(min=0)

@@ -12,9 +12,9 @@ from scipy import special
 from scipy.stats import qmc
 
 from ....experiment import Sample
+from ....models.core.normal import ProbitNormal
+from ....models.core.population import Population
 from ..likelihood import Target
-from .distribution import Population
-from .normal import ProbitNormal
 
 PEOPLE_AT_ONCE = 64
 """No more people than this are replayed at a time, which bounds memory."""

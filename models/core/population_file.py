@@ -7,14 +7,18 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from pydantic import PositiveInt
 
-from ....experiment import InputError, unknown
-from ....experiment.errors import argument
-from ....experiment.files import read_text
-from ....experiment.validation import FORMAT, Strict, validate
-from ....models import Model, Parameter, get_model, model_names
-from .distribution import LAPSE, Population
+from ...experiment import InputError, unknown
+from ...experiment.errors import argument
+from ...experiment.files import read_text
+from ...experiment.validation import FORMAT, Strict, validate
+from .model import Model
 from .normal import ProbitNormal
+from .parameters import Parameter
+from .population import LAPSE, Population
+from .registry import Named, get_model, model_names
+from .sampling_error import SamplingError
 
 FILE = "population.json"
 
@@ -26,18 +30,21 @@ class _StoredParameter(Strict):
     scale: Literal["linear", "log"]
 
 
-class _StoredPopulation(Strict):
+class StoredPopulation(Strict):
+    """One model's population. `uncertainty` is the covariance of a `SamplingError`, which format 2 lacks."""
+
     label: str
     name: str
     own_code: bool
     encoding: str
     nodes: tuple[float, ...]
-    threshold_mm: float | None
+    threshold_mm: float | None = None
     fixed: dict[str, float]
-    held_lapse: float | None
+    held_lapse: float | None = None
     varying: list[_StoredParameter]
     means: list[float]
     covariance: list[list[float]]
+    uncertainty: list[list[float]] | None = None
 
 
 class PopulationFile(Strict):
@@ -45,10 +52,10 @@ class PopulationFile(Strict):
 
     format: int
     likelihood: str
-    participants: int
+    participants: PositiveInt
     designs: list[str]
     simulated: bool
-    populations: list[_StoredPopulation]
+    populations: list[StoredPopulation]
 
     @property
     def labels(self) -> list[str]:
@@ -65,15 +72,17 @@ def stored_text(
         participants=participants,
         designs=list(designs),
         simulated=simulated,
-        populations=[_entry_for(population) for population in populations],
+        populations=[entry_for(population) for population in populations],
     )
     return content.model_dump_json(indent=1) + "\n"
 
 
-def _entry_for(population: Population) -> _StoredPopulation:
+def entry_for(population: Population) -> StoredPopulation:
+    """Put a population in the form in which it is stored."""
     model = population.model
+    error = population.sampling_error
     built_in = model.name in model_names() and type(get_model(model.name)) is type(model)
-    return _StoredPopulation(
+    return StoredPopulation(
         label=model.label,
         name=model.name,
         own_code=not built_in,
@@ -88,6 +97,7 @@ def _entry_for(population: Population) -> _StoredPopulation:
         ],
         means=population.normal.means[0].tolist(),
         covariance=population.normal.covariance.tolist(),
+        uncertainty=error.covariance.tolist() if error else None,
     )
 
 
@@ -110,35 +120,30 @@ def read_stored(folder: str | Path) -> PopulationFile:
     return validate(PopulationFile, content, path)
 
 
-def load_population(folder: str | Path, model: str | Model | None = None) -> Population:
-    """Load a population that `ibre fit` fitted.
-
-    Parameters
-    ----------
-    folder : the fit's folder
-    model : which of its models; by default the first in its report. The folder holds no code, so give your own
-        model again, as its file or as an object.
-
-    Returns
-    -------
-    The population, with the encoding and the fixed parameters of the fit. Its `draw` gives new people.
-    """
+def fitted_population(folder: str | Path, model: Named | None = None) -> Population:
+    """Load one model's population from a fit's folder. By default it is the first model in the fit's report."""
     stored = read_stored(folder)
+    entry, found = _find_entry(stored, model or stored.labels[0], folder)
+    population = population_from(entry, found, stored.participants, folder)
+    who = "simulated participants" if stored.simulated else "participants"
+    return replace(population, fitted_to=f"{stored.participants:,} {who} in {', '.join(stored.designs)}")
+
+
+def _find_entry(stored: PopulationFile, model: Named, folder: str | Path) -> tuple[StoredPopulation, Model]:
     entries = {entry.label: entry for entry in stored.populations}
-    if model is None:
-        model = stored.labels[0]
     if isinstance(model, str) and model in entries:
         entry = entries[model]
         if entry.own_code:
             raise InputError(f"{entry.label} in {folder} is your own model. Give its file with {argument('model')}.")
-        return _population_from(entry, get_model(entry.name), folder)
+        return entry, get_model(entry.name)
     given = get_model(model)
     if given.label not in entries:
         raise unknown(f"model fitted in {folder}", given.label, entries)
-    return _population_from(entries[given.label], given, folder)
+    return entries[given.label], given
 
 
-def _population_from(entry: _StoredPopulation, model: Model, folder: str | Path) -> Population:
+def population_from(entry: StoredPopulation, model: Model, participants: int, folder: str | Path) -> Population:
+    """Check a stored population against its model, and build it. `folder` names its place in messages."""
     stored_names = [*entry.fixed, *(parameter.name for parameter in entry.varying)]
     needed_names = [parameter.name for parameter in model.parameters]
     if entry.held_lapse is None:
@@ -155,13 +160,22 @@ def _population_from(entry: _StoredPopulation, model: Model, folder: str | Path)
     )
     encoding = replace(model.encoding, kind=entry.encoding, nodes=entry.nodes, threshold_mm=entry.threshold_mm)
     model = model.changed(encoding=encoding, fixed={}).fixing(entry.fixed)
-    return Population(model, varying, ProbitNormal.from_lists([entry.means], entry.covariance), entry.held_lapse)
+    normal = ProbitNormal.from_lists([entry.means], entry.covariance)
+    if entry.uncertainty is None:
+        error = SamplingError.approximate(normal, participants)
+    else:
+        error = SamplingError(np.array(entry.uncertainty), participants)
+    return Population(model, varying, normal, entry.held_lapse, sampling_error=error)
 
 
-def _is_a_distribution(entry: _StoredPopulation) -> bool:
-    """Say whether there is a mean for each varying parameter, and a positive definite covariance of that size."""
+def _is_a_distribution(entry: StoredPopulation) -> bool:
+    """Say whether there is a mean for each varying parameter, and matrices that go with them."""
     size = len(entry.varying)
     lengths = [len(entry.means), len(entry.covariance), *map(len, entry.covariance)]
     if not size or any(length != size for length in lengths):
         return False
+    if entry.uncertainty is not None:
+        lengths = [len(entry.uncertainty), *map(len, entry.uncertainty)]
+        if any(length != 2 * size for length in lengths):
+            return False
     return bool(np.linalg.eigvalsh(entry.covariance).min() > 0)

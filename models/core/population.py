@@ -2,18 +2,20 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from ....experiment import InputError, Sample, stream
-from ....experiment.errors import argument
-from ....models import Model, Parameter
-from ....models.core.lapses import with_lapses
-from ....models.core.simulation import LAPSE_NAME, SimulatedPeople, answered, guessing_probabilities
+from ...experiment import InputError, Sample, stream
+from ...experiment.errors import argument
+from .lapses import with_lapses
+from .model import Model
 from .normal import ProbitNormal
+from .parameters import Parameter
+from .sampling_error import SamplingError
+from .simulation import LAPSE_NAME, Parameters, SimulatedPeople, answered, describe_values, guessing_probabilities
 
 LAPSE = Parameter(LAPSE_NAME, 0, 1, 0.02)
 """The share of trials on which a person chooses at random among the outcomes offered."""
@@ -36,12 +38,20 @@ class Population(SimulatedPeople):
     varying : the other parameters, and the lapse rate unless it is held
     normal : the distribution of their probits
     held_lapse : everyone's lapse rate, or None if it varies
+    held : the values that `fixing` gave to everyone. The model leaves them free, so a fit of it must find them.
+    sampling_error : how precisely the fit knew the distribution
+    fitted_to : whom it was fitted to, as a phrase
+    built_in : the name of the built-in people that these are, if they are
     """
 
     model: Model
     varying: tuple[Parameter, ...]
     normal: ProbitNormal
     held_lapse: float | None = None
+    held: Mapping[str, float] = field(default_factory=dict)
+    sampling_error: SamplingError | None = None
+    fitted_to: str = ""
+    built_in: str = ""
 
     @classmethod
     def spread_evenly(cls, model: Model, lapse: float | None = None) -> "Population":
@@ -49,7 +59,7 @@ class Population(SimulatedPeople):
 
         `lapse` is a rate to hold for everyone. A model with its own parameter of that name gets no second one.
         """
-        if any(parameter.name == LAPSE.name for parameter in model.parameters):
+        if _has_own_lapse(model):
             lapse = 0.0
         varying = (*model.free, LAPSE) if lapse is None else model.free
         if not varying:
@@ -65,6 +75,50 @@ class Population(SimulatedPeople):
     def alike(cls, model: Model, parameters: Mapping[str, float]) -> "Population":
         """Make people who all have these parameters and never lapse, as a pooled fit assumes."""
         return cls(model.fixing(parameters), (), ProbitNormal.around(np.empty(0), sd=1), held_lapse=0.0)
+
+    @property
+    def whose(self) -> str:
+        label = self.model.label
+        if self.built_in:
+            source = f"the built-in people “{self.built_in}”, a population of {label}"
+        else:
+            source = f"a population of {label}"
+        if self.fitted_to:
+            source += f" fitted to {self.fitted_to}"
+        if self.held:
+            source += f", except that everyone has {describe_values(self.held)}"
+        return f"The parameters are those of {source}."
+
+    def fixing(self, parameters: Parameters) -> "Population":
+        """Give everyone these values, of which ``lapse`` may be one. The others keep their marginal distribution."""
+        if not parameters:
+            return self
+        values = {name: self._checked(name, value) for name, value in parameters.items()}
+        kept = [index for index, parameter in enumerate(self.varying) if parameter.name not in values]
+        held_lapse = self.held_lapse
+        if LAPSE.name in values and not _has_own_lapse(self.model):
+            held_lapse = values[LAPSE.name]
+        return replace(
+            self,
+            varying=tuple(self.varying[index] for index in kept),
+            normal=self.normal.only(kept),
+            held_lapse=held_lapse,
+            held={**self.held, **values},
+            sampling_error=self.sampling_error.only(kept) if self.sampling_error else None,
+        )
+
+    def _checked(self, name: str, value: Any) -> float:
+        if np.size(value) != 1:
+            raise InputError(f"With a population, {name} is fixed for everyone. Give it one value, and not a range.")
+        if name == LAPSE.name and not _has_own_lapse(self.model):
+            return LAPSE.check(value)
+        return self.model.settle({name: value})[name]
+
+    def perturbed(self, seed: int) -> "Population":
+        """Draw another population that the fitted data would also allow, with other means and SDs."""
+        if self.sampling_error is None:
+            raise InputError(f"This population of {self.model.label} was not fitted, so it has no uncertainty.")
+        return self.having(self.sampling_error.perturb(self.normal, stream(seed, "perturbed")))
 
     def having(self, normal: ProbitNormal) -> "Population":
         """Give a copy with another distribution."""
@@ -82,7 +136,7 @@ class Population(SimulatedPeople):
         The model's values (... x sets x parameters), and the lapse rates (... x sets).
         """
         shape = (*probits.shape[:-2], probits.shape[-1])
-        by_name: dict[str, Any] = dict(self.model.fixed)
+        by_name: dict[str, Any] = {**self.model.fixed, **self.held}
         for index, parameter in enumerate(self.varying):
             by_name[parameter.name] = from_probit(parameter, probits[..., index, :])
         values = np.empty((*shape, len(self.model.parameters)))
@@ -108,7 +162,8 @@ class Population(SimulatedPeople):
 
     def settings(self) -> dict[str, Any]:
         varying = [asdict(parameter) for parameter in self.varying]
-        return {"model": self.model.identity(), "varying": varying, "lapse": self.held_lapse, **self.normal.lists()}
+        held = {"lapse": self.held_lapse, "held": dict(self.held)}
+        return {"model": self.model.identity(), "varying": varying, **held, **self.normal.lists()}
 
     def probabilities(self, values: np.ndarray, lapse: np.ndarray, sample: Sample) -> np.ndarray:
         # Learning may diverge for people in the tails. They were part of the fit, and its report counts them.
@@ -140,6 +195,10 @@ class Population(SimulatedPeople):
         simulated = answered(sample, self.probabilities(values, lapse, sample), seed)
         simulated.responses[sample.responses < 0] = -1
         return simulated
+
+
+def _has_own_lapse(model: Model) -> bool:
+    return any(parameter.name == LAPSE.name for parameter in model.parameters)
 
 
 def from_probit(parameter: Parameter, probits: Any) -> np.ndarray:

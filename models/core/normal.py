@@ -5,6 +5,7 @@ exactly would carry the identity matrix as information. A step holds a shift for
 lower triangle of a change in the log covariance.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -67,6 +68,11 @@ class ProbitNormal:
     def probits(self, standard: np.ndarray, row: int = 0) -> np.ndarray:
         """Turn points in standard units (... x parameters x points) into probits around one row of means."""
         return self.means[row, :, None] + self.cholesky @ standard
+
+    def only(self, parameters: Sequence[int]) -> "ProbitNormal":
+        """Give the marginal distribution of the parameters at these positions."""
+        kept = np.array(parameters, int)
+        return ProbitNormal(self.means[:, kept], self.covariance[np.ix_(kept, kept)])
 
     def moved(self, step: np.ndarray) -> "ProbitNormal":
         """Take a step. The covariance stays positive definite, since the step changes its logarithm."""
