@@ -19,8 +19,11 @@ from .planning.discrimination import discriminate
 from .planning.generating_parameters import Uncertainty
 from .planning.power import power
 from .planning.recovery import recover
+from .prediction import prediction_report as prediction_report
 from .prediction import trace_report as trace_report
+from .prediction.design_predictions import predict
 from .prediction.tracing import trace
+from .prediction.trial_predictions import predict_trials
 from .report.output_folder import write_report
 from .sources import load
 
@@ -34,6 +37,8 @@ __all__ = [
     "load",
     "load_population",
     "power",
+    "predict",
+    "predict_trials",
     "recover",
     "reproduce",
     "trace",

@@ -1,21 +1,33 @@
 """Commands that look at the models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 from typer import Argument, Option
 
-from ..experiment import Dataset, InputError
+from ..experiment import InputError, design_names
 from ..experiment.files import write_whole
 from ..experiment.study.new_folders import check_outside_data
 from ..experiment.tables.tabular import csv_text
+from ..experiment.trials.dataset import WHOSE_PARAMETERS
 from . import options
-from .printing import say, show_report, show_table
+from .printing import ProgressDisplay, say, show_report, show_table, working
 
-if TYPE_CHECKING:
-    from ..analysis.published.printed_results import Published
-
+DataIfAny = Annotated[
+    str | None, Argument(help="A study folder, a trial-table file, or published:NAME. Leave it out to simulate.")
+]
+DesignsOrFilter = Annotated[
+    list[str] | None, Option("--design", help="The design to simulate. With DATA, use only this one. May be repeated.")
+]
+Populations = Annotated[
+    list[str] | None,
+    Option(
+        "--population",
+        metavar="NAME",
+        help="reference, dome2025, kruschke2009, the folder of a fit, or defaults. Without DATA, it may be repeated.",
+    ),
+]
 Values = Annotated[list[str] | None, Option("--param", help="NAME=VALUE. May be repeated.")]
 
 
@@ -36,71 +48,143 @@ def models(name: Annotated[str | None, Argument(help="Show this model's paramete
 
 
 def predict(
-    data: options.Data,
-    model: options.OneModel,
-    out: Annotated[Path, Option(help="The CSV file to make.")],
+    out: Annotated[Path, Option(help="The folder for the report. With DATA, the CSV file to make.")],
+    data: DataIfAny = None,
+    design: DesignsOrFilter = None,
+    model: options.Models = None,
+    population: Populations = None,
     param: Values = None,
-    design: options.OnlyDesigns = None,
+    vary: Annotated[list[str] | None, Option(help="NAME=V1,V2,... draws the predictions against a parameter.")] = None,
+    participants: Annotated[
+        int | None, Option(help="How many of each population to simulate. By default 4000.")
+    ] = None,
     include: options.Include = None,
     nodes: options.Nodes = None,
     threshold_mm: options.Threshold = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
 ) -> None:
-    """Write the trials again, with the model's probability of each outcome."""
-    from ..analysis import load
-    from ..models import get_model
+    """Show what the models predict for a design. With DATA, add one model's probabilities to its trials."""
+    from ..analysis import Runner, predict, predict_trials, write_report
+    from ..analysis.report.output_folder import check_folder
 
+    parameters = options.parameters(param, ranges=False)
+    populations = [str(options.unambiguous_population(name)) for name in population or []]
+    shared: dict[str, Any] = {"seed": seed, "nodes": options.positions(nodes), "threshold_mm": threshold_mm}
+    if data is None:
+        if include:
+            raise InputError("--include chooses among a study's runs, so it needs DATA.")
+        check_folder(out)
+        if participants is not None:
+            shared["participants"] = participants
+        result = predict(
+            design or (), model or (), parameters, population=populations, vary=_varied(vary or []), **shared
+        )
+        show_report(write_report(out, result), out)
+        return
+
+    _check_for_data(data, model or [], populations, simulates=bool(vary) or participants is not None)
     check_outside_data(out)
-    chosen = get_model(model, nodes=options.positions(nodes), threshold_mm=threshold_mm)
-    trials = load(data, design or (), include or ())
-    if not isinstance(trials, Dataset):
-        trials = _replayed_trials(trials)
-        say("Published tables hold no trials, so these are the trial orders that their fits replay.")
-    table = chosen.predict(trials, options.parameters(param, ranges=False))
+    progress = ProgressDisplay()
+    with progress.bars:
+        table = predict_trials(
+            data,
+            (model or [])[0],
+            parameters,
+            population=populations[0] if populations else None,
+            designs=design or (),
+            include=include or (),
+            runner=Runner(workers, progress=progress.update),
+            **shared,
+        )
     _write_new_file(out, csv_text(table).encode())
+    say(table.attrs[WHOSE_PARAMETERS])
+    if not populations:
+        say("For each participant's own parameters, give the folder of a fit with --population.")
+    if _is_published(data):
+        say("Published tables hold no trials, so these are the trial orders that their fits replay.")
     say(f"Wrote {len(table):,} trials to {out}.")
 
 
 def trace(
-    data: options.Data,
     model: options.OneModel,
     out: options.Out,
+    data: DataIfAny = None,
+    design: DesignsOrFilter = None,
+    population: options.Population = None,
     param: Values = None,
     participant: Annotated[list[str] | None, Option(help="Trace only this ID. May be repeated.")] = None,
     first: Annotated[int | None, Option(min=1, help="Trace only this many people in each condition.")] = None,
-    design: options.OnlyDesigns = None,
+    quick: Annotated[bool, Option("--quick", help="If a fit is made, search less thoroughly.")] = False,
     include: options.Include = None,
     nodes: options.Nodes = None,
     threshold_mm: options.Threshold = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Show a model's attention, weights and other workings on every trial."""
+    """Show a model's attention, weights and other workings, for each participant or for simulated people."""
     from ..analysis import trace, write_report
-    from ..analysis.report.output_folder import check_folder
 
-    check_folder(out)
-    result = trace(
-        data,
-        model,
-        options.parameters(param, ranges=False),
-        designs=design or (),
-        include=include or (),
-        participant=participant or (),
-        first=first,
-        nodes=options.positions(nodes),
-        threshold_mm=threshold_mm,
-    )
+    with working(out, workers, scheduler) as runner:
+        result = trace(
+            data,
+            model,
+            options.parameters(param, ranges=False),
+            population=population,
+            designs=design or (),
+            include=include or (),
+            participant=participant or (),
+            first=first,
+            quick=quick,
+            seed=seed,
+            nodes=options.positions(nodes),
+            threshold_mm=threshold_mm,
+            runner=runner,
+        )
     show_report(write_report(out, result), out)
 
 
-def _replayed_trials(published: "Published") -> pd.DataFrame:
-    """Make a table of the trial orders that fits to published tables replay, with each order as a participant."""
-    from ..analysis.fitting.pooled_fits import published_targets
+def names_data(word: str) -> bool:
+    """Say whether a word of a command is its DATA, and not one more design, model or fit's folder."""
+    from ..models.core.population_file import FILE
 
-    tables = []
-    for target in published_targets(published):
-        table = target.sample.table()
-        table["participant"] = table["design"] + " order " + table["participant"]
-        tables.append(table)
-    return pd.concat(tables)
+    path = Path(word)
+    if path.is_dir():
+        return not (path / FILE).is_file()
+    return _is_published(word) or (path.is_file() and path.suffix.lower() not in (".toml", ".py"))
+
+
+def _is_published(data: str) -> bool:
+    from ..analysis.published.printed_results import PREFIX
+
+    return data.lower().startswith(PREFIX)
+
+
+def _check_for_data(data: str, models: list[str], populations: list[str], simulates: bool) -> None:
+    """Refuse the options of `predict` that make sense only with no data."""
+    is_design = data.lower().endswith(".toml") or data in design_names()
+    if is_design and not Path(data).is_dir():
+        raise InputError(f"{data} is a design, and not data. Write --design {data}.")
+    if simulates:
+        raise InputError("--vary and --participants are for simulated people. Give --design, and no DATA.")
+    if len(models) != 1:
+        raise InputError("With DATA, give one --model, whose probabilities are added to the trials.")
+    if len(populations) > 1:
+        raise InputError("With DATA, give one --population.")
+
+
+def _varied(texts: list[str]) -> dict[str, list[float]]:
+    """Read each ``NAME=V1,V2,...``."""
+    varied = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        try:
+            numbers = [float(value) for value in values.split(",")]
+        except ValueError:
+            raise InputError(f"Cannot read --vary {text!r}. Write it as in learning_rate=0.1,0.2,0.4.") from None
+        varied.setdefault(name.strip(), []).extend(numbers)
+    return varied
 
 
 def _write_new_file(path: Path, content: bytes) -> None:

@@ -1,20 +1,26 @@
 """`ibre trace`, and the same in Python."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-from ibre.analysis import trace
+from ibre.analysis import Runner, analyse, fit, trace
 from ibre.analysis.prediction import tracing
 from ibre.analysis.report.page import report_of
-from ibre.experiment import KALISH, InputError, load_design, schedule
+from ibre.experiment import KALISH, ExclusionRule, InputError, load_data, load_design, schedule
 from ibre.models import get_model, model_names, simulate
+from labs import imported_study
 
 EXAMPLES = ROOT / "docs" / "examples"
+HERE = Runner(workers=1)
+EXTREME = {"learning_rate": 0.1, "decisiveness": 20, "shift_rate": 0}
+"""With these, ADIT nearly always gives PC+PR the common outcome. Its defaults mostly give it the rare one."""
 
 
 def test_exit_attends_more_to_the_rare_predictor():
-    result = trace(schedule("kruschke1996-exp1", participants=30), "exit")
+    result = trace(schedule("kruschke1996-exp1", participants=30), "exit", population="defaults")
     attention = result.trace.query("quantity == 'attention'")
     for rows in (attention.query("phase == 'training'"), attention.query("item in ('PC1+PR1', 'PC2+PR2')")):
         means = rows.groupby(rows["cue"].str[:2])["value"].mean()
@@ -56,7 +62,7 @@ def test_a_trial_of_corner_with_both_shifts_by_hand():
 @pytest.mark.parametrize("name", [name for name in model_names() if not get_model(name).fixed])
 def test_every_model_traces_all_that_it_declares(name):
     trials = simulate(load_design(EXAMPLES / "blocking.toml"), "adit", 3)  # sessions differ in length
-    result = trace(trials, name)
+    result = trace(trials, name, population="defaults")
     assert set(result.trace["quantity"]) == {*result.model.quantities, "probability"}
     assert result.trace["value"].notna().all()
     traced = result.trace.query("quantity == 'probability'").pivot(
@@ -68,7 +74,9 @@ def test_every_model_traces_all_that_it_declares(name):
 
 def test_exemplars_are_named_by_each_persons_own_trials():
     trials = schedule("kruschke1996-exp1", participants=4)
-    table = trace(trials, "context").trace.query("quantity == 'memory' and trial == trial.max() and value > 0")
+    table = trace(trials, "context", population="defaults").trace.query(
+        "quantity == 'memory' and trial == trial.max() and value > 0"
+    )
     taught = trials.query("phase == 'training'").groupby(["participant", "item", "correct"])["trial"]
     found = table.set_index(["participant", "exemplar", "outcome"])
     assert found["value"].to_dict() == taught.size().to_dict()
@@ -77,7 +85,7 @@ def test_exemplars_are_named_by_each_persons_own_trials():
 
 @pytest.mark.parametrize(("name", "design"), [("mackintosh", "kruschke-blair2000"), ("alcove", KALISH[1])])
 def test_reports_of_other_shapes(name, design):
-    report = report_of(trace(schedule(design), name))
+    report = report_of(trace(schedule(design), name, population="defaults"))
     assert [picture.name.rpartition("_")[2] for picture in report.pictures] == ["attention", "weight", "test"]
     assert "At the end of training, its attention is 0." in report.findings[0] or "is 1." in report.findings[0]
 
@@ -124,3 +132,130 @@ def test_the_means_at_test_hold_only_each_items_own_cues():
     found = result.trace_test.query("quantity == 'attention'").set_index(["item", "cue"])["value"]
     assert found.to_dict() == pytest.approx(expected.to_dict())
     assert set(found["PC+PR"].index) == {"PC", "PR"}
+
+
+def conflict_probability(result, by="outcome"):
+    """The traced probability of the rare outcome on PC+PR."""
+    rows = result.trace.query("quantity == 'probability' and item == 'PC+PR' and outcome == 'R'")
+    return rows.groupby(by)["value"].mean()
+
+
+def true_probability(trials, model, parameters):
+    return get_model(model).predict(trials, parameters).query("item == 'PC+PR'")["p_R"].mean()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "extreme"),
+    [("adit", EXTREME), ("novelty", {"context_rate": 0.02, "learning_rate": 0.3, "decisiveness": 15})],
+)
+def test_with_no_options_a_trace_recovers_the_behaviour_of_extreme_people(model, extreme):
+    trials = simulate("ibre-basic", model, 20, extreme)
+    truth = get_model(model).predict(trials, extreme)["p_R"].to_numpy()
+    result = trace(trials, model, runner=HERE)
+    traced = result.trace.query("quantity == 'probability' and outcome == 'R'")["value"].to_numpy()
+    assert abs(true_probability(trials, model, {}) - true_probability(trials, model, extreme)) > 0.2
+    assert conflict_probability(result).item() == pytest.approx(true_probability(trials, model, extreme), abs=0.05)
+    assert abs(traced - truth).mean() < 0.05
+    assert "fitted to the 20 participants of these data" in report_of(result).cautions[0]
+
+
+@pytest.fixture(scope="module")
+def two_kinds():
+    """Eight people who shift their attention, and eight who do not."""
+    shifting = simulate("ibre-basic", "adit", 8, {**EXTREME, "shift_rate": 5, "learning_rate": 0.3})
+    steady = simulate("ibre-basic", "adit", 8, EXTREME, seed=1)
+    return pd.concat([shifting, steady.assign(participant=steady["participant"] + "-steady")], ignore_index=True)
+
+
+def test_each_person_gets_their_own_behaviour(two_kinds):
+    traced = conflict_probability(trace(two_kinds, "adit", quick=True, runner=HERE), by="participant")
+    scores = analyse(two_kinds).participant_scores.query("item == 'PC+PR'").set_index("participant")["rare_share"]
+    assert scores.std() > 0.3
+    assert (traced - scores).abs().mean() < 0.1
+
+
+def test_the_fit_that_a_trace_makes_is_that_of_fit(two_kinds, tmp_path):
+    fitted = fit(two_kinds, "rescorla-wagner", quick=True, runner=HERE)
+    (tmp_path / "population.json").write_text(report_of(fitted).files["population.json"])
+    own = trace(two_kinds, "rescorla-wagner", quick=True, runner=HERE)
+    from_folder = trace(two_kinds, "rescorla-wagner", population=tmp_path, runner=HERE)
+    pd.testing.assert_frame_equal(own.trace_parameters, from_folder.trace_parameters)
+    with pytest.raises(InputError, match="leave out nodes"):
+        trace(two_kinds, "rescorla-wagner", population=tmp_path, nodes=(5, 50))
+
+
+def test_a_persons_estimates_do_not_depend_on_who_else_is_traced(two_kinds):
+    three = trace(two_kinds, "adit", population="reference", participant=["sim1", "sim2", "sim3"], runner=HERE)
+    one = trace(two_kinds, "adit", population="reference", participant="sim3", runner=HERE)
+    assert one.trace_parameters.iloc[0].equals(three.trace_parameters.iloc[2])
+
+
+def test_a_given_parameter_replaces_that_estimate_and_no_other(two_kinds):
+    own = trace(two_kinds, "adit", population="reference", first=2, runner=HERE)
+    changed = trace(two_kinds, "adit", {"shift_rate": 0}, population="reference", first=2, runner=HERE)
+    pd.testing.assert_frame_equal(changed.trace_parameters, own.trace_parameters.assign(shift_rate=0.0))
+    assert changed.whose.endswith("Then everyone was given shift_rate = 0.")
+
+
+def test_given_parameters_alone_make_no_fit(two_kinds):
+    result = trace(two_kinds, "adit", EXTREME, runner=Runner(progress=lambda *_: pytest.fail("There was a job.")))
+    assert conflict_probability(result).item() == pytest.approx(true_probability(two_kinds, "adit", EXTREME))
+
+
+def test_a_persons_listed_parameters_give_their_trace(two_kinds):
+    result = trace(two_kinds, "adit", population="reference", participant="sim2", runner=HERE)
+    own = result.trace_parameters.iloc[0].drop(["participant", "condition"]).to_dict()
+    lapse = own.pop("lapse")
+    without_lapses = true_probability(two_kinds.query("participant == 'sim2'"), "adit", own)
+    assert conflict_probability(result).item() == pytest.approx((1 - lapse) * without_lapses + lapse / 2)
+
+
+def test_the_studys_exclusions_are_left_out_unless_they_are_asked_for(two_kinds):
+    few = load_data(two_kinds.query("participant in ('sim1', 'sim2', 'sim3')"))
+    data = replace(few, rule=ExclusionRule(participants={"sim1": "asleep"}))
+    result = trace(data, "rescorla-wagner", quick=True, runner=HERE)
+    assert result.data.participants == ["sim2", "sim3"]
+    assert "fitted to the 2 participants" in result.whose
+    assert "leaves out 1 of its 3" in result.whose
+    assert trace(data, "adit", population="reference", participant="sim1", runner=HERE).data.participants == ["sim1"]
+
+
+def test_one_participant_can_be_traced_and_so_can_one_who_never_answered(two_kinds):
+    trials = two_kinds.query("participant in ('sim1', 'sim2')")
+    trials = trials.assign(response=trials["response"].where(trials["participant"] == "sim1", ""))
+    result = trace(trials, "rescorla-wagner", quick=True, runner=HERE)
+    assert "fitted to the 1 participant of" in result.whose
+    assert "For 1 participant with no response" in result.whose
+    assert result.trace["value"].notna().all()
+
+
+def test_trials_with_no_responses_get_the_built_in_people_on_words_and_the_defaults_on_bars():
+    on_words = trace(schedule("ibre-basic", participants=3), "adit")
+    assert "“reference”" in on_words.whose
+    assert on_words.trace_parameters["learning_rate"].nunique() == 3
+    assert "the defaults of adit" in trace(schedule(KALISH[0]), "adit").whose
+
+
+def test_a_design_is_traced_with_many_simulated_people_of_whom_a_few_are_listed():
+    result = trace(designs="ibre-basic", model="adit", first=2)
+    traced = result.trace_test.query("item == 'PC+PR' and outcome == 'R'")["value"].item()
+    simulated = analyse(simulate("ibre-basic", "adit", 1000)).transfer.query("item == 'PC+PR'")["R"].item()
+    assert traced == pytest.approx(simulated, abs=0.05)
+    assert result.trace["participant"].nunique() == 2
+    assert report_of(result).subtitle.endswith("200 simulated participants")
+    with pytest.raises(InputError, match="Give data to trace, or a design"):
+        trace(model="adit")
+
+
+@pytest.mark.slow
+def test_a_fit_resumes_and_rests_on_everyone_though_one_is_traced(ibre, tmp_path, monkeypatch):
+    study = imported_study(tmp_path / "study", ["001", "002", "003"])
+    out = study / "inside"
+    command = ("trace", study, "--model", "rescorla-wagner", "--first", 1, "--quick", "--workers", 1, "--out", out)
+    first_output = ibre(*command)
+    monkeypatch.setattr("ibre.analysis.jobs._run_job", lambda *_: pytest.fail("The work was done again."))
+    assert ibre(*command) == first_output
+    ibre("withdraw", study, "003", "--erase", "--yes")
+    assert not (out / "trace.csv").exists()
+    assert not list(out.glob(".progress/*/0.json"))

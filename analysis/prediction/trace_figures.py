@@ -86,13 +86,14 @@ def _plot_lines(ax: Axes, rows: pd.DataFrame, by: str, line_order: list[str]) ->
         for name, line in phase.groupby(by, sort=False):
             label = "context" if name == CONTEXT else plain(name)
             marker = "." if len(line) == 1 else ""  # a line through one point would not show
-            style = _line_style(str(name), line_order)
+            style = line_style(str(name), line_order)
             ax.plot(line["x"], line["value"], marker=marker, linewidth=1.5, label=label, **style)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ax.set(xlabel="Block")
 
 
-def _line_style(name: str, line_order: list[str]) -> dict[str, Any]:
+def line_style(name: str, line_order: list[str]) -> dict[str, Any]:
+    """Give the colour and the dashes of one line among several."""
     if name not in line_order:  # the context
         return {"color": GREY, "linestyle": ":"}
     index = line_order.index(name)

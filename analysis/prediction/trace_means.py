@@ -4,6 +4,7 @@ A quantity is an array whose first axis is the trials, person after person. Its 
 exemplars.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from ...experiment import Sample
 from ...models.core.workings import CONTEXT, Workings
 
 
-def means_in_training(workings: Workings) -> pd.DataFrame:
-    """Average each quantity that the model declares over each block of training.
+def means_in_training(workings: Workings, names: Collection[str] = ()) -> pd.DataFrame:
+    """Average the quantities with these `names`, or else all that the model declares, over each block of training.
 
     What a trial works out afresh for a cue is averaged only over the trials that show the cue. What lasts from
     trial to trial, such as a weight, is averaged over them all.
@@ -23,7 +24,8 @@ def means_in_training(workings: Workings) -> pd.DataFrame:
     blocks = trials.filter(["phase", "block"])
     tables = []
     for name, quantity in workings.model.quantities.items():
-        tables.append(_group_means(workings, name, blocks, shown_cues_only=not quantity.lasting))
+        if name in names or not names:
+            tables.append(_group_means(workings, name, blocks, shown_cues_only=not quantity.lasting))
     return _stacked(tables, ["phase", "block", "quantity", "cue", "outcome", "exemplar", "value"])
 
 

@@ -3,13 +3,15 @@
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...experiment.wording import count_of
 from ..behaviour.condition_labels import ConditionLabels, conditions_of
-from ..report.apa import listed, people
-from ..report.page import Picture, Report, ReportTable, Section, report_of
+from ..report.apa import listed
+from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .trace_figures import along_bars, at_test, over_training
-from .tracing import ORDERS, Trace
+from .tracing import Trace
 
 
 @report_of.register
@@ -20,34 +22,39 @@ def trace_report(result: Trace) -> Report:
     sections = []
     opening = None
     for number, (name, condition) in enumerate(conditions_of(result.data).items(), start=1):
-        pictures = _pictures(result, name, condition, _file_stem(name, number))
+        pictures = _pictures(result, name, condition, file_stem("trace", name, number))
         if number == 1 and pictures:
             opening = pictures.pop(0)
         sections.append(Section(condition.heading, pictures))
         if len(_rows_of(result.trace_test, name)):
             findings.append(_finding(result, name, condition))
 
-    whose = f"{ORDERS} drawn trial orders a design" if result.published else people(len(result.data.participants))
-    findings.append(f"trace.csv holds {listed(result.trace['quantity'].unique())}, on every trial of {whose}.")
+    listed_people = _count(len(result.data.participants), result)
+    findings.append(f"trace.csv holds {listed(result.trace['quantity'].unique())}, on every trial of {listed_people}.")
     return Report(
         command="trace",
         title=f"Inside {model.label}",
-        subtitle=f"The model’s workings, averaged over {whose}",
+        subtitle=f"The model’s workings, averaged over {_count(len(result.trace_parameters), result)}",
+        cautions=[result.whose],
         findings=findings,
         sections=[*sections, _model_section(result)],
         tables=result.tables(),
-        settings={"model": model.label, "parameters": result.parameters, "encoding": model.identity()["encoding"]},
+        settings={**result.assigned.source.settings(), "estimated": result.assigned.estimated, "seed": result.seed},
         opening=opening,
     )
+
+
+def _count(count: int, result: Trace) -> str:
+    return count_of(count, "simulated participant" if result.simulated else "participant")
 
 
 def _rows_of(means: pd.DataFrame, condition_name: str) -> pd.DataFrame:
     return means.loc[means["condition"] == condition_name]
 
 
-def _file_stem(condition_name: str, number: int) -> str:
+def file_stem(prefix: str, condition_name: str, number: int) -> str:
     """Start the names of a condition's figures. A group's are numbered, as two may differ only in punctuation."""
-    stem = "trace_" + re.sub(r"\W+", "-", condition_name).strip("-")
+    stem = f"{prefix}_" + re.sub(r"\W+", "-", condition_name).strip("-")
     return f"{stem}-{number}" if "(" in condition_name else stem
 
 
@@ -65,18 +72,25 @@ def _pictures(result: Trace, name: str, condition: ConditionLabels, stem: str) -
 
 
 def _model_section(result: Trace) -> Section:
-    note = (
-        "These are the workings of the model, at the values below, on the trials that each person saw. Their "
-        "responses play no part, so nothing here measures a person’s own attention."
-    )
+    note = "These are the workings of the model, at the values below. No real person’s responses play a part in them."
+    if result.assigned.estimated:
+        note = (
+            "These are the workings of the model on the trials that each person saw. Many sets of parameters would "
+            "give a person’s responses, and each person has the most typical of theirs. Others could give the same "
+            "choices with other attention, so this is the model’s account, and not a measure of a person’s attention."
+        )
+    symbols = {parameter.name: parameter.symbol for parameter in result.model.parameters}
     rows = []
-    for parameter in result.model.parameters:
-        rows.append((parameter.name, parameter.symbol, result.parameters[parameter.name]))
-    values = pd.DataFrame(rows, columns=["name", "symbol", "value"])
-    table = ReportTable(
-        "Parameters", values, {"Parameter": "name", "Symbol": "symbol", "Value": ("value", "{:.4g}".format)}
-    )
-    return Section("The model", [note, table])
+    for name, values in result.trace_parameters.drop(columns=["participant", "condition"]).items():
+        rows.append((name, symbols.get(str(name), ""), *np.nanquantile(values, [0.5, 0.1, 0.9])))
+    summary = pd.DataFrame(rows, columns=["name", "symbol", "median", "low", "high"])
+    write = "{:.4g}".format
+    columns: dict[str, Column] = {"Parameter": "name", "Symbol": "symbol"}
+    if summary["low"].equals(summary["high"]):
+        return Section("The model", [note, ReportTable("Parameters", summary, columns | {"Value": ("median", write)})])
+    columns |= {"Median": ("median", write), "10th percentile": ("low", write), "90th": ("high", write)}
+    caption = "The parameters over people. Each person’s are in trace_parameters.csv."
+    return Section("The model", [note, ReportTable(caption, summary, columns)])
 
 
 def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:

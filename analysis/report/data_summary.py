@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ...experiment import Dataset, Design
+from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ..published.printed_results import Published
 from ..sources import Data
 from .apa import listed, people
@@ -40,6 +41,8 @@ def data_cautions(data: Data) -> list[str]:
         models = sorted({str(record.about["model"]) for record in data.records if "model" in record.about})
         source = f" from {listed(models)}" if models else ""
         cautions.append(f"{which} simulated{source}. They are not evidence about people.")
+        whose = [str(record.about[WHOSE_PARAMETERS]) for record in data.records if WHOSE_PARAMETERS in record.about]
+        cautions += dict.fromkeys(whose)
     if "pilot" in data.kinds:
         cautions.append("Pilot runs are included. Their bars may not have been at true size.")
     return [*cautions, *data.notes]

@@ -1,0 +1,229 @@
+"""The report of `predict`."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from ...experiment import Dataset, draw_sample
+from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
+from ..planning.simulated_people import comparisons_of
+from ..report.apa import listed, share, two, whole
+from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
+from . import prediction_figures
+from .compared_people import population_labels, whose_sentences
+from .design_predictions import PEOPLE_FOR_ATTENTION, Prediction
+from .predicted_effects import SMALLEST_EFFECT, STANDARD_ERRORS
+from .prediction_sentences import PredictedEffect, agreement_findings, effects_in, variation_finding
+from .trace_report import file_stem
+
+_Drawing = Callable[[Prediction, ConditionLabels, str], Picture | None]
+
+
+@report_of.register
+def prediction_report(result: Prediction) -> Report:
+    """Build the report of `predict`. It opens with the varied parameter, or else the effects, or else the choices."""
+    schedules = tuple(draw_sample(design, 1, seed=0) for design in result.designs)
+    conditions = conditions_of(Dataset(pd.DataFrame(), schedules))
+    effects = effects_in(result.predicted_effects, conditions)
+    headline, details = agreement_findings(effects)
+    varied = effects_in(result.varied_effects, conditions)
+    if varied:
+        headline.append(variation_finding(varied, result.varied))
+
+    variation = _variation_pictures(result, varied, conditions)
+    overview = [_effects_picture(result, effects)] if effects else []
+    choices = _for_each_design(_choices_picture, result, conditions)
+    opening = (variation or overview or choices).pop(0)
+    sections = [
+        Section(f"Against {result.varied}", variation),
+        Section("Effects", [*overview, *_effects_blocks(effects)]),
+        Section("Choices at test", choices),
+        Section("Learning", _for_each_design(_learning_picture, result, conditions)),
+        Section("Attention", _attention_blocks(result, conditions)),
+        Section("How far to trust each model", _record_blocks(result)),
+    ]
+    people = {f"{model}, {population}": found.settings() for (model, population), found in result.people.items()}
+    return Report(
+        command="predict",
+        title="What the models predict",
+        subtitle=f"For {listed(condition.title for condition in conditions.values())}",
+        cautions=_cautions(result, conditions),
+        findings=[*headline, *details],
+        lead=len(headline),
+        opening=opening,
+        sections=sections,
+        tables=result.tables(),
+        settings={
+            "designs": [design.name for design in result.designs],
+            "participants": result.participants,
+            "seed": result.seed,
+            "varied": result.varied,
+            "people": people,
+        },
+    )
+
+
+def _cautions(result: Prediction, conditions: Conditions) -> list[str]:
+    cautions = [" ".join(["Everything here is simulated.", *whose_sentences(result.people, result.designs)])]
+    for planned in comparisons_of(result.designs):
+        if not planned.sides:
+            cautions.append(f"The comparison “{planned.comparison.name}” cannot be made. {planned.note}")
+    cautions += [condition.caution() for condition in conditions.values() if condition.contradictions]
+    return cautions
+
+
+def _simulation_words(result: Prediction) -> str:
+    return f"{result.participants:,} simulated participants"
+
+
+def _effects_picture(result: Prediction, effects: list[PredictedEffect]) -> Picture:
+    caption = (
+        f"What each model predicts. A bar runs from no effect to the mean of {_simulation_words(result)}, and "
+        f"Cohen’s d over those participants is beside it. The legend says where their parameters come from."
+    )
+    figure = prediction_figures.effects_figure(effects, population_labels(result.people))
+    return Picture("predicted_effects", figure, caption)
+
+
+def _effects_blocks(effects: list[PredictedEffect]) -> list[str | ReportTable]:
+    if not effects:
+        return []
+    rule = (
+        "Each effect is measured as an analysis would measure it, with nobody excluded. Its verdict is “above” if d "
+        f"is at least {SMALLEST_EFFECT}, “below” if it is at most −{SMALLEST_EFFECT}, and otherwise “little or none”. "
+        f"A d within {STANDARD_ERRORS} of the simulation’s standard errors of a boundary gets both verdicts. Models "
+        "agree if all have one and the same verdict under every population, and differ if two have none in common. "
+        "A model disagrees with itself if no verdict holds under all its populations. So another seed can make a case "
+        "unclear, but cannot turn agreement into disagreement. Models that agree may still differ in an effect’s size."
+    )
+    rows = pd.concat([effect.rows.assign(title=effect.title) for effect in effects])
+    columns: dict[str, Column] = {
+        "Model": "model",
+        "Population": "population",
+        "Mean": ("estimate", share),
+        "With no effect": ("null", share),
+        "d": ("d", two),
+        "Error of d": ("d_error", two),
+        "Verdict": "verdict",
+    }
+    return [rule, ReportTable("The predicted effects", rows, columns, by="title")]
+
+
+def _for_each_design(draw: _Drawing, result: Prediction, conditions: Conditions) -> list[Picture]:
+    pictures = []
+    for number, (name, condition) in enumerate(conditions.items(), start=1):
+        picture = draw(result, condition, file_stem("predicted", name, number))
+        if picture:
+            pictures.append(picture)
+    return pictures
+
+
+def _rows_for(table: pd.DataFrame, condition: ConditionLabels) -> pd.DataFrame:
+    if table.empty:
+        return table
+    return table.loc[table["design"] == condition.design.name]
+
+
+def _models_not_in(table: pd.DataFrame, result: Prediction) -> list[str]:
+    present = set() if table.empty else set(table["model"])
+    return list(dict.fromkeys(model for model, _ in result.people if model not in present))
+
+
+def _roles_note(condition: ConditionLabels) -> str:
+    """Explain the roles by which a design with pairs names its responses. The note starts with a space, or is empty."""
+    if not condition.words:
+        return ""
+    note = f" C is the item’s own {condition.words.common} outcome, and R its {condition.words.rare} one."
+    if len(condition.design.pairs) > 1:
+        note += " Co and Ro are those of the other set."
+    return note
+
+
+def _choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture:
+    figure = prediction_figures.choices_figure(_rows_for(result.predicted_choices, condition))
+    caption = f"The choices of {_simulation_words(result)} on each test item of {condition.title}."
+    return Picture(f"{stem}_choices", figure, caption + _roles_note(condition))
+
+
+def _learning_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.predicted_learning, condition)
+    if rows.empty:  # people only watch the training
+        return None
+    caption = f"Accuracy in each block of training in {condition.title}, by the outcome that was correct."
+    if condition.design.has_criterion:
+        caption += " A phase’s later blocks hold only the people who have not yet met its criterion."
+    return Picture(f"{stem}_learning", prediction_figures.learning_figure(rows), caption)
+
+
+def _attention_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.predicted_attention, condition)
+    if rows.empty:
+        return None
+    count = min(result.participants, PEOPLE_FOR_ATTENTION)
+    caption = (
+        f"The mean attention to each cue in {condition.title}, on the trials that show it, over {count} simulated "
+        "participants. Models scale attention differently, so compare cues within a panel."
+    )
+    shifting = rows.loc[rows["quantity"] == "shifted_attention", "model"].unique()
+    if len(shifting):
+        caption += f" For {listed(shifting)}, it is the attention after feedback has shifted it."
+    if condition.design.display.has_heights:
+        caption += " Where a bar has nodes, they are added up."
+    return Picture(f"{stem}_attention", prediction_figures.attention_figure(rows, condition.design.cues), caption)
+
+
+def _attention_blocks(result: Prediction, conditions: Conditions) -> list[str | Picture]:
+    blocks: list[str | Picture] = [*_for_each_design(_attention_picture, result, conditions)]
+    missing = _models_not_in(result.predicted_attention, result)
+    if missing:
+        blocks.append(f"There is no attention to show for {listed(missing)}.")
+    return blocks
+
+
+def _variation_pictures(result: Prediction, varied: list[PredictedEffect], conditions: Conditions) -> list[Picture]:
+    """Draw the effects against the varied parameter, or the choices if there are no effects."""
+    if not result.varied:
+        return []
+    if not varied:
+        return _for_each_design(_varied_choices_picture, result, conditions)
+    models = list(result.predicted_effects["model"].unique())
+    caption = f"What each model predicts. {_variation_note(result)} The grey line marks no effect."
+    return [Picture("varied_effects", prediction_figures.varied_effects_figure(varied, models), caption)]
+
+
+def _varied_choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture:
+    figure = prediction_figures.varied_choices_figure(_rows_for(result.varied_choices, condition))
+    caption = f"The choices on each test item of {condition.title}.{_roles_note(condition)} {_variation_note(result)}"
+    return Picture(f"{stem}_varied_choices", figure, caption)
+
+
+def _variation_note(result: Prediction) -> str:
+    note = f"At each point, {_simulation_words(result)} have that {result.varied}, and keep their other parameters."
+    missing = _models_not_in(result.varied_choices, result)
+    if missing:
+        note += f" It cannot be varied in {listed(missing)}."
+    return note
+
+
+def _record_blocks(result: Prediction) -> list[str | ReportTable]:
+    record = result.model_record
+    with_record = set(zip(record["model"], record["population"], strict=True))
+    without = dict.fromkeys(model for model, population in result.people if (model, population) not in with_record)
+    note = (
+        "The papers printed ten tables of choices (Kalish, 2001; Kruschke, 1996, 2001; Kruschke and Blair, 2000). The "
+        "built-in people were not fitted to them, so their error there shows how well they predict a new experiment. "
+        "A model’s defaults may have been fitted to some of those tables, which flatters them."
+    )
+    if without:
+        note += f" There is no record for {listed(without)} with the parameters that are used here."
+    summary = record.groupby(["model", "population"], sort=False)["rmse"].agg(["size", "mean", "max"]).reset_index()
+    columns: dict[str, Column] = {
+        "Model": "model",
+        "Population": "population",
+        "Tables": ("size", whole),
+        "Mean RMSE": ("mean", partial(share, places=3)),
+        "Worst RMSE": ("max", partial(share, places=3)),
+    }
+    caption = "The root mean square error of the predicted shares, on the printed tables. Smaller is better."
+    return [note, ReportTable(caption, summary, columns)]
