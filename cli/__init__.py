@@ -22,6 +22,7 @@ from . import (
     model_commands,
     paper_commands,
     planning_commands,
+    power_command,
     study_commands,
 )
 from .flags import as_flag
@@ -35,6 +36,7 @@ _COMMAND_MODULES = (
     fitting_commands,
     paper_commands,
     planning_commands,
+    power_command,
 )
 """Each lists its functions in ``COMMANDS``. The help shows them in this order."""
 

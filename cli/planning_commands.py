@@ -7,8 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..experiment import KALISH, InputError, load_design, load_designs
-from ..experiment.study.settings.study_file import read_settings
+from ..experiment import KALISH, InputError, load_design
 from . import options
 from .printing import say, show_report, working
 
@@ -16,7 +15,6 @@ Correlation = Annotated[
     float | None,
     Option(help="Between one person's repeated responses. By default as in real data; 0 adds no personal lean."),
 ]
-PopulationFolder = Annotated[Path | None, Option(help="The folder of a population fit, to draw the people from.")]
 SimulatedModel = Annotated[
     str | None,
     Option(
@@ -75,56 +73,6 @@ def simulate(
         simulate_study(out, designs, people, participants, seed, partial(runner.progress, "Simulating"))
     say(f"Simulated {participants * len(designs):,} participants from {people.model.label} into {out}.")
     say(people.whose)
-
-
-def power(
-    out: options.Out,
-    design: options.Designs = None,
-    model: SimulatedModel = None,
-    participants: Annotated[
-        list[int] | None, Option(help="Sizes to try, for each design. By default 10 to 100.")
-    ] = None,
-    param: options.Params = None,
-    population: PopulationFolder = None,
-    correlation: Correlation = None,
-    studies: Annotated[int, Option(help="Simulated studies for each size.")] = 1000,
-    target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
-    study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
-    min_accuracy: options.MinAccuracy = None,
-    accuracy_on: options.AccuracyOn = None,
-    last_blocks: options.LastBlocks = None,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-) -> None:
-    """Find how many participants each test needs. By default, if they behave like Corner."""
-    from ..analysis import power, write_report
-    from ..analysis.planning.power import SIZES
-
-    designs = design or KALISH
-    rule = None
-    if study:
-        settings = read_settings(study)
-        designs = design or load_designs(settings.designs, study)
-        rule = settings.exclusion
-    with working(out, workers, scheduler) as runner:
-        result = power(
-            designs,
-            model,
-            participants or SIZES,
-            parameters=options.parameters(param),
-            population=population,
-            correlation=correlation,
-            studies=studies,
-            target=target,
-            rule=rule,
-            seed=seed,
-            runner=runner,
-            min_accuracy=min_accuracy,
-            accuracy_on=accuracy_on,
-            last_blocks=last_blocks,
-        )
-    show_report(write_report(out, result), out)
 
 
 def recover(
@@ -213,4 +161,4 @@ def discriminate(
     show_report(write_report(out, result), out)
 
 
-COMMANDS = (demo, simulate, power, recover, discriminate)
+COMMANDS = (demo, simulate, recover, discriminate)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from ibre.analysis import Runner, Uncertainty, demo, discriminate, load, load_population, power, recover, write_report
-from ibre.analysis.fitting.population.distribution import Population
-from ibre.analysis.fitting.population.normal import ProbitNormal
-from ibre.analysis.fitting.population.stored import FILE, stored_text
 from ibre.analysis.planning.expected_choices import expected_shares
 from ibre.experiment import ExclusionRule, InputError, load_data, load_design
 from ibre.models import get_model, simulate
+from ibre.models.core.normal import ProbitNormal
+from ibre.models.core.population import Population
+from ibre.models.core.population_file import FILE, stored_text
 from scipy import special
 
 HERE = Runner(workers=1)
@@ -44,11 +44,11 @@ def test_simulated_people_have_their_own_parameters_and_lapse_as_often_as_they_s
 
 def test_simulate_takes_a_fits_folder(ibre, pilot, tmp_path):
     arguments = ("simulate", "--population", pilot, "--design", DESIGN, "--participants", 4, "--out")
-    assert "fitted population of adit" in ibre(*arguments, tmp_path / "study")
+    assert "a population of adit fitted to 30 participants" in ibre(*arguments, tmp_path / "study")
     written = pd.read_csv(tmp_path / "study" / "data" / "simulated.csv")
     assert written["response"].tolist() == simulate(DESIGN, load_population(pilot), 4)["response"].tolist()
     assert written["param_lapse"].nunique() == len(load_data(tmp_path / "study").participants) == 4
-    assert "its own parameters" in ibre(*arguments, tmp_path / "other", "--param", "capacity=2", fails=True)
+    assert "everyone has capacity = 2" in ibre(*arguments, tmp_path / "other", "--param", "capacity=2")
 
 
 @pytest.mark.slow
@@ -59,6 +59,7 @@ def test_an_accuracy_rule_is_planned_for_with_a_pilot(pilot, tmp_path):
     assert result.settings["correlation"] == 0
     report = write_report(tmp_path / "power", result)
     assert "30 participants" in report.cautions[0]
+    assert "did not store its uncertainty" in report.cautions[1]
     assert "nan" not in " ".join(report.findings).split()
     with pytest.raises(InputError, match="too few to test"):
         power([DESIGN], None, [2], population=pilot, rule=rule, runner=HERE)

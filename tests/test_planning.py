@@ -21,6 +21,7 @@ from ibre.models.core.simulation import GivenParameters
 from scipy import stats
 
 HERE = Runner(workers=1)
+ONE_LEARNER = {"population": "defaults", "likelihood": "table", "runner": HERE}
 BLOCKING = load_design(ROOT / "docs" / "examples" / "blocking.toml")
 
 
@@ -124,7 +125,7 @@ def test_a_comparison_between_designs_leans_the_people_of_both():
 
 @pytest.mark.slow
 def test_a_design_of_ones_own_is_planned_in_its_own_words(tmp_path):
-    result = power([BLOCKING], "rescorla-wagner", [10, 40], studies=50, runner=HERE)
+    result = power([BLOCKING], "rescorla-wagner", [10, 40], population="defaults", studies=50, runner=HERE)
     report = write_report(tmp_path, result)
     assert "“the control cue wins”" in report.findings[0]
     assert report.opening
@@ -156,11 +157,11 @@ def test_a_simulated_study_gets_the_results_that_analyse_gives_it():
     ("arguments", "message"),
     [
         ("power --min-accuracy 0.75", "give its folder with --population"),
-        ("recover --participants 100000", "Give 1 to 5,000"),
+        ("recover --likelihood table --participants 100000", "Give 1 to 5,000"),
         ("discriminate --model adit exit --participants 100000", "Give 1 to 5,000"),
         ("recover --likelihood population --participants 1", "Give 2 to 5,000"),
         ("power --population nowhere", "holds no fitted population"),
-        ("simulate --participants 2", "--model or --population"),
+        ("power --population reference --design ibre-basic --param learning_rate=0.1:0.2", "one value"),
     ],
 )
 def test_what_cannot_be_planned_is_refused_with_its_cause(ibre, tmp_path, arguments, message):
@@ -178,7 +179,7 @@ def test_designs_that_cannot_be_planned_are_refused_with_their_cause():
 
 @pytest.mark.slow
 def test_recovery_tells_the_models_apart():
-    result = recover(["kruschke1996-exp1"], ["adit", "rescorla-wagner"], 60, 15, correlation=0, runner=HERE)
+    result = recover(["kruschke1996-exp1"], ["adit", "rescorla-wagner"], 60, 15, correlation=0, **ONE_LEARNER)
     assert result.wrong.mean() < 0.1
     np.testing.assert_allclose(result.confusion.groupby("generating")["share"].sum(), 1)
     np.testing.assert_allclose(result.inversion.groupby("selected")["share"].sum(), 1)
@@ -190,7 +191,7 @@ def test_recovery_tells_what_a_design_cannot_identify(tmp_path):
     class Idle(Coin):
         name, parameters = "coin", (*Coin.parameters, Parameter("idle", 0.01, 1, 0.5))
 
-    findings = write_report(tmp_path, recover(["ibre-basic"], [Idle()], 20, 30, correlation=0, runner=HERE)).findings
+    findings = write_report(tmp_path, recover(["ibre-basic"], [Idle()], 20, 30, correlation=0, **ONE_LEARNER)).findings
     assert "the table likelihood" in findings[0]
     assert findings[1] == "For coin, the design recovers chance; it cannot identify idle."
 
@@ -203,7 +204,7 @@ def test_the_item_search_allows_for_a_rivals_refit():
 
 @pytest.mark.slow
 def test_a_searched_design_keeps_the_tests_size_and_runs_as_it_is(tmp_path, ibre):
-    result = discriminate([KALISH[0]], ["novelty-only", "rescorla-wagner"], 5, 3, draws=3, rounds=1, runner=HERE)
+    result = discriminate([KALISH[0]], ["novelty-only", "rescorla-wagner"], 5, 3, draws=3, rounds=1, **ONE_LEARNER)
     write_report(tmp_path, result)
     assert "on bars is ibre’s extension" in (tmp_path / "report.html").read_text("utf-8")
     design = load_design(tmp_path / "kalish2001-exp1-searched.toml")
@@ -220,7 +221,7 @@ def test_a_searched_design_keeps_the_tests_size_and_runs_as_it_is(tmp_path, ibre
 def test_a_search_keeps_the_first_comparison_and_the_outcomes_on_offer():
     *training, test = BLOCKING.model_dump()["phases"]
     design = BLOCKING.changed(phases=[*training, test | {"outcomes": ["o1", "o2"]}])
-    result = discriminate([design], ["adit", "rescorla-wagner"], 5, 0, draws=2, rounds=1, runner=HERE)
+    result = discriminate([design], ["adit", "rescorla-wagner"], 5, 0, draws=2, rounds=1, **ONE_LEARNER)
     (searched,) = result.designs
     assert searched.length == design.length
     assert searched.phases[-1].outcomes == ("o1", "o2")
@@ -231,7 +232,7 @@ def test_a_search_keeps_the_first_comparison_and_the_outcomes_on_offer():
 
 COMMANDS = {
     "power": "--design kalish2001-exp2 --model novelty --participants 400 --studies 60",
-    "recover": "--design ibre-basic --model adit rescorla-wagner --participants 8 --datasets 4",
+    "recover": "--design ibre-basic --model adit rescorla-wagner --participants 8 --datasets 4 --likelihood table",
     "discriminate": "--design ibre-basic --model adit novelty --datasets 1 --draws 2 --rounds 2 --keep none",
 }
 
@@ -300,7 +301,7 @@ def test_power_on_the_largest_design_takes_bounded_memory():
     design = largest_design()
     tracemalloc.start()
     try:
-        power([design], "rescorla-wagner", [500], correlation=0, studies=1, runner=HERE)
+        power([design], "rescorla-wagner", [500], population="defaults", correlation=0, studies=1, runner=HERE)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -2,58 +2,74 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
 from ...experiment.arguments import several
 from ...experiment.errors import argument
+from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...models import Model
+from ...models.core.built_in_people import BUILT_IN_POPULATIONS
+from ...models.core.choosing_people import DEFAULTS, choose_people
+from ...models.core.population import Population
 from ...models.core.simulation import Parameters, SimulatedPeople
 from ..behaviour.exclusions import passes
 from ..jobs import Runner
 from ..report.privacy import rule_settings
 from ..results import Tables
 from ..sources import check_rule_changes
-from ..statistics import wilson
 from .power_studies import PowerCounts, run_studies
+from .power_tables import power_tables
 from .simulated_people import (
     Leans,
     calibrate_leans,
     check_study_size,
-    choose_people,
     comparisons_of,
     describe_pilot,
     draw_participants,
+    lean_correlation,
     people_at_once,
-    settle_correlation,
 )
 
 SIZES = (10, 15, 20, 30, 40, 50, 65, 80, 100)
 FEWEST_TESTED = 2
+STUDIES = 1000
+STUDIES_FOR_EACH_POPULATION = 500
+"""With all the built-in people there are fewer studies for each population, which halves the wait."""
 MOST_STUDIES = 100_000
 MOST_EXCLUDED = 0.5
 """Past this share, an accuracy rule tells more about the model's parameters than about a study."""
 RULE_CHECK_PEOPLE = 256
 PEOPLE_PER_JOB = 2000
+PILOT = "pilot"
+"""The name that the tables give to a population that the user fitted."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Power(Tables):
     """The result of `power`.
 
+    With several populations, `power` and `sample_sizes` have each test under the one that needs the most people.
+
     Attributes
     ----------
-    power : design, item, family, participants, power, ci_low, ci_high, power_holm, holm_low, holm_high, effect, null.
-        `participants` is the number run in each design, before exclusions. `item` is a test item or a planned
-        comparison, and `effect` is its mean share or mean difference, which is tested against `null`.
-    sample_sizes : design, item, family, effect, null, participants, participants_holm. The last two are the N for the
-        target power, and are empty where the largest N tried falls short.
-    people : design, correlation (as it came out), excluded (the share of people)
+    power : design, item, family, participants, power, ci_low, ci_high, power_holm, holm_low, holm_high, effect, null,
+        population. `participants` is the number run in each design, before exclusions. `item` is a test item or a
+        planned comparison, and `effect` is its mean share or mean difference, which is tested against `null`.
+    sample_sizes : design, item, family, effect, null, participants, participants_holm, participants_even,
+        chance_of_direction, note, population. The three sizes are the N at which the target is reached by power, by
+        power after correction, and by the chance of the verdict ``even``. `note` says why `participants` is empty.
+        `chance_of_direction` is, for a pilot, the chance that the true effect has the sign of `effect`.
+    people : design, correlation (between repeats of one item, as it came out), excluded (a share), population
+    verdicts : design, item, family, participants, above, below, even, unclear, untested, population. These are the
+        chances of each verdict of `analyse`, under every population.
+    power_by_population, sample_sizes_by_population : those tables under every population, if there are several
     notes : the planned comparisons that these designs cannot make, and why
+    whose : whose parameters were used, in words
     """
 
     settings: dict[str, Any]
@@ -62,18 +78,26 @@ class Power(Tables):
     power: pd.DataFrame
     sample_sizes: pd.DataFrame
     people: pd.DataFrame
+    verdicts: pd.DataFrame
+    power_by_population: pd.DataFrame
+    sample_sizes_by_population: pd.DataFrame
     notes: tuple[str, ...]
+
+    @property
+    def whose(self) -> str:
+        return self.settings[WHOSE_PARAMETERS]
 
 
 def power(
     designs: Designs = KALISH,
-    model: str | Model | None = None,
+    model: str | Model | SimulatedPeople | None = None,
     participants: int | Sequence[int] = SIZES,
     *,
     parameters: Parameters | None = None,
     population: str | Path | None = None,
     correlation: float | None = None,
-    studies: int = 1000,
+    pilot_uncertainty: bool = True,
+    studies: int | None = None,
     target: float = 0.8,
     rule: ExclusionRule | None = None,
     seed: int = 0,
@@ -85,13 +109,17 @@ def power(
     Parameters
     ----------
     designs : built-in names, files or designs; each is one condition of the study
-    model : whom the people behave like; by default Corner, or the best model of the `population`
+    model : whom the people behave like; by default the `default_model` of the designs, or the best model of a fit
     participants : the sizes to try, for each design. A smaller study is the first people of the largest.
-    parameters : values in place of the model's defaults. ``(low, high)`` is drawn for each person.
-    population : the folder of a population fit, to draw the people from
-    correlation : the aim for one person's repeated responses; by default as in real data, or as the
+    parameters : values in place of the model's defaults. ``(low, high)`` is drawn for each person. With a
+        `population`, they are fixed for everyone.
+    population : the folder of a pilot's fit, the name of built-in people, or ``defaults`` for one learner. By default,
+        designs of words are planned under each of the built-in populations.
+    correlation : the aim for a person's responses to repeats of one item; by default as in real data, or as the
         `population` has it
-    studies : simulated studies for each size
+    pilot_uncertainty : whether each study draws its own population, from those that the pilot's data allow. Power is
+        then the chance of a significant result in the expected direction, which is also called assurance.
+    studies : simulated studies for each size and population; by default 1,000, or 500 with three populations
     target : the power to find a sample size for
     rule : who is excluded
     runner : the workers, and where finished work is kept
@@ -99,31 +127,40 @@ def power(
 
     Returns
     -------
-    The power curves and sample sizes, for `write_report`.
+    The power curves, sample sizes and chances of each verdict, for `write_report`.
     """
     check_rule_changes(rule_changes, power)
     loaded = load_designs(designs)
     sizes = sorted({int(size) for size in several(participants)})
     rule = (rule or ExclusionRule()).changed(**rule_changes)
+    populations = _populations(loaded, model, parameters, population)
+    if studies is None:
+        studies = STUDIES if len(populations) == 1 else STUDIES_FOR_EACH_POPULATION
     _check_numbers(sizes, studies, target)
     notes = _check_tests(loaded)
-    correlation = settle_correlation(correlation, population)
-    people = choose_people(model, parameters, population)
-    leans = calibrate_leans(people, loaded, correlation)
-    for design in loaded:  # this also compiles the model, before each worker would
-        _check_rule(people, leans, design, rule, sizes[-1], from_pilot=population is not None)
+    main_people = next(iter(populations.values()))
+    correlation = lean_correlation(correlation, main_people)
+    uncertainty = _uncertainty_of(main_people) if pilot_uncertainty else None
+    uncertain = uncertainty is not None
 
-    people_per_job = min(PEOPLE_PER_JOB, *map(people_at_once, loaded))
-    studies_per_job = max(people_per_job // sizes[-1], 1)
-    jobs = []
-    for start in range(0, studies, studies_per_job):
-        count = min(studies_per_job, studies - start)
-        jobs.append((loaded, people, leans, sizes, rule, count, derive_seed(seed, "power", start)))
-    results = (runner or Runner()).map("Simulating studies", run_studies, jobs)
+    jobs = {}
+    for name, people in populations.items():
+        leans = calibrate_leans(people, loaded, correlation)
+        for design in loaded:  # this also compiles the model, before each worker would
+            _check_rule(people, leans, design, rule, sizes[-1])
+        jobs[name] = [
+            (loaded, people, leans, sizes, rule, count, uncertain, derive_seed(seed, "power", start))
+            for start, count in _batches(loaded, sizes[-1], studies)
+        ]
+    results = _run_jobs(jobs, runner or Runner())
 
     settings = {
-        **people.settings(),
+        **main_people.settings(),
+        WHOSE_PARAMETERS: _whose(list(populations.values())),
+        "population_names": list(populations),
+        "populations": [people.settings() for people in populations.values() if isinstance(people, Population)],
         "pilot": describe_pilot(population),
+        "pilot_uncertainty": uncertainty,
         "correlation": correlation,
         "designs": [design.model_dump() for design in loaded],
         "participants": sizes,
@@ -132,8 +169,52 @@ def power(
         "seed": seed,
         "target": target,
     }
-    curves = _power_table(results, sizes, studies)
-    return Power(settings, loaded, people.model, curves, _sample_sizes(curves, target), _people_table(results), notes)
+    tables = power_tables(results, sizes, studies, target, uncertain)
+    return Power(settings, loaded, main_people.model, notes=notes, **tables)
+
+
+def _populations(
+    designs: Sequence[Design],
+    model: str | Model | SimulatedPeople | None,
+    parameters: Parameters | None,
+    population: str | Path | None,
+) -> dict[str, SimulatedPeople]:
+    """Give the people to plan with, by name. Built-in people whom nobody asked for stand for all their populations."""
+    people = choose_people(designs, model, parameters, population)
+    if not isinstance(people, Population):
+        return {DEFAULTS: people}
+    if population is None and not isinstance(model, SimulatedPeople):
+        return {name: choose_people(designs, people.model, None, name) for name in BUILT_IN_POPULATIONS}
+    return {people.built_in or PILOT: people}
+
+
+def _whose(populations: Sequence[SimulatedPeople]) -> str:
+    fitted = [people for people in populations if isinstance(people, Population)]
+    if len(fitted) < 2:
+        return populations[0].whose
+    sources = "; ".join(f"“{people.built_in}”, fitted to {people.fitted_to}" for people in fitted)
+    return f"The parameters are those of the built-in people of {fitted[0].model.label}: {sources}."
+
+
+def _uncertainty_of(people: SimulatedPeople) -> str | None:
+    """Say whether a pilot's uncertainty was ``fitted`` or is ``approximate``. Other people have none to carry."""
+    if not isinstance(people, Population) or people.built_in or not people.sampling_error:
+        return None
+    return "approximate" if people.sampling_error.is_approximate else "fitted"
+
+
+def _batches(designs: Sequence[Design], largest: int, studies: int) -> list[tuple[int, int]]:
+    """Divide the studies among jobs. Give the number of each job's first study, and how many it has."""
+    people_per_job = min(PEOPLE_PER_JOB, *map(people_at_once, designs))
+    studies_per_job = max(people_per_job // largest, 1)
+    return [(start, min(studies_per_job, studies - start)) for start in range(0, studies, studies_per_job)]
+
+
+def _run_jobs(jobs: dict[str, list[tuple]], runner: Runner) -> dict[str, list[PowerCounts]]:
+    """Run every population's jobs as one list, so that they share the workers and the display of progress."""
+    all_jobs = [job for own_jobs in jobs.values() for job in own_jobs]
+    results = iter(runner.map("Simulating studies", run_studies, all_jobs))
+    return {name: list(islice(results, len(own_jobs))) for name, own_jobs in jobs.items()}
 
 
 def _check_numbers(sizes: Sequence[int], studies: int, target: float) -> None:
@@ -154,15 +235,13 @@ def _check_tests(designs: Sequence[Design]) -> tuple[str, ...]:
     return notes
 
 
-def _check_rule(
-    people: SimulatedPeople, leans: Leans, design: Design, rule: ExclusionRule, largest: int, from_pilot: bool
-) -> None:
+def _check_rule(people: SimulatedPeople, leans: Leans, design: Design, rule: ExclusionRule, largest: int) -> None:
     """Refuse an accuracy rule that drops too many of the simulated people for the answer to mean anything."""
     count = min(RULE_CHECK_PEOPLE, people_at_once(design)) if rule.min_accuracy else 1
     kept = passes(draw_participants(people, leans, design, count, seed=0), rule).mean()
     threshold = argument("min_accuracy", rule.min_accuracy)
     drops = f"{threshold} drops {1 - kept:.0%} of the simulated people in {design.name}"
-    if not from_pilot and 1 - kept > MOST_EXCLUDED:
+    if not isinstance(people, Population) and 1 - kept > MOST_EXCLUDED:
         raise InputError(
             f"{drops}. With these parameters, {people.model.label} is less accurate than the rule asks, "
             "which says nothing about how many real people it would drop. Fit a pilot with ibre fit, and give its "
@@ -171,56 +250,3 @@ def _check_rule(
         )
     if kept * largest < FEWEST_TESTED:
         raise InputError(f"{drops}, which leaves too few to test. Lower it, or raise {argument('participants')}.")
-
-
-def _power_table(results: Sequence[PowerCounts], sizes: Sequence[int], studies: int) -> pd.DataFrame:
-    totals = np.sum([result["totals"] for result in results], axis=0)
-    rows = []
-    for test, (design, item, family, null) in enumerate(results[0]["labels"]):
-        for size, (significant, after_holm, effect_sum, effect_count) in zip(sizes, totals[:, test], strict=True):
-            ci_low, ci_high = wilson(significant, studies)
-            holm_low, holm_high = wilson(after_holm, studies)
-            rows.append(
-                {
-                    "design": design,
-                    "item": item,
-                    "family": family,
-                    "participants": size,
-                    "power": significant / studies,
-                    "ci_low": ci_low,
-                    "ci_high": ci_high,
-                    "power_holm": after_holm / studies,
-                    "holm_low": holm_low,
-                    "holm_high": holm_high,
-                    "effect": effect_sum / effect_count if effect_count else np.nan,
-                    "null": null,
-                }
-            )
-    return pd.DataFrame(rows)
-
-
-def _people_table(results: Sequence[PowerCounts]) -> pd.DataFrame:
-    by_job = pd.DataFrame([row for result in results for row in result["people"]])
-    return pd.DataFrame(by_job.groupby("design", as_index=False, sort=False).mean())
-
-
-def _sample_sizes(curves: pd.DataFrame, target: float) -> pd.DataFrame:
-    rows = []
-    for _, curve in curves.groupby(["design", "item", "family"], sort=False):
-        sizes = curve["participants"].to_numpy()
-        row = dict(curve.iloc[-1][["design", "item", "family", "effect", "null"]])
-        row["participants"] = _size_needed(sizes, curve["power"].to_numpy(), target)
-        row["participants_holm"] = _size_needed(sizes, curve["power_holm"].to_numpy(), target)
-        rows.append(row)
-    return pd.DataFrame(rows).astype({"participants": "Int64", "participants_holm": "Int64"})
-
-
-def _size_needed(sizes: np.ndarray, curve: np.ndarray, target: float) -> int | None:
-    """Find the N from which power stays at the target, by interpolating between the sizes tried."""
-    too_low = np.flatnonzero(curve < target)
-    if not len(too_low):
-        return int(sizes[0])
-    last = too_low[-1]
-    if last == len(sizes) - 1:
-        return None
-    return int(np.ceil(np.interp(target, curve[last : last + 2], sizes[last : last + 2])))

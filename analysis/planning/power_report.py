@@ -1,186 +1,114 @@
 """The report of `power`."""
 
-from typing import Any
-
 import pandas as pd
 
-from ...experiment.errors import argument
+from ..behaviour.inference import NEAR_NULL, PAIRS_OF_CONDITIONS
 from ..behaviour.planned import FAMILY as PLANNED
 from ..fitting.fit_sentences import extension_note
 from ..report import figures
 from ..report.apa import listed, percent, share, whole
 from ..report.data_summary import titles
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
-from .planning_sentences import how_people_differ, simulation_cautions
 from .power import Power
-from .simulated_people import REAL_CORRELATION
+from .power_sentences import cautions, condition_name, findings, main_family, main_rows, method, name_of_test
+from .power_tables import TEST_COLUMNS
 
-# Beside the planned comparisons, these are the families of tests that the findings speak of.
-CONFLICT = "conflict"
-BETWEEN = "pairs of conditions"
-_ROUNDING = 0.005
-"""An effect must be this far below its null value to show as below it in two decimals."""
+MOST_PANELS = 12
+"""The opening figure has a panel for each of at most this many tests."""
 
 _SIZE_COLUMNS: dict[str, Column] = {
     "Test": "item",
+    "People": "population",
     "Share or difference": ("effect", share),
     "Tested against": ("null", share),
     "Participants": ("participants", whole),
     "After Holm’s correction": ("participants_holm", whole),
+    "To show no difference": ("participants_even", whole),
+    "Why no N": "note",
+}
+_VERDICT_COLUMNS: dict[str, Column] = {
+    "Participants": ("participants", whole),
+    "Above": ("above", percent),
+    "Below": ("below", percent),
+    "No difference": ("even", percent),
+    "Unclear": ("unclear", percent),
+    "Untested": ("untested", percent),
 }
 _PEOPLE_COLUMNS: dict[str, Column] = {
     "Design": "design",
-    "Within-person correlation": ("correlation", share),
+    "People": "population",
+    "Correlation between repeats": ("correlation", share),
     "Excluded": ("excluded", percent),
 }
-
-SizeRow = dict[Any, Any]
-"""One row of `Power.sample_sizes`."""
 
 
 @report_of.register
 def power_report(result: Power) -> Report:
     """Lay out the report."""
-    family = _main_family(result)
-    main_curves = result.power if family is None else result.power.loc[result.power["family"] == family]
-    caption = "Power before correction, with 95% Monte Carlo intervals."
+    sections = [
+        Section("Power curves", _other_pictures(result)),
+        Section("Sample sizes", _size_tables(result)),
+        Section("What the analysis would conclude", _verdict_tables(result)),
+    ]
     return Report(
         command="power",
         title="Power",
         subtitle=listed(design.name for design in result.designs),
-        findings=_findings(result, family),
-        sections=[Section("Power curves", _other_pictures(result, family)), Section("Sample sizes", _tables(result))],
+        findings=findings(result),
+        sections=sections,
         tables=result.tables(),
         settings=result.settings,
-        cautions=simulation_cautions(result.settings),
-        opening=_curves_picture(result, "power", main_curves, caption, height=3.2),
+        cautions=cautions(result),
+        opening=_opening_picture(result),
     )
 
 
-def _main_family(result: Power) -> str | None:
-    """Choose the tests that the report is about: planned comparisons, or else conflict items. None means all."""
-    families = set(result.sample_sizes["family"])
-    for family in (PLANNED, CONFLICT):
-        if family in families:
-            return family
-    return None
+def _has_several_populations(result: Power) -> bool:
+    return len(result.settings["population_names"]) > 1
 
 
-def _findings(result: Power, family: str | None) -> list[str]:
-    sizes = result.sample_sizes
-    main = sizes if family is None else sizes.loc[sizes["family"] == family]
-    others = sizes.drop(main.index)
-    others = others.loc[others["family"].isin([CONFLICT, BETWEEN])]
-    first, *rest = [*main.to_dict("records"), *others.to_dict("records")]
-    return [_headline(result, first), *_details(result, rest), *result.notes, *_about_people(result)]
+def _opening_picture(result: Power) -> Picture:
+    """Draw the main tests. With several populations, each test has a panel, and each population a curve."""
+    if not _has_several_populations(result):
+        caption = "Power before correction, with 95% Monte Carlo intervals."
+        return _curves_picture(result, "power", main_rows(result, result.power), caption, height=3.2)
+    by_test = main_rows(result, result.power_by_population).groupby(TEST_COLUMNS, sort=False)
+    tests = [curves for _, curves in by_test][:MOST_PANELS]
+    headings = [_test_title(result, curves) for curves in tests]
+    figure, axes = figures.panels(headings, height=3.2, width=9 if len(tests) > 1 else 6)
+    for ax, curves in zip(axes, tests, strict=True):
+        figures.plot_power(ax, curves, result.settings["target"], by="population")
+    caption = (
+        "Power before correction under each built-in population, with 95% Monte Carlo intervals. The tests are "
+        "two-sided, so a curve does not show the direction of its effect."
+    )
+    return Picture("power", figures.legend(figure), caption)
 
 
-def _headline(result: Power, row: SizeRow) -> str:
-    whom = result.model.label
-    if result.settings["pilot"]:
-        whom = f"the population of {whom} that was fitted"
-    test = _test_name(row)
-    needed = _size_in_words(result, row, unit=" participants")
-    if len(result.designs) > 1:
-        test += f" in {_condition_name(result, row)}"
-        needed += " in each design"
-    target = percent(result.settings["target"])
-    return f"If people behave like {whom}, {target} power for {test} takes {needed}, {_effect_clause(result, row)}."
+def _test_title(result: Power, rows: pd.DataFrame) -> str:
+    """Name the one test that some rows are about, with its condition if there are several."""
+    row = rows.iloc[0].to_dict()
+    if len(result.designs) == 1:
+        return name_of_test(row)
+    return f"{name_of_test(row)} in {condition_name(result, row)}"
 
 
-def _details(result: Power, rows: list[SizeRow]) -> list[str]:
-    """Write a sentence for each condition, and for each contrast between two."""
-    clauses: dict[str, list[str]] = {}
-    for row in rows:
-        clause = f"{_test_name(row)} takes {_size_in_words(result, row)}, {_effect_clause(result, row)}"
-        clauses.setdefault(_condition_name(result, row), []).append(clause)
-    return [f"{condition}: {'; '.join(own)}." for condition, own in clauses.items()]
-
-
-def _condition_name(result: Power, row: SizeRow) -> str:
-    names = titles(result.designs)
-    contrasts = {
-        f"{first} vs {second}": f"{names[first]} against {names[second]}" for first in names for second in names
-    }
-    return (contrasts | names)[row["design"]]
-
-
-def _test_name(row: SizeRow) -> str:
-    if row["family"] == PLANNED:
-        return f"“{row['item']}”"
-    if row["family"] == BETWEEN:
-        return "the contrast"
-    return row["item"]
-
-
-def _size_in_words(result: Power, row: SizeRow, unit: str = "") -> str:
-    tried = result.settings["participants"]
-
-    def written(size: Any) -> str:
-        if pd.isna(size):
-            return f"more than {tried[-1]:,}"
-        if size == tried[0]:
-            return f"at most {size:,}"
-        return f"{size:,}"
-
-    uncorrected = written(row["participants"])
-    corrected = written(row["participants_holm"])
-    if corrected == uncorrected:
-        return f"{uncorrected}{unit}"
-    return f"{uncorrected}{unit} ({corrected} after correction)"
-
-
-def _effect_clause(result: Power, row: SizeRow) -> str:
-    """Give the effect, and say if it goes against the prediction, since a two-sided test has power for that too."""
-    effect = row["effect"]
-    if pd.isna(effect):
-        return "as too few responses count"
-    difference = f"with a difference of {share(effect)}"
-    if row["family"] == BETWEEN:
-        return difference
-    if row["family"] != PLANNED:
-        design = next(design for design in result.designs if design.name == row["design"])
-        return f"with a {design.roles.rare} share of {share(effect)}"
-    text = f"with a share of {share(effect)} against {share(row['null'])}" if row["null"] else difference
-    if effect < row["null"] - _ROUNDING:
-        text += ", which is the opposite of what the design predicts"
-    return text
-
-
-def _about_people(result: Power) -> list[str]:
-    """Say how many people the rule drops, and warn if a pilot's people repeat themselves less than real ones."""
-    settings = result.settings
-    sentences = []
-    if settings["exclusion"]["min_accuracy"]:
-        names = titles(result.designs)
-        losses = [f"{percent(row['excluded'])} in {names[row['design']]}" for row in result.people.to_dict("records")]
-        text = f"These sizes allow for the exclusion rule, which drops {listed(losses)}."
-        if not settings["pilot"]:
-            text += " That is this model’s accuracy, and only a pilot can tell your people’s."
-        sentences.append(text)
-    lowest = min(result.people["correlation"].dropna(), default=1)
-    if settings["pilot"] and not settings["correlation"] and lowest < REAL_CORRELATION / 2:
-        sentences.append(
-            f"These people’s repeated responses correlate by as little as {share(lowest)}. If your pilot’s are more "
-            f"alike, power is overstated: {argument('correlation', REAL_CORRELATION)} makes them as alike as in "
-            "published data."
-        )
-    return sentences
-
-
-def _other_pictures(result: Power, main_family: str | None) -> list[Picture]:
+def _other_pictures(result: Power) -> list[Picture]:
     curves = result.power
+    whose_curves = ""
+    if _has_several_populations(result):
+        whose_curves = " Each is under the population that needs the most participants for it."
     pictures = []
-    items = curves.loc[~curves["family"].isin([PLANNED, BETWEEN])]
-    if main_family and len(items):
+    items = curves.loc[~curves["family"].isin([PLANNED, PAIRS_OF_CONDITIONS])]
+    if main_family(result) and len(items):
         caption = "Power for every test item, before correction, with 95% Monte Carlo intervals."
-        pictures.append(_curves_picture(result, "power_items", items, caption, height=3.7))
-    contrasts = curves.loc[curves["family"] == BETWEEN]
+        pictures.append(_curves_picture(result, "power_items", items, caption + whose_curves, height=3.7))
+    contrasts = curves.loc[curves["family"] == PAIRS_OF_CONDITIONS]
     if len(contrasts):
         figure, (ax,) = figures.panels([""], height=3.6, width=6.5)
         figures.plot_power(ax, contrasts, result.settings["target"], by="design")
         caption = "Power for the contrasts between conditions, on the conflict items."
-        pictures.append(Picture("power_contrasts", figures.legend(figure), caption))
+        pictures.append(Picture("power_contrasts", figures.legend(figure), caption + whose_curves))
     return pictures
 
 
@@ -200,20 +128,39 @@ def _curves_picture(result: Power, name: str, curves: pd.DataFrame, caption: str
     return Picture(name, figure, caption)
 
 
-def _tables(result: Power) -> list[str | ReportTable]:
-    settings = result.settings
-    sizes = settings["participants"]
-    method = (
-        f"Each of {settings['studies']:,} simulated studies went through the tests and exclusions of ibre analyse, at "
-        f"{listed(sizes)} participants a design, counted before exclusions. {how_people_differ(settings)}"
-    )
+def _size_tables(result: Power) -> list[str | ReportTable]:
+    target = percent(result.settings["target"])
     caption = (
-        f"Participants for {percent(settings['target'])} power. A dash means more than {sizes[-1]}. The smallest size "
-        "tried stands for that or fewer."
+        f"Participants for {target} power. A dash means that none of the sizes up to "
+        f"{result.settings['participants'][-1]:,} will do. The smallest size tried stands for that or fewer."
     )
+    size_columns = dict(_SIZE_COLUMNS)
+    people_columns = dict(_PEOPLE_COLUMNS)
+    if _has_several_populations(result):
+        caption += " Each is the largest of the three populations’, and the share is that of the people named."
+    else:
+        del size_columns["People"]
+        del people_columns["People"]
+    each_caption = "The same under each population, for the main tests. sample_sizes_by_population.csv has them all."
     return [
-        method,
+        method(result),
         extension_note([result.model], result.designs),
-        ReportTable(caption, result.sample_sizes, _SIZE_COLUMNS, by="design"),
-        ReportTable("The simulated people.", result.people, _PEOPLE_COLUMNS),
+        ReportTable(caption, result.sample_sizes, size_columns, by="design"),
+        ReportTable(each_caption, main_rows(result, result.sample_sizes_by_population), size_columns, by="design"),
+        ReportTable("The simulated people.", result.people, people_columns),
     ]
+
+
+def _verdict_tables(result: Power) -> list[str | ReportTable]:
+    explanation = (
+        "These are the chances of each verdict of ibre analyse, after Holm’s correction. A planned comparison is "
+        "supported when it comes out above its null value. “No difference” needs a 95% interval within "
+        f"{share(NEAR_NULL)} of that value, and a Bayes factor that favours it. verdicts.csv has every test."
+    )
+    blocks: list[str | ReportTable] = [explanation]
+    by_population = "population" if _has_several_populations(result) else None
+    for _, rows in main_rows(result, result.verdicts).groupby(TEST_COLUMNS, sort=False):
+        ever_untested = rows["untested"].to_numpy().any()
+        shown = rows if ever_untested else rows.drop(columns="untested")
+        blocks.append(ReportTable(f"Verdicts on {_test_title(result, rows)}.", shown, _VERDICT_COLUMNS, by_population))
+    return blocks

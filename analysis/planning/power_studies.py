@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
+from scipy import special
 
 from ...experiment import Design, ExclusionRule, derive_seed
+from ...models.core.population import Population
 from ...models.core.simulation import SimulatedPeople
 from ..behaviour.exclusions import passes
 from ..behaviour.inference import HypothesisTest, contrast_tests, corrected, item_tests
@@ -16,6 +19,8 @@ from ..statistics import ALPHA
 from .leans import observed_correlation, sides_in
 from .simulated_people import Leans, draw_participants, people_at_once
 
+VERDICTS = ("above", "below", "even", "unclear", "untested")
+"""What `HypothesisTest.verdict` can conclude."""
 _TALLIED_BY_PERSON = ("participants", "choice", "against", "missing", "trials")
 
 
@@ -25,13 +30,12 @@ class PowerCounts(TypedDict):
     Attributes
     ----------
     labels : each test's design, item, family and null value
-    totals : sizes x tests x 4 sums over the studies. They are the number significant, the number significant after
-        Holm's correction, the sum of the effects, and the number of studies that had an effect to sum.
+    totals : each of the `_tallies` by name, summed over the studies, as sizes x tests
     people : for each design, its name, the correlation within a person, and the share excluded
     """
 
     labels: list[tuple]
-    totals: list
+    totals: dict[str, list]
     people: list[dict[str, Any]]
 
 
@@ -60,27 +64,64 @@ def run_studies(
     sizes: Sequence[int],
     rule: ExclusionRule,
     studies: int,
+    uncertain: bool,
     seed: int,
 ) -> PowerCounts:
-    """Simulate `studies` studies of the largest size. A smaller study is the first participants of one of those."""
+    """Simulate `studies` studies of the largest size. A smaller study is the first participants of one of those.
+
+    If the fit behind the `people` is `uncertain`, each study has a population of its own, which all its designs share.
+    """
     largest = sizes[-1]
-    everyone = _draw_and_score(designs, people, leans, rule, studies * largest, seed)
-    outcomes = []
+    if uncertain:
+        assert isinstance(people, Population)
+        parts = []
+        for study in range(studies):
+            study_seed = derive_seed(seed, "study", study)
+            parts.append(_draw_and_score(designs, people.perturbed(study_seed), leans, rule, largest, study_seed))
+        everyone = _joined(parts)
+    else:
+        everyone = _draw_and_score(designs, people, leans, rule, studies * largest, seed)
+
+    totals: dict[str, np.ndarray] = {}
     tests = []
     for study in range(studies):
-        for size in sizes:
+        for row, size in enumerate(sizes):
             tests = _test_study(everyone, rule, first=study * largest, size=size)
-            p = np.array([tested.test.p for tested in tests])
-            effect = np.array([tested.test.mean for tested in tests])
-            outcomes.append([p < ALPHA, corrected(tests) < ALPHA, np.nan_to_num(effect), np.isfinite(effect)])
-    totals = np.reshape(outcomes, (studies, len(sizes), -1, len(tests))).sum(axis=0)
+            for name, tally in _tallies(tests).items():
+                if name not in totals:
+                    totals[name] = np.zeros((len(sizes), len(tests)))
+                totals[name][row] += tally
     return {
         "labels": [(tested.design, tested.item, tested.family, tested.null) for tested in tests],
-        "totals": totals.transpose(0, 2, 1).tolist(),
+        "totals": {name: total.tolist() for name, total in totals.items()},
         "people": [
             {"design": scores.name, "correlation": correlation, "excluded": 1 - kept.mean()}
             for scores, kept, correlation in zip(everyone.scores, everyone.kept, everyone.correlations, strict=True)
         ],
+    }
+
+
+def _tallies(tests: Sequence[HypothesisTest]) -> dict[str, np.ndarray]:
+    """Give what one study adds to each sum, with a value for each test."""
+    p = np.array([tested.test.p for tested in tests])
+    p_holm = corrected(tests)
+    verdicts = np.array([tested.verdict(own_p) for tested, own_p in zip(tests, p_holm, strict=True)])
+    effect = np.array([tested.test.mean for tested in tests])
+    is_above = effect > np.array([tested.null for tested in tests])
+    margin = np.array([tested.test.high for tested in tests]) - effect
+    standard_error = margin / special.stdtrit([tested.test.df for tested in tests], 1 - ALPHA / 2)
+    has_effect = np.isfinite(effect)
+    effect = np.where(has_effect, effect, 0)
+    return {
+        "significant_above": (p < ALPHA) & is_above,
+        "significant_below": (p < ALPHA) & ~is_above,
+        "holm_above": (p_holm < ALPHA) & is_above,
+        "holm_below": (p_holm < ALPHA) & ~is_above,
+        "has_effect": has_effect,
+        "effect": effect,
+        "squared_effect": effect**2,
+        "squared_error": np.where(np.isfinite(standard_error), standard_error**2, 0),
+        **{verdict: verdicts == verdict for verdict in VERDICTS},
     }
 
 
@@ -116,7 +157,7 @@ def _joined(parts: Sequence[_ScoredParticipants]) -> _ScoredParticipants:
         by_side = zip(*(piece.sides for piece in pieces), strict=True)
         sides = tuple(_stacked(tallies, _TALLIED_BY_PERSON) for tallies in by_side)
         planned.append(replace(pieces[0], sides=sides))
-    correlations = np.mean([part.correlations for part in parts], axis=0).tolist()
+    correlations = pd.DataFrame([part.correlations for part in parts]).mean().tolist()
     return _ScoredParticipants(scores, kept, planned, correlations)
 
 

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
-from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.errors import argument
-from ...models import Model, get_model
-from ...models.core.choosing_people import is_fit_folder, load_population
+from ...models.core.choosing_people import is_fit_folder
 from ...models.core.population import Population
 from ...models.core.population_file import read_stored
-from ...models.core.simulation import GivenParameters, Parameters, SimulatedPeople, take_part
+from ...models.core.simulation import SimulatedPeople, take_part
 from ..behaviour.planned import CountedComparison, plan
-from .leans import Lean, calibrate, leaned
+from .leans import Lean, calibrate, leaned, sides_in
 
 REAL_CORRELATION = 0.33
 """The correlation between one person's responses to the conflict item, in real data."""
@@ -27,20 +25,6 @@ NUMBERS_AT_ONCE = 25_000_000
 
 Leans = dict[str, list[Lean]]
 """The personal leans of simulated people, by the name of the design."""
-
-
-def choose_people(
-    model: str | Model | None, parameters: Parameters | None, population: str | Path | None
-) -> SimulatedPeople:
-    """Give the people that a command's arguments ask for.
-
-    The default model is the best one in the `population` folder, or Corner if there is no folder.
-    """
-    if isinstance(model, SimulatedPeople):
-        raise InputError(f"Give a fitted population as the folder of its report, with {argument('population')}.")
-    if population is not None:
-        return load_population(population, model).fixing(parameters or {})
-    return GivenParameters(get_model(model or "corner"), parameters or {})
 
 
 def draw_participants(people: SimulatedPeople, leans: Leans, design: Design, count: int, seed: int) -> Sample:
@@ -65,7 +49,7 @@ def calibrate_leans(people: SimulatedPeople, designs: Sequence[Design], correlat
         sample = draw_participants(people, {}, design, count, seed=0)
         values, lapse = people.draw(count, derive_seed(0, design.name))  # the same people as in the sample
         probabilities = people.probabilities(values, lapse, sample)
-        leans[design.name] = calibrate(sample, probabilities, _sides_in(design, planned), correlation)
+        leans[design.name] = calibrate(sample, probabilities, sides_in(design, planned), correlation)
     return leans
 
 
@@ -79,15 +63,6 @@ def describe_pilot(population: str | Path | None) -> dict[str, Any] | None:
     if population is None or not is_fit_folder(population):
         return None
     return read_stored(population).model_dump(include={"participants", "designs", "simulated"})
-
-
-def settle_correlation(correlation: float | None, population: str | Path | None) -> float:
-    """By default a model's people get a lean. A fitted population's people already differ, so they get none."""
-    if correlation is None:
-        return REAL_CORRELATION if population is None else 0
-    if not 0 <= correlation <= MOST_CORRELATION:
-        raise InputError(f"{argument('correlation')} must be from 0 to {MOST_CORRELATION}.")
-    return correlation
 
 
 def lean_correlation(correlation: float | None, people: SimulatedPeople) -> float:
@@ -112,14 +87,3 @@ def comparisons_of(designs: Sequence[Design]) -> list[CountedComparison]:
     if not any(design.comparisons for design in designs):
         return []
     return plan([draw_sample(design, 1, seed=0) for design in designs])
-
-
-def _sides_in(design: Design, comparisons: Sequence[CountedComparison]) -> list[ComparisonSide]:
-    """Find the sides of comparisons that count this design's people, whichever design states them."""
-    sides = []
-    for planned in comparisons:
-        stated = (planned.comparison.first, planned.comparison.second)
-        for side, tally in zip(stated, planned.sides, strict=False):
-            if side and tally.condition == design.name and side not in sides:
-                sides.append(side)
-    return sides

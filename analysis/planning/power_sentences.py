@@ -1,0 +1,254 @@
+"""Putting the results of `power` into words."""
+
+import pandas as pd
+
+from ...experiment.errors import argument
+from ...models.core.choosing_people import DEFAULTS
+from ..behaviour.inference import PAIRS_OF_CONDITIONS
+from ..behaviour.planned import FAMILY as PLANNED
+from ..report.apa import Row, listed, percent, share
+from ..report.data_summary import titles
+from .planning_sentences import how_people_differ
+from .power import PILOT, Power
+from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER, TEST_COLUMNS, TOO_FEW
+from .simulated_people import REAL_CORRELATION
+
+CONFLICT = "conflict"
+_ROUNDING = 0.005
+"""An effect must be this far below its null value to show as below it in two decimals."""
+
+
+def main_family(result: Power) -> str | None:
+    """Choose the tests that the report is about: planned comparisons, or else conflict items. None means all."""
+    families = set(result.sample_sizes["family"])
+    for family in (PLANNED, CONFLICT):
+        if family in families:
+            return family
+    return None
+
+
+def main_rows(result: Power, table: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows of one of the result's tables that are about its `main_family`."""
+    family = main_family(result)
+    if family is None or table.empty:
+        return table
+    return table.loc[table["family"] == family]
+
+
+def cautions(result: Power) -> list[str]:
+    """Say whose parameters were used, that the results are simulated, and what became of a pilot's uncertainty."""
+    settings = result.settings
+    sentences = ["Everything here is simulated. It holds only as far as real people behave like the model."]
+    if settings["pilot"] and settings["pilot"]["simulated"]:
+        sentences.append("The pilot’s participants were themselves simulated.")
+    if settings["pilot_uncertainty"]:
+        sentences.append("The answer allows for how little the pilot’s participants tell of the true effect.")
+    elif settings["population_names"] == [PILOT]:
+        sentences.append(
+            "The pilot’s uncertainty is left out, so an overestimated effect gives too small an N."
+        )
+    if settings["pilot_uncertainty"] == "approximate":
+        sentences.append(
+            "This fit did not store its uncertainty, so that is approximate. Run ibre fit again."
+        )
+    return [result.whose, " ".join(sentences)]
+
+
+def findings(result: Power) -> list[str]:
+    """Write the headline on the first main test, and then the other main tests, conflict items and contrasts."""
+    main = main_rows(result, result.sample_sizes)
+    others = result.sample_sizes.drop(main.index)
+    others = others.loc[others["family"].isin([CONFLICT, PAIRS_OF_CONDITIONS])]
+    first, *rest = [*main.to_dict("records"), *others.to_dict("records")]
+    return [_headline(result, first), *_details(result, rest), *result.notes, *_about_people(result)]
+
+
+def _headline(result: Power, row: Row) -> str:
+    test = name_of_test(row)
+    unit = " participants"
+    if len(result.designs) > 1:
+        test += f" in {condition_name(result, row)}"
+        unit += " in each design"
+    target = percent(result.settings["target"])
+    if _has_no_size(row):
+        answer = f"no N will do for {target} power on {test}, {_why_no_size(row)}"
+    else:
+        answer = f"{target} power for {test} takes {_size_in_words(result, row, unit)}, {_effect_clause(result, row)}"
+    sentences = [f"If people behave like {_whom(result)}, {answer}.", *_further_sentences(result, row)]
+    if row["note"] == TOO_FEW and pd.notna(row["effect"]):
+        sentences.append(f"Try larger sizes with {argument('participants')}.")
+    return " ".join(sentences)
+
+
+def _whom(result: Power) -> str:
+    label = result.model.label
+    populations = result.settings["population_names"]
+    if populations == [DEFAULTS]:
+        return label
+    if populations == [PILOT]:
+        return f"the population of {label} that was fitted"
+    if len(populations) == 1:
+        return f"the “{populations[0]}” population of {label}"
+    return f"any of the built-in populations of {label}"
+
+
+def _details(result: Power, rows: list[Row]) -> list[str]:
+    """Write a paragraph for each condition, and for each contrast between two."""
+    sentences: dict[str, list[str]] = {}
+    for row in rows:
+        if _has_no_size(row):
+            answer = f"no N will do, {_why_no_size(row)}"
+        else:
+            answer = f"it takes {_size_in_words(result, row)}, {_effect_clause(result, row)}"
+        own = sentences.setdefault(condition_name(result, row), [])
+        own += [f"For {name_of_test(row)}, {answer}.", *_further_sentences(result, row)]
+    return [f"{condition}: {' '.join(own)}" for condition, own in sentences.items()]
+
+
+def condition_name(result: Power, row: Row) -> str:
+    names = titles(result.designs)
+    contrasts = {
+        f"{first} vs {second}": f"{names[first]} against {names[second]}" for first in names for second in names
+    }
+    return (contrasts | names)[row["design"]]
+
+
+def name_of_test(row: Row) -> str:
+    if row["family"] == PLANNED:
+        return f"“{row['item']}”"
+    if row["family"] == PAIRS_OF_CONDITIONS:
+        return "the contrast"
+    return row["item"]
+
+
+def _has_no_size(row: Row) -> bool:
+    """Say whether trying larger sizes would not help."""
+    return row["note"] in (NO_EFFECT, SIGNS_DIFFER, DIRECTION_IN_DOUBT)
+
+
+def _why_no_size(row: Row) -> str:
+    if row["note"] == SIGNS_DIFFER:
+        return "because the populations predict effects in opposite directions"
+    if row["note"] == DIRECTION_IN_DOUBT:
+        chance = percent(row["chance_of_direction"])
+        return f"because the pilot leaves the direction in doubt: the chance that it has it right is about {chance}"
+    if row["population"] in (DEFAULTS, PILOT):
+        return "because there is no effect to find"
+    return f"because there is no effect to find under “{row['population']}”"
+
+
+def _further_sentences(result: Power, row: Row) -> list[str]:
+    """Give each population's own N. Where no population has an effect, say what it takes to show that."""
+    sentences = []
+    by_population = [row]
+    if not result.sample_sizes_by_population.empty:
+        by_population = _same_test(result.sample_sizes_by_population, row).to_dict("records")
+        clauses = [_population_clause(result, own) for own in by_population]
+        sentences.append(f"By population: {'; '.join(clauses)}.")
+    if pd.notna(row["participants_even"]) or all(own["note"] == NO_EFFECT for own in by_population):
+        sentences.append(_null_sentence(result, row))
+    return sentences
+
+
+def _same_test(table: pd.DataFrame, row: Row) -> pd.DataFrame:
+    test = [row[column] for column in TEST_COLUMNS]
+    return table.loc[(table[TEST_COLUMNS] == test).all(axis=1)]
+
+
+def _population_clause(result: Power, row: Row) -> str:
+    name = f"“{row['population']}”"
+    if row["note"] == NO_EFFECT:
+        return f"{name} has no effect"
+    needs = f"{name} needs {_one_size(result, row['participants'])}"
+    if pd.isna(row["effect"]):
+        return needs
+    return f"{needs}, at {share(row['effect'])}"
+
+
+def _null_sentence(result: Power, row: Row) -> str:
+    """Say how many participants it takes for `analyse` to conclude that there is no difference."""
+    needed = _one_size(result, row["participants_even"])
+    target = percent(result.settings["target"])
+    sentence = f"To show no difference in {target} of studies takes {needed} participants"
+    if pd.notna(row["participants_even"]):
+        return f"{sentence}."
+    verdicts = _same_test(result.verdicts, row)
+    largest = result.settings["participants"][-1]
+    chance = verdicts.loc[verdicts["participants"] == largest, "even"].min()
+    return f"{sentence}: with {largest:,}, it is shown in {percent(chance)}."
+
+
+def _one_size(result: Power, size: int) -> str:
+    tried = result.settings["participants"]
+    if pd.isna(size):
+        return f"more than {tried[-1]:,}"
+    if size == tried[0]:
+        return f"at most {size:,}"
+    return f"{size:,}"
+
+
+def _size_in_words(result: Power, row: Row, unit: str = "") -> str:
+    uncorrected = _one_size(result, row["participants"])
+    corrected = _one_size(result, row["participants_holm"])
+    if corrected == uncorrected:
+        return f"{uncorrected}{unit}"
+    return f"{uncorrected}{unit} ({corrected} after correction)"
+
+
+def _effect_clause(result: Power, row: Row) -> str:
+    """Give the effect, and say if it goes against the prediction, since a two-sided test has power for that too."""
+    effect = row["effect"]
+    if pd.isna(effect):
+        return "as too few responses count"
+    difference = f"with a difference of {share(effect)}"
+    if row["family"] == PAIRS_OF_CONDITIONS:
+        return difference
+    if row["family"] != PLANNED:
+        design = next(design for design in result.designs if design.name == row["design"])
+        return f"with a {design.roles.rare} share of {share(effect)}"
+    text = f"with a share of {share(effect)} against {share(row['null'])}" if row["null"] else difference
+    if effect < row["null"] - _ROUNDING:
+        text += ", which is the opposite of what the design predicts"
+    return text
+
+
+def _about_people(result: Power) -> list[str]:
+    """Say how many people the rule drops, and warn if a population's people repeat themselves less than real ones."""
+    settings = result.settings
+    sentences = []
+    if settings["exclusion"]["min_accuracy"]:
+        names = titles(result.designs)
+        most_excluded = result.people.groupby("design", sort=False)["excluded"].max()
+        losses = [f"{percent(excluded)} in {names[str(design)]}" for design, excluded in most_excluded.items()]
+        drops = "drops up to" if len(settings["population_names"]) > 1 else "drops"
+        text = f"These sizes allow for the exclusion rule, which {drops} {listed(losses)}."
+        if settings["population_names"] != [PILOT]:
+            text += " That is this model’s accuracy, and only a pilot can tell your people’s."
+        sentences.append(text)
+    lowest = min(result.people["correlation"].dropna(), default=1)
+    if settings["population_names"] != [DEFAULTS] and not settings["correlation"] and lowest < REAL_CORRELATION / 2:
+        sentences.append(
+            f"These people’s repeated responses correlate by as little as {share(lowest)}. If your people’s are more "
+            f"alike, power is overstated: {argument('correlation', REAL_CORRELATION)} makes them as alike as in "
+            "published data."
+        )
+    return sentences
+
+
+def method(result: Power) -> str:
+    """Say how the studies were simulated."""
+    settings = result.settings
+    studies = f"Each of {settings['studies']:,} simulated studies"
+    if len(settings["population_names"]) > 1:
+        studies += " of each population"
+    sentences = [
+        f"{studies} went through the tests and exclusions of ibre analyse, at {listed(settings['participants'])} "
+        "participants a design, counted before exclusions.",
+        how_people_differ(settings),
+    ]
+    if settings["pilot_uncertainty"]:
+        sentences.append(
+            "Each study had its own population, whose means and SDs were drawn from the fit’s sampling distribution. "
+            "Power is the share of studies that were significant in the expected direction, also called assurance."
+        )
+    return " ".join(sentences)
