@@ -39,6 +39,7 @@ _COMMAND_MODULES = (
     power_command,
 )
 """Each lists its functions in ``COMMANDS``. The help shows them in this order."""
+_COMMANDS_WITH_OPTIONAL_DATA = ("predict", "trace")
 
 
 def _show_version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
@@ -101,9 +102,10 @@ def _repeat_flags(arguments: list[str]) -> list[str]:
     if len(arguments) < 2 or arguments[0] not in group.commands:
         return arguments
     parameters = group.commands[arguments[0]].params
-    takes_argument = any(parameter.param_type_name == "argument" for parameter in parameters)
     flag_comes_first = arguments[1].startswith("-")
-    if takes_argument and flag_comes_first:
+    may_be_data = flag_comes_first and arguments[0] in _COMMANDS_WITH_OPTIONAL_DATA
+    takes_argument = any(parameter.param_type_name == "argument" for parameter in parameters)
+    if takes_argument and flag_comes_first and not may_be_data:
         return arguments
 
     repeatable = {flag for parameter in parameters if parameter.multiple for flag in parameter.opts}
@@ -113,6 +115,8 @@ def _repeat_flags(arguments: list[str]) -> list[str]:
         if word.startswith("-"):
             last_flag = word
         elif last_flag in repeatable and rewritten[-1] != last_flag:
-            rewritten.append(last_flag)
+            is_data = may_be_data and model_commands.names_data(word)
+            if not is_data:
+                rewritten.append(last_flag)
         rewritten.append(word)
     return rewritten
