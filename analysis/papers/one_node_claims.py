@@ -1,4 +1,4 @@
-"""Kalish's (2001) claims about Corner, judged again with one node for each bar, by the same rules."""
+"""Kalish's (2001) claims about Corner, judged again with one node for each bar."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
