@@ -8,7 +8,6 @@ population, of a significant result in the true direction. So a plan for the wro
 """
 
 import argparse
-import math
 from pathlib import Path
 
 import numpy as np
@@ -17,50 +16,35 @@ from ibre.analysis import Runner, load_population, power
 from ibre.analysis.fitting.fit_setup import estimator_for
 from ibre.analysis.fitting.likelihood import Target
 from ibre.analysis.jobs import IN_PROCESS
+from ibre.analysis.planning.power_tables import AS_FITTED, PILOT
 from ibre.analysis.planning.simulated_people import draw_participants
 from ibre.analysis.statistics import one_sample, wilson
 from ibre.experiment import derive_seed, load_design
 
-DESIGN = "ibre-basic"
 ITEM = "PC+PR"
 MODEL = "adit"
-TRUTH = "reference"
 PILOT_SIZE = 20
 TARGET = 0.8
 SIZES = (10, 20, 30, 45, 65, 100, 150)
 STUDIES = 150
 TRUE_SIZES = (10, 15, 20, 25, 30, 40, 50, 65, 80, 100, 125, 150)
 TRUE_STUDIES = 2000
-METHODS = {"with the pilot's uncertainty": True, "without it": False}
+METHODS = {PILOT: "With the pilot's uncertainty", AS_FITTED: "Without it"}
 
 
-def recommendations(seed: int) -> list[dict]:
+def recommendations(design: str, population: str, seed: int) -> list[dict]:
     """Run and fit one pilot, and give what `power` recommends by each method."""
-    truth = load_population(TRUTH, MODEL)
-    pilot = draw_participants(truth, {}, load_design(DESIGN), PILOT_SIZE, derive_seed(seed, "pilot"))
+    truth = load_population(population, MODEL)
+    pilot = draw_participants(truth, {}, load_design(design), PILOT_SIZE, derive_seed(seed, "pilot"))
     (fit,) = estimator_for("population").fit([truth.model], [Target(pilot)], seed)
-    rows = []
-    for method, uncertain in METHODS.items():
-        result = power(
-            DESIGN,
-            fit.population,
-            SIZES,
-            pilot_uncertainty=uncertain,
-            studies=STUDIES,
-            target=TARGET,
-            seed=seed,
-            runner=IN_PROCESS,
-        )
-        row = result.sample_sizes.set_index("item").loc[ITEM]
-        needed = math.nan if pd.isna(row["participants"]) else int(row["participants"])
-        plan = row.loc[["effect", "chance_of_direction", "note"]].to_dict()
-        rows.append({"method": method, "participants": needed, **plan})
-    return rows
+    result = power(design, fit.population, SIZES, studies=STUDIES, target=TARGET, seed=seed, runner=IN_PROCESS)
+    sizes = result.sample_sizes_by_population.astype({"participants": float})
+    return sizes.loc[sizes["item"] == ITEM, ["population", "participants", "effect", "note"]].to_dict("records")
 
 
-def true_curve(runner: Runner) -> pd.DataFrame:
+def true_curve(design: str, population: str, runner: Runner) -> pd.DataFrame:
     """Find the power of each size in the true population."""
-    curves = power(DESIGN, MODEL, TRUE_SIZES, population=TRUTH, studies=TRUE_STUDIES, runner=runner).power
+    curves = power(design, MODEL, TRUE_SIZES, population=population, studies=TRUE_STUDIES, runner=runner).power
     return curves.loc[curves["item"] == ITEM]
 
 
@@ -96,21 +80,25 @@ def summarise(plans: pd.DataFrame, curve: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--pilots", type=int, default=90)
+    parser.add_argument("--design", default="ibre-basic")
+    parser.add_argument("--population", default="reference", help="the built-in people who are the truth")
+    parser.add_argument("--pilots", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--keep", type=Path, help="a folder for finished pilots, from which a later run goes on")
     given = parser.parse_args()
     runner = Runner(given.workers, checkpoints=given.keep)
-    curve = true_curve(runner)
-    jobs = [(seed,) for seed in range(given.first_seed, given.first_seed + given.pilots)]
+    curve = true_curve(given.design, given.population, runner)
+    jobs = [(given.design, given.population, seed) for seed in range(given.first_seed, given.first_seed + given.pilots)]
     plans = pd.DataFrame([row for rows in runner.map("Pilots", recommendations, jobs) for row in rows])
 
     true_size = np.interp(TARGET, curve["power"], curve["participants"])
-    print(f"{given.pilots} simulated pilots of {PILOT_SIZE}, from the {TRUTH} people of {MODEL} on {DESIGN}")
+    print(
+        f"{given.pilots} simulated pilots of {PILOT_SIZE}: the {given.population} people of {MODEL} on {given.design}"
+    )
     print(f"The true share on {ITEM} is {curve['effect'].iloc[-1]:.3f}, and {TARGET:.0%} power takes {true_size:.0f}.")
-    for method, own in plans.groupby("method", sort=False):
-        print(method)
+    for method, own in plans.groupby("population", sort=False):
+        print(METHODS[str(method)])
         summarise(own, curve)
 
 

@@ -22,12 +22,9 @@ def power(
     param: options.Params = None,
     population: options.Population = None,
     correlation: Correlation = None,
-    pilot_uncertainty: Annotated[
-        bool, Option(help="With a fit's folder, allow for how little its participants tell.")
-    ] = True,
     studies: Annotated[
         int | None,
-        Option(help="Simulated studies for each size. By default 1,000, or 500 with three populations."),
+        Option(help="Simulated studies for each size. By default 1,000, or 500 for each of several populations."),
     ] = None,
     target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
     study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
@@ -56,7 +53,6 @@ def power(
             parameters=options.parameters(param),
             population=population,
             correlation=correlation,
-            pilot_uncertainty=pilot_uncertainty,
             studies=studies,
             target=target,
             rule=rule,

@@ -62,7 +62,7 @@ def counts_of(effect, powers):
 )
 def test_the_recommendation_is_the_largest_n_or_none_with_its_reason(rival, needed, note):
     results = {"easy": [counts_of(0.7, [60, 100, 100])], "rival": [rival]}
-    tables = power_tables(results, [20, 40, 80], studies=100, target=0.8, uncertain=False)
+    tables = power_tables(results, [20, 40, 80], studies=100, target=0.8)
     (row,) = tables["sample_sizes"].to_dict("records")
     assert row["participants"] == needed
     assert row["note"] == note
@@ -122,14 +122,13 @@ def test_a_simulated_study_gets_the_verdict_that_analyse_gives_it(chance, verdic
 
 @pytest.mark.slow
 def test_power_from_a_pilot_is_averaged_over_the_effects_that_it_allows():
-    pilot = pilot_of(0.68, standard_error=0.25)
-    shares = special.ndtr(special.ndtri(0.68) + 0.25 * stats.norm.ppf((np.arange(20) + 0.5) / 20))
+    pilot = pilot_of(0.75, standard_error=0.4)
+    shares = special.ndtr(special.ndtri(0.75) + 0.4 * stats.norm.ppf((np.arange(20) + 0.5) / 20))
     assurance = np.mean([exact_power(share, 14) if share > 0.5 else 0 for share in shares])
-    uncertain = power([FOUR_SHOWINGS], pilot, [14], studies=800, runner=HERE)
-    certain = power([FOUR_SHOWINGS], pilot, [14], pilot_uncertainty=False, studies=800, runner=HERE)
-    assert uncertain.power["power"].item() == pytest.approx(assurance, abs=0.05)
-    assert certain.power["power"].item() == pytest.approx(exact_power(0.68, 14), abs=0.05)
-    assert "uncertainty is left out" in report_of(certain).cautions[1]
+    result = power([FOUR_SHOWINGS], pilot, [14], studies=500, runner=HERE)
+    as_fitted = result.power_by_population.query("population == 'pilot as fitted'")
+    assert result.power["power"].item() == pytest.approx(assurance, abs=0.06)
+    assert as_fitted["power"].item() == pytest.approx(exact_power(0.75, 14), abs=0.05)
 
 
 def test_a_pilot_that_leaves_the_direction_open_promises_nothing():
@@ -137,7 +136,9 @@ def test_a_pilot_that_leaves_the_direction_open_promises_nothing():
     (row,) = result.sample_sizes.to_dict("records")
     assert row["note"] == "direction in doubt"
     assert row["chance_of_direction"] == pytest.approx(special.ndtr(special.ndtri(0.58) / 0.5), abs=0.08)
-    assert "no N will do" in report_of(result).findings[0]
+    headline = report_of(result).findings[0]
+    assert "no N will do" in headline
+    assert "Without the pilot’s uncertainty, the fit needs at most 200, at .58" in headline
 
 
 def test_the_designs_of_one_study_share_its_population():

@@ -23,7 +23,7 @@ from ..report.privacy import rule_settings
 from ..results import Tables
 from ..sources import check_rule_changes
 from .power_studies import PowerCounts, run_studies
-from .power_tables import power_tables
+from .power_tables import AS_FITTED, PILOT, power_tables
 from .simulated_people import (
     Leans,
     calibrate_leans,
@@ -39,14 +39,12 @@ SIZES = (10, 15, 20, 30, 40, 50, 65, 80, 100)
 FEWEST_TESTED = 2
 STUDIES = 1000
 STUDIES_FOR_EACH_POPULATION = 500
-"""With all the built-in people there are fewer studies for each population, which halves the wait."""
+"""With several populations there are fewer studies for each, which halves the wait."""
 MOST_STUDIES = 100_000
 MOST_EXCLUDED = 0.5
 """Past this share, an accuracy rule tells more about the model's parameters than about a study."""
 RULE_CHECK_PEOPLE = 256
 PEOPLE_PER_JOB = 2000
-PILOT = "pilot"
-"""The name that the tables give to a population that the user fitted."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +52,7 @@ class Power(Tables):
     """The result of `power`.
 
     With several populations, `power` and `sample_sizes` have each test under the one that needs the most people.
+    With a pilot they allow for its uncertainty.
 
     Attributes
     ----------
@@ -66,8 +65,9 @@ class Power(Tables):
         `chance_of_direction` is, for a pilot, the chance that the true effect has the sign of `effect`.
     people : design, correlation (between repeats of one item, as it came out), excluded (a share), population
     verdicts : design, item, family, participants, above, below, even, unclear, untested, population. These are the
-        chances of each verdict of `analyse`, under every population.
-    power_by_population, sample_sizes_by_population : those tables under every population, if there are several
+        chances of each verdict of `analyse`, under every built-in population.
+    power_by_population, sample_sizes_by_population : those tables under every population, if there are several. A
+        pilot is there twice: with its uncertainty, and as it was fitted.
     notes : the planned comparisons that these designs cannot make, and why
     whose : whose parameters were used, in words
     """
@@ -96,7 +96,6 @@ def power(
     parameters: Parameters | None = None,
     population: str | Path | None = None,
     correlation: float | None = None,
-    pilot_uncertainty: bool = True,
     studies: int | None = None,
     target: float = 0.8,
     rule: ExclusionRule | None = None,
@@ -114,12 +113,11 @@ def power(
     parameters : values in place of the model's defaults. ``(low, high)`` is drawn for each person. With a
         `population`, they are fixed for everyone.
     population : the folder of a pilot's fit, the name of built-in people, or ``defaults`` for one learner. By default,
-        designs of words are planned under each of the built-in populations.
+        designs of words are planned under each of the built-in populations. From a pilot, each study draws
+        its own population from those that the data allow, and only results in the expected direction count.
     correlation : the aim for a person's responses to repeats of one item; by default as in real data, or as the
         `population` has it
-    pilot_uncertainty : whether each study draws its own population, from those that the pilot's data allow. Power is
-        then the chance of a significant result in the expected direction, which is also called assurance.
-    studies : simulated studies for each size and population; by default 1,000, or 500 with three populations
+    studies : simulated studies for each size and population; by default 1,000, or 500 if there are several
     target : the power to find a sample size for
     rule : who is excluded
     runner : the workers, and where finished work is kept
@@ -140,8 +138,6 @@ def power(
     notes = _check_tests(loaded)
     main_people = next(iter(populations.values()))
     correlation = lean_correlation(correlation, main_people)
-    uncertainty = _uncertainty_of(main_people) if pilot_uncertainty else None
-    uncertain = uncertainty is not None
 
     jobs = {}
     for name, people in populations.items():
@@ -149,7 +145,7 @@ def power(
         for design in loaded:  # this also compiles the model, before each worker would
             _check_rule(people, leans, design, rule, sizes[-1])
         jobs[name] = [
-            (loaded, people, leans, sizes, rule, count, uncertain, derive_seed(seed, "power", start))
+            (loaded, people, leans, sizes, rule, count, name == PILOT, derive_seed(seed, "power", start))
             for start, count in _batches(loaded, sizes[-1], studies)
         ]
     results = _run_jobs(jobs, runner or Runner())
@@ -160,7 +156,7 @@ def power(
         "population_names": list(populations),
         "populations": [people.settings() for people in populations.values() if isinstance(people, Population)],
         "pilot": describe_pilot(population),
-        "pilot_uncertainty": uncertainty,
+        "pilot_uncertainty": _uncertainty_of(main_people),
         "correlation": correlation,
         "designs": [design.model_dump() for design in loaded],
         "participants": sizes,
@@ -169,7 +165,7 @@ def power(
         "seed": seed,
         "target": target,
     }
-    tables = power_tables(results, sizes, studies, target, uncertain)
+    tables = power_tables(results, sizes, studies, target)
     return Power(settings, loaded, main_people.model, notes=notes, **tables)
 
 
@@ -185,11 +181,13 @@ def _populations(
         return {DEFAULTS: people}
     if population is None and not isinstance(model, SimulatedPeople):
         return {name: choose_people(designs, people.model, None, name) for name in BUILT_IN_POPULATIONS}
-    return {people.built_in or PILOT: people}
+    if _uncertainty_of(people):
+        return {PILOT: people, AS_FITTED: people}
+    return {people.built_in or AS_FITTED: people}
 
 
 def _whose(populations: Sequence[SimulatedPeople]) -> str:
-    fitted = [people for people in populations if isinstance(people, Population)]
+    fitted = [people for people in populations if isinstance(people, Population) and people.built_in]
     if len(fitted) < 2:
         return populations[0].whose
     sources = "; ".join(f"“{people.built_in}”, fitted to {people.fitted_to}" for people in fitted)

@@ -10,7 +10,16 @@ from ..report.apa import listed, percent, share, whole
 from ..report.data_summary import titles
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .power import Power
-from .power_sentences import cautions, condition_name, findings, main_family, main_rows, method, name_of_test
+from .power_sentences import (
+    cautions,
+    condition_name,
+    findings,
+    has_all_built_in_people,
+    main_family,
+    main_rows,
+    method,
+    name_of_test,
+)
 from .power_tables import TEST_COLUMNS
 
 MOST_PANELS = 12
@@ -63,13 +72,9 @@ def power_report(result: Power) -> Report:
     )
 
 
-def _has_several_populations(result: Power) -> bool:
-    return len(result.settings["population_names"]) > 1
-
-
 def _opening_picture(result: Power) -> Picture:
     """Draw the main tests. With several populations, each test has a panel, and each population a curve."""
-    if not _has_several_populations(result):
+    if result.power_by_population.empty:
         caption = "Power before correction, with 95% Monte Carlo intervals."
         return _curves_picture(result, "power", main_rows(result, result.power), caption, height=3.2)
     by_test = main_rows(result, result.power_by_population).groupby(TEST_COLUMNS, sort=False)
@@ -78,10 +83,11 @@ def _opening_picture(result: Power) -> Picture:
     figure, axes = figures.panels(headings, height=3.2, width=9 if len(tests) > 1 else 6)
     for ax, curves in zip(axes, tests, strict=True):
         figures.plot_power(ax, curves, result.settings["target"], by="population")
-    caption = (
-        "Power before correction under each built-in population, with 95% Monte Carlo intervals. The tests are "
-        "two-sided, so a curve does not show the direction of its effect."
-    )
+    caption = "Power before correction, with 95% Monte Carlo intervals. "
+    if has_all_built_in_people(result):
+        caption += "The tests are two-sided, so a population’s curve does not show the direction of its effect."
+    else:
+        caption += "The curve “pilot” allows for the fit’s uncertainty, and “pilot as fitted” does not."
     return Picture("power", figures.legend(figure), caption)
 
 
@@ -96,7 +102,7 @@ def _test_title(result: Power, rows: pd.DataFrame) -> str:
 def _other_pictures(result: Power) -> list[Picture]:
     curves = result.power
     whose_curves = ""
-    if _has_several_populations(result):
+    if has_all_built_in_people(result):
         whose_curves = " Each is under the population that needs the most participants for it."
     pictures = []
     items = curves.loc[~curves["family"].isin([PLANNED, PAIRS_OF_CONDITIONS])]
@@ -136,7 +142,7 @@ def _size_tables(result: Power) -> list[str | ReportTable]:
     )
     size_columns = dict(_SIZE_COLUMNS)
     people_columns = dict(_PEOPLE_COLUMNS)
-    if _has_several_populations(result):
+    if has_all_built_in_people(result):
         caption += " Each is the largest of the three populations’, and the share is that of the people named."
     else:
         del size_columns["People"]
@@ -146,7 +152,7 @@ def _size_tables(result: Power) -> list[str | ReportTable]:
         method(result),
         extension_note([result.model], result.designs),
         ReportTable(caption, result.sample_sizes, size_columns, by="design"),
-        ReportTable(each_caption, main_rows(result, result.sample_sizes_by_population), size_columns, by="design"),
+        ReportTable(each_caption, main_rows(result, result.sample_sizes_by_population), _SIZE_COLUMNS, by="design"),
         ReportTable("The simulated people.", result.people, people_columns),
     ]
 
@@ -158,7 +164,7 @@ def _verdict_tables(result: Power) -> list[str | ReportTable]:
         f"{share(NEAR_NULL)} of that value, and a Bayes factor that favours it. verdicts.csv has every test."
     )
     blocks: list[str | ReportTable] = [explanation]
-    by_population = "population" if _has_several_populations(result) else None
+    by_population = "population" if has_all_built_in_people(result) else None
     for _, rows in main_rows(result, result.verdicts).groupby(TEST_COLUMNS, sort=False):
         ever_untested = rows["untested"].to_numpy().any()
         shown = rows if ever_untested else rows.drop(columns="untested")

@@ -3,14 +3,15 @@
 import pandas as pd
 
 from ...experiment.errors import argument
+from ...models.core.built_in_people import BUILT_IN_POPULATIONS
 from ...models.core.choosing_people import DEFAULTS
 from ..behaviour.inference import PAIRS_OF_CONDITIONS
 from ..behaviour.planned import FAMILY as PLANNED
 from ..report.apa import Row, listed, percent, share
 from ..report.data_summary import titles
 from .planning_sentences import how_people_differ
-from .power import PILOT, Power
-from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER, TEST_COLUMNS, TOO_FEW
+from .power import Power
+from .power_tables import AS_FITTED, DIRECTION_IN_DOUBT, NO_EFFECT, PILOT, SIGNS_DIFFER, TEST_COLUMNS, TOO_FEW
 from .simulated_people import REAL_CORRELATION
 
 CONFLICT = "conflict"
@@ -35,6 +36,11 @@ def main_rows(result: Power, table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[table["family"] == family]
 
 
+def has_all_built_in_people(result: Power) -> bool:
+    """Say whether the recommendation is the largest of several populations' sizes."""
+    return tuple(result.settings["population_names"]) == BUILT_IN_POPULATIONS
+
+
 def cautions(result: Power) -> list[str]:
     """Say whose parameters were used, that the results are simulated, and what became of a pilot's uncertainty."""
     settings = result.settings
@@ -42,15 +48,11 @@ def cautions(result: Power) -> list[str]:
     if settings["pilot"] and settings["pilot"]["simulated"]:
         sentences.append("The pilot’s participants were themselves simulated.")
     if settings["pilot_uncertainty"]:
-        sentences.append("The answer allows for how little the pilot’s participants tell of the true effect.")
-    elif settings["population_names"] == [PILOT]:
         sentences.append(
-            "The pilot’s uncertainty is left out, so an overestimated effect gives too small an N."
+            "The answer allows for the pilot’s uncertainty, and after a small pilot it errs on the safe side."
         )
     if settings["pilot_uncertainty"] == "approximate":
-        sentences.append(
-            "This fit did not store its uncertainty, so that is approximate. Run ibre fit again."
-        )
+        sentences.append("This fit did not store its uncertainty, so that is approximate. Run ibre fit again.")
     return [result.whose, " ".join(sentences)]
 
 
@@ -85,7 +87,7 @@ def _whom(result: Power) -> str:
     populations = result.settings["population_names"]
     if populations == [DEFAULTS]:
         return label
-    if populations == [PILOT]:
+    if AS_FITTED in populations:
         return f"the population of {label} that was fitted"
     if len(populations) == 1:
         return f"the “{populations[0]}” population of {label}"
@@ -131,23 +133,31 @@ def _why_no_size(row: Row) -> str:
         return "because the populations predict effects in opposite directions"
     if row["note"] == DIRECTION_IN_DOUBT:
         chance = percent(row["chance_of_direction"])
-        return f"because the pilot leaves the direction in doubt: the chance that it has it right is about {chance}"
-    if row["population"] in (DEFAULTS, PILOT):
+        return f"because the pilot leaves the direction in doubt (about {chance} of the populations it allows agree)"
+    if row["population"] in (DEFAULTS, PILOT, AS_FITTED):
         return "because there is no effect to find"
     return f"because there is no effect to find under “{row['population']}”"
 
 
 def _further_sentences(result: Power, row: Row) -> list[str]:
-    """Give each population's own N. Where no population has an effect, say what it takes to show that."""
-    sentences = []
+    """Give a main test's N under each population. Where none has an effect, say what it takes to show that."""
     by_population = [row]
     if not result.sample_sizes_by_population.empty:
         by_population = _same_test(result.sample_sizes_by_population, row).to_dict("records")
-        clauses = [_population_clause(result, own) for own in by_population]
-        sentences.append(f"By population: {'; '.join(clauses)}.")
+    sentences = []
+    if len(by_population) > 1 and main_family(result) in (None, row["family"]):
+        sentences.append(_by_population_sentence(result, by_population))
     if pd.notna(row["participants_even"]) or all(own["note"] == NO_EFFECT for own in by_population):
         sentences.append(_null_sentence(result, row))
     return sentences
+
+
+def _by_population_sentence(result: Power, rows: list[Row]) -> str:
+    if has_all_built_in_people(result):
+        clauses = [f"“{row['population']}” {_needs(result, row)}" for row in rows]
+        return f"By population: {'; '.join(clauses)}."
+    as_fitted = next(row for row in rows if row["population"] == AS_FITTED)
+    return f"Without the pilot’s uncertainty, the fit {_needs(result, as_fitted)}."
 
 
 def _same_test(table: pd.DataFrame, row: Row) -> pd.DataFrame:
@@ -155,11 +165,10 @@ def _same_test(table: pd.DataFrame, row: Row) -> pd.DataFrame:
     return table.loc[(table[TEST_COLUMNS] == test).all(axis=1)]
 
 
-def _population_clause(result: Power, row: Row) -> str:
-    name = f"“{row['population']}”"
+def _needs(result: Power, row: Row) -> str:
     if row["note"] == NO_EFFECT:
-        return f"{name} has no effect"
-    needs = f"{name} needs {_one_size(result, row['participants'])}"
+        return "has no effect"
+    needs = f"needs {_one_size(result, row['participants'])}"
     if pd.isna(row["effect"]):
         return needs
     return f"{needs}, at {share(row['effect'])}"
@@ -220,9 +229,9 @@ def _about_people(result: Power) -> list[str]:
         names = titles(result.designs)
         most_excluded = result.people.groupby("design", sort=False)["excluded"].max()
         losses = [f"{percent(excluded)} in {names[str(design)]}" for design, excluded in most_excluded.items()]
-        drops = "drops up to" if len(settings["population_names"]) > 1 else "drops"
+        drops = "drops up to" if has_all_built_in_people(result) else "drops"
         text = f"These sizes allow for the exclusion rule, which {drops} {listed(losses)}."
-        if settings["population_names"] != [PILOT]:
+        if AS_FITTED not in settings["population_names"]:
             text += " That is this model’s accuracy, and only a pilot can tell your people’s."
         sentences.append(text)
     lowest = min(result.people["correlation"].dropna(), default=1)
@@ -239,7 +248,7 @@ def method(result: Power) -> str:
     """Say how the studies were simulated."""
     settings = result.settings
     studies = f"Each of {settings['studies']:,} simulated studies"
-    if len(settings["population_names"]) > 1:
+    if has_all_built_in_people(result):
         studies += " of each population"
     sentences = [
         f"{studies} went through the tests and exclusions of ibre analyse, at {listed(settings['participants'])} "

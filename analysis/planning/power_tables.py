@@ -19,6 +19,10 @@ NO_EFFECT = "no effect"
 DIRECTION_IN_DOUBT = "direction in doubt"
 SIGNS_DIFFER = "signs differ"
 
+# These are the names that the tables give to a user's own fit, with its uncertainty and without.
+PILOT = "pilot"
+AS_FITTED = "pilot as fitted"
+
 TEST_COLUMNS = ["design", "item", "family"]
 """Together these name a test."""
 _SIZE_COLUMNS = ("participants", "participants_holm", "participants_even")
@@ -33,7 +37,6 @@ class SimulatedTest:
     ----------
     labels : the population, design, item and family
     totals : the sums over the studies, each with a value for each of the `sizes`
-    uncertain : whether the true effect differed from study to study, by a pilot's uncertainty
     """
 
     labels: dict[str, str]
@@ -41,7 +44,11 @@ class SimulatedTest:
     totals: dict[str, np.ndarray]
     sizes: np.ndarray
     studies: int
-    uncertain: bool
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether the true effect differed from study to study, by a pilot's uncertainty."""
+        return self.labels["population"] == PILOT
 
     def mean(self, name: str) -> np.ndarray:
         """Average one of the totals over the studies that had an effect to measure, at each size."""
@@ -124,17 +131,21 @@ class SimulatedTest:
 
 
 def power_tables(
-    results: Mapping[str, Sequence[PowerCounts]], sizes: Sequence[int], studies: int, target: float, uncertain: bool
+    results: Mapping[str, Sequence[PowerCounts]], sizes: Sequence[int], studies: int, target: float
 ) -> dict[str, pd.DataFrame]:
-    """Make the tables of `Power`, by name, from each population's jobs."""
-    by_population = [_simulated_tests(name, counts, sizes, studies, uncertain) for name, counts in results.items()]
-    by_test = list(zip(*by_population, strict=True))
-    everything = [test for rivals in by_test for test in rivals]
+    """Make the tables of `Power`, by name, from each population's jobs.
+
+    A pilot as it was fitted is only shown beside the pilot with its uncertainty, and has no say in the recommendation.
+    """
+    by_population = {name: _simulated_tests(name, counts, sizes, studies) for name, counts in results.items()}
+    deciding = [PILOT] if PILOT in results else list(results)
+    by_test = list(zip(*(by_population[name] for name in deciding), strict=True))
+    everything = [test for rivals in zip(*by_population.values(), strict=True) for test in rivals]
     tables = {
         "power": _stacked([_least_favourable(rivals, target).curve() for rivals in by_test]),
         "sample_sizes": _sizes_table([_recommendation(rivals, target) for rivals in by_test]),
-        "people": _stacked([_people_table(name, counts) for name, counts in results.items()]),
-        "verdicts": _stacked([test.verdicts() for test in everything]),
+        "people": _stacked([_people_table(name, results[name]) for name in deciding]),
+        "verdicts": _stacked([test.verdicts() for rivals in by_test for test in rivals]),
         "power_by_population": pd.DataFrame(),
         "sample_sizes_by_population": pd.DataFrame(),
     }
@@ -145,7 +156,7 @@ def power_tables(
 
 
 def _simulated_tests(
-    population: str, results: Sequence[PowerCounts], sizes: Sequence[int], studies: int, uncertain: bool
+    population: str, results: Sequence[PowerCounts], sizes: Sequence[int], studies: int
 ) -> list[SimulatedTest]:
     """Add up one population's jobs."""
     sums = {name: np.sum([result["totals"][name] for result in results], axis=0) for name in results[0]["totals"]}
@@ -153,7 +164,7 @@ def _simulated_tests(
     for index, (design, item, family, null) in enumerate(results[0]["labels"]):
         labels = {"population": population, "design": design, "item": item, "family": family}
         totals = {name: total[:, index] for name, total in sums.items()}
-        tests.append(SimulatedTest(labels, null, totals, np.array(sizes), studies, uncertain))
+        tests.append(SimulatedTest(labels, null, totals, np.array(sizes), studies))
     return tests
 
 
