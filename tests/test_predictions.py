@@ -115,15 +115,31 @@ def test_models_agree_or_differ_only_beyond_the_error_of_the_simulation(a, b, fi
 
 def test_a_model_whose_sign_depends_on_its_people_disagrees_with_itself():
     (sentence,), _ = agreement_findings([effect(a=[0.5, 0.5], b=[0.6, -0.6])])
-    assert sentence.endswith("b disagrees with itself, and predicts: under p, more; under q, less.")
-    assert not sentence.startswith("The models agree")
+    assert sentence.startswith("The models differ on X: a predicts more.")
+    assert sentence.endswith("b disagrees with itself: under p it predicts more; under q it predicts less.")
+
+
+def test_models_that_change_sign_together_do_not_differ():
+    (sentence,), _ = agreement_findings([effect(a=[0.5, -0.5], b=[0.6, -0.6])])
+    assert sentence.startswith("The models neither clearly agree nor clearly differ on X. a disagrees with itself")
+
+
+def test_an_effect_that_is_never_clear_is_not_said_to_be_predicted():
+    headline, _ = agreement_findings([effect(a=[0.5, 0.1], b=[0.06, 0.0])])
+    assert "a predicts more, though under some populations it may be negligible" in headline[0]
+    assert "b predicts nothing, or a slight lean towards more" in headline[0]
 
 
 def test_many_effects_are_first_only_named():
     effects = [effect("X", a=[1, 1], b=[1, 1]), effect("Y", a=[1, 1], b=[0, 0]), effect("Z", a=[1, 0], b=[-1, -1])]
+    effects.append(effect("W", a=[0, 0], b=[0, 0]))
     headline, details = agreement_findings(effects)
-    assert headline == ["The models agree on X.", "The models differ on Y and Z.", "a disagrees with itself on Z."]
-    assert len(details) == 3
+    assert headline == [
+        "The models agree on X and W.",
+        "The models differ on Y and Z.",
+        "a disagrees with itself on Z.",
+    ]
+    assert len(details) == 4
 
 
 def test_on_words_four_models_appear_under_every_built_in_population():

@@ -98,8 +98,8 @@ def whose_sentences(compared: ComparedPeople, designs: Sequence[Design]) -> list
         sentences.append(f"Parameters come from fitted populations: {'; '.join(fitted.values())}.")
     if with_defaults:
         sentences.append(
-            f"For {listed(with_defaults)}, everyone has the model’s default parameters. Real people differ, so expect "
-            "smaller effect sizes than these."
+            f"For {listed(with_defaults)}, everyone has the model’s default parameters. Real people differ, which "
+            "makes d smaller for the same mean."
         )
     without_people = [model for model in with_defaults if not has_built_in_people(compared[model, DEFAULTS].model)]
     if with_defaults and _has_bars(designs):

@@ -33,6 +33,8 @@ FEWEST_PARTICIPANTS = 100
 PEOPLE_FOR_LEARNING = 1000
 PEOPLE_FOR_ATTENTION = 200
 """The curves are averaged over only this many people. No verdict rests on them, and they take long to work out."""
+LEAST_IN_A_BLOCK = 0.25
+"""A curve ends where less than this part of the people are still in its phase."""
 ATTENTION = ("attention", "shifted_attention")
 
 
@@ -187,10 +189,13 @@ def _choices(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
 
 
 def _learning(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
-    curves = learning_curves(
-        [condition.sample.take(slice(PEOPLE_FOR_LEARNING)) for condition in study], ExclusionRule()
-    )
-    return curves.drop(columns=["ci_low", "ci_high"])  # they would show only the error of the simulation
+    tables = []
+    for condition in study:
+        sample = condition.sample.take(slice(PEOPLE_FOR_LEARNING))
+        curves = learning_curves([sample], ExclusionRule())
+        curves = curves.drop(columns=["ci_low", "ci_high"])  # they would show only the error of the simulation
+        tables.append(_without_thin_blocks(curves, sample))
+    return _joined(tables)
 
 
 def _attention(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
@@ -210,8 +215,21 @@ def _attention(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
         # A model may attend to a cue differently for each outcome.
         by_cue = means.groupby(["phase", "block", "quantity", "cue"], sort=False).agg({"value": "mean"}).reset_index()
         by_cue.insert(0, "design", condition.sample.name)
-        tables.append(by_cue)
+        tables.append(_without_thin_blocks(by_cue, workings.sample))
     return _joined(tables)
+
+
+def _without_thin_blocks(table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """Drop the blocks that few people reach, as most have met the phase's criterion. Their means are mostly noise."""
+    if not sample.design.has_criterion:
+        return table
+    phases = sample.phases
+    blocks = sample.blocks
+    last_kept = {}
+    for index, phase in enumerate(sample.design.phases):
+        last_of_each_person = np.where(phases == index, blocks, 0).max(axis=1)
+        last_kept[phase.name] = np.quantile(last_of_each_person, 1 - LEAST_IN_A_BLOCK)
+    return table.loc[table["block"] <= table["phase"].map(last_kept.get)]
 
 
 def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

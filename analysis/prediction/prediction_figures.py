@@ -20,10 +20,12 @@ from .trace_figures import line_style
 _LINE_STYLES = ("-", "--", ":", "-.")
 _BAND = 0.8
 """The part of a model's row that the bars of its populations fill."""
-_LABEL_LETTERS = 48
+_LABEL_LETTERS = 52
 _LEGEND_LINE = 0.17
 """The height of a line of a legend, in inches."""
 _MOST_COLUMNS = 4
+_LOG_SCALE_FROM = 20
+"""A varied parameter gets a log scale if its largest value is this many times its smallest."""
 _Styles = Mapping[str, Mapping[str, Any]]
 """The Matplotlib keywords of each line, by its label."""
 
@@ -35,12 +37,14 @@ def effects_figure(effects: Sequence[PredictedEffect], labels: Mapping[str, str]
     """
     rows = effects[0].rows
     most_bars = int(rows["model"].value_counts().max())
-    height = 1.1 + len(set(rows["model"])) * (0.14 + 0.15 * most_bars)
+    height = 1.3 + len(set(rows["model"])) * (0.14 + 0.15 * most_bars)
     columns = min(len(effects), 2)
     figure, plots = panels([effect.title for effect in effects], columns, height, width=2 + 3.5 * columns)
-    figure.set_figheight(figure.get_figheight() + _LEGEND_LINE * len(labels))
-    for ax, effect in zip(plots, effects, strict=True):
+    _make_room(figure, legend_lines=len(labels))
+    for index, (ax, effect) in enumerate(zip(plots, effects, strict=True)):
         _plot_effect(ax, effect, labels)
+        if index % columns:
+            ax.set_yticks([])
     return legend(figure)
 
 
@@ -80,6 +84,10 @@ def _limits(effect: PredictedEffect) -> tuple[float, float]:
     return -reach, reach
 
 
+def _make_room(figure: Figure, legend_lines: int) -> None:
+    figure.set_figheight(figure.get_figheight() + _LEGEND_LINE * legend_lines)
+
+
 def _wrapped(label: str, letters: int = _LABEL_LETTERS) -> str:
     return plain(textwrap.fill(label, letters))
 
@@ -87,7 +95,7 @@ def _wrapped(label: str, letters: int = _LABEL_LETTERS) -> str:
 def choices_figure(choices: pd.DataFrame) -> Figure:
     """Draw one design's choices as stacked bars, with a panel for each model and population."""
     items = len(set(choices["item"]))
-    figure, plots = _model_grid(choices, height=0.85 + 0.17 * items)
+    figure, plots = _model_grid(choices, height=0.6 + 0.17 * items)
     for ax, rows in plots:
         plot_transfer(ax, rows)
         ax.set_xticks([0, 0.5, 1], ["0", ".5", "1"])
@@ -100,16 +108,18 @@ def attention_figure(attention: pd.DataFrame, cues: Sequence[str]) -> Figure:
 
     Where a model shifts its attention, the panel shows the attention after the shift.
     """
-    figure, plots = _model_grid(_with_block_numbers(attention), height=1.9)
+    attention = _with_block_numbers(attention)
+    figure, plots = _model_grid(attention, height=2)
     for ax, rows in plots:
         shifted = rows.loc[rows["quantity"] == "shifted_attention"]
         shown = shifted if len(shifted) else rows
-        for cue, line in shown.groupby("cue", sort=False):
+        for cue in [*cues, CONTEXT]:
             label = "context" if cue == CONTEXT else plain(cue)
-            _plot_by_phase(ax, line, "value", label=label, **line_style(str(cue), list(cues)))
-        _finish_block_axis(ax, rows)
-        ax.set(ylabel="Attention", ylim=(min(0, attention["value"].min()), max(1.02, attention["value"].max())))
-    _label_outer_panels(figure)
+            _plot_by_phase(ax, shown.loc[shown["cue"] == cue], "value", label=label, **line_style(cue, list(cues)))
+        _finish_block_axis(ax, attention)
+        of_model = attention.loc[attention["model"] == rows["model"].iloc[0], "value"]
+        ax.set(ylabel="Attention", ylim=(min(0, of_model.min()), 1.04 * of_model.max()))
+    _label_outer_panels(figure, share_y=False)
     return legend(figure)
 
 
@@ -125,23 +135,26 @@ def learning_figure(learning: pd.DataFrame) -> Figure:
         for population, own in rows.groupby("population", sort=False):
             for outcome, line in own.groupby("outcome", sort=False):
                 _plot_by_phase(ax, line, "accuracy", **colours[str(outcome)], **lines[str(population)])
-        _finish_block_axis(ax, rows)
+        _finish_block_axis(ax, learning)
         ax.set(ylabel="Accuracy", ylim=(0, 1.02))
     _label_outer_panels(figure)
     return _with_key(figure, colours, lines)
 
 
-def varied_effects_figure(effects: Sequence[PredictedEffect], models: Sequence[str]) -> Figure:
+def varied_effects_figure(
+    effects: Sequence[PredictedEffect], models: Sequence[str], labels: Mapping[str, str]
+) -> Figure:
     """Draw each effect against the varied parameter, with a colour for each of the `models`."""
     colours = {model: style for model, style in _colours(models).items() if model in set(effects[0].rows["model"])}
     lines = _line_styles(effects[0].rows["population"])
     columns = min(len(effects), 2)
-    figure, plots = panels([effect.title for effect in effects], columns, height=3.3, width=1.5 + 3.75 * columns)
+    figure, plots = panels([effect.title for effect in effects], columns, height=3, width=1.75 + 3.75 * columns)
     for ax, effect in zip(plots, effects, strict=True):
         _plot_against_value(ax, effect.rows, "estimate", "model", colours, lines)
         ax.axhline(effect.null, color=GREY, linewidth=0.8)
-        ax.set(ylabel=_wrapped(effect.measure, letters=34), ylim=_limits(effect))
-    return _with_key(figure, colours, lines)
+        ax.set(ylabel=_wrapped(effect.measure, letters=36))
+    _make_room(figure, legend_lines=len(colours) + len(lines))
+    return _with_key(figure, colours, {labels[name]: style for name, style in lines.items()})
 
 
 def varied_choices_figure(choices: pd.DataFrame) -> Figure:
@@ -166,6 +179,11 @@ def _plot_against_value(ax: Axes, rows: pd.DataFrame, y: str, coloured: str, col
     for population, own in rows.groupby("population", sort=False):
         for name, line in own.groupby(coloured, sort=False):
             ax.plot(line["value"], line[y], marker="o", markersize=3, **colours[str(name)], **lines[str(population)])
+    values = np.unique(rows["value"])
+    if values[0] > 0 and values[-1] >= _LOG_SCALE_FROM * values[0]:
+        ax.set_xscale("log")
+        ax.minorticks_off()
+        ax.set_xticks(values, [f"{value:g}" for value in values])
     ax.set(xlabel=plain(rows["parameter"].iloc[0]))
 
 
@@ -190,6 +208,7 @@ def _model_grid(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[
                 titles.append("")
                 parts.append(None)
     figure, plots = _small_panels(titles, columns, height)
+    _make_room(figure, legend_lines=4)
     filled = []
     for ax, rows in zip(plots, parts, strict=True):
         if rows is None:
@@ -199,15 +218,20 @@ def _model_grid(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[
     return figure, filled
 
 
-def _label_outer_panels(figure: Figure) -> None:
-    """Label only the first vertical axis of each row and the last horizontal axis of each column. All share scales."""
+def _label_outer_panels(figure: Figure, share_y: bool = True) -> None:
+    """Label only the first vertical axis of each row and the last horizontal axis of each column.
+
+    Unless they `share_y`, the panels of a row keep their own ticks.
+    """
     places = {}
     for ax in figure.axes:
         place: Any = ax.get_subplotspec()
         places[place.rowspan.start, place.colspan.start] = ax
     for (row, column), ax in places.items():
         if (row, column - 1) in places:
-            ax.set(yticks=[], ylabel="")
+            ax.set(ylabel="")
+            if share_y:
+                ax.set(yticks=[])
         if (row + 1, column) in places:
             ax.set(xticks=[], xlabel="")
 
@@ -231,7 +255,7 @@ def _finish_block_axis(ax: Axes, rows: pd.DataFrame) -> None:
     for blocks_before in set(rows["blocks_before"]) - {0}:
         mark_new_phase(ax, blocks_before + 1)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    ax.set(xlabel="Block")
+    ax.set(xlabel="Block", xlim=(0.5, max(rows["x"]) + 0.5))
 
 
 def _colours(names: Any) -> _Styles:

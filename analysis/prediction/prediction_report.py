@@ -3,20 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ...experiment import Dataset, draw_sample
+from ...models.core.choosing_people import DEFAULTS
 from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..planning.simulated_people import comparisons_of
 from ..report.apa import listed, share, two, whole
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from . import prediction_figures
 from .compared_people import population_labels, whose_sentences
-from .design_predictions import PEOPLE_FOR_ATTENTION, Prediction
+from .design_predictions import LEAST_IN_A_BLOCK, PEOPLE_FOR_ATTENTION, Prediction
 from .predicted_effects import SMALLEST_EFFECT, STANDARD_ERRORS
 from .prediction_sentences import PredictedEffect, agreement_findings, effects_in, variation_finding
 from .trace_report import file_stem
 
+_CRITERION_NOTE = (
+    " Where a phase has a criterion, its later blocks hold only the slower learners, and a line ends when under "
+    f"{LEAST_IN_A_BLOCK:.0%} of people remain."
+)
 _Drawing = Callable[[Prediction, ConditionLabels, str], Picture | None]
 
 
@@ -49,7 +55,7 @@ def prediction_report(result: Prediction) -> Report:
         title="What the models predict",
         subtitle=f"For {listed(condition.title for condition in conditions.values())}",
         cautions=_cautions(result, conditions),
-        findings=[*headline, *details],
+        findings=[*headline, *details, *_record_finding(result)],
         lead=len(headline),
         opening=opening,
         sections=sections,
@@ -93,9 +99,9 @@ def _effects_blocks(effects: list[PredictedEffect]) -> list[str | ReportTable]:
         "Each effect is measured as an analysis would measure it, with nobody excluded. Its verdict is “above” if d "
         f"is at least {SMALLEST_EFFECT}, “below” if it is at most −{SMALLEST_EFFECT}, and otherwise “little or none”. "
         f"A d within {STANDARD_ERRORS} of the simulation’s standard errors of a boundary gets both verdicts. Models "
-        "agree if all have one and the same verdict under every population, and differ if two have none in common. "
-        "A model disagrees with itself if no verdict holds under all its populations. So another seed can make a case "
-        "unclear, but cannot turn agreement into disagreement. Models that agree may still differ in an effect’s size."
+        "agree if all have one and the same verdict under every population, though their sizes may differ. They differ "
+        "if, under some population, two of them have no verdict in common. A model disagrees with itself if no verdict "
+        "holds under all its populations. So another seed may leave a case unclear, but will not reverse it."
     )
     rows = pd.concat([effect.rows.assign(title=effect.title) for effect in effects])
     columns: dict[str, Column] = {
@@ -152,7 +158,7 @@ def _learning_picture(result: Prediction, condition: ConditionLabels, stem: str)
         return None
     caption = f"Accuracy in each block of training in {condition.title}, by the outcome that was correct."
     if condition.design.has_criterion:
-        caption += " A phase’s later blocks hold only the people who have not yet met its criterion."
+        caption += _CRITERION_NOTE
     return Picture(f"{stem}_learning", prediction_figures.learning_figure(rows), caption)
 
 
@@ -168,6 +174,8 @@ def _attention_picture(result: Prediction, condition: ConditionLabels, stem: str
     shifting = rows.loc[rows["quantity"] == "shifted_attention", "model"].unique()
     if len(shifting):
         caption += f" For {listed(shifting)}, it is the attention after feedback has shifted it."
+    if condition.design.has_criterion:
+        caption += _CRITERION_NOTE
     if condition.design.display.has_heights:
         caption += " Where a bar has nodes, they are added up."
     return Picture(f"{stem}_attention", prediction_figures.attention_figure(rows, condition.design.cues), caption)
@@ -189,7 +197,8 @@ def _variation_pictures(result: Prediction, varied: list[PredictedEffect], condi
         return _for_each_design(_varied_choices_picture, result, conditions)
     models = list(result.predicted_effects["model"].unique())
     caption = f"What each model predicts. {_variation_note(result)} The grey line marks no effect."
-    return [Picture("varied_effects", prediction_figures.varied_effects_figure(varied, models), caption)]
+    figure = prediction_figures.varied_effects_figure(varied, models, population_labels(result.people))
+    return [Picture("varied_effects", figure, caption)]
 
 
 def _varied_choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture:
@@ -204,6 +213,21 @@ def _variation_note(result: Prediction) -> str:
     if missing:
         note += f" It cannot be varied in {listed(missing)}."
     return note
+
+
+def _record_finding(result: Prediction) -> list[str]:
+    """Sum up each model's record in one sentence, or in none if there is no record."""
+    clauses = []
+    for model, rows in result.model_record.groupby("model", sort=False):
+        means = [share(np.mean(own["rmse"])) for _, own in rows.groupby("population")]
+        ends = dict.fromkeys([min(means), max(means)])
+        clauses.append(f"{' to '.join(ends)} for {model}")
+    if not clauses:
+        return []
+    sentence = f"On the tables that papers printed, the predicted shares miss by an RMSE of {listed(clauses)}."
+    if DEFAULTS in set(result.model_record["population"]):
+        sentence += " Defaults may have been fitted to some of those tables."
+    return [sentence]
 
 
 def _record_blocks(result: Prediction) -> list[str | ReportTable]:

@@ -1,9 +1,9 @@
 """Saying where the models agree, where they differ, and where a model disagrees with itself."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,13 @@ from ..behaviour.planned import FAMILY
 from ..report.apa import Row, listed
 from .predicted_effects import ABOVE, BELOW, NO_EFFECT, verdicts_in
 
-MOST_IN_HEADLINE = 2
+MOST_IN_HEADLINE = 3
 """With more paragraphs on effects than this, the first sentences only name the effects."""
-_LITTLE_OR_NONE = "little or no effect"
 _AGREE = "agree"
 _DIFFER = "differ"
 _OVERLAP = "neither clearly agree nor clearly differ"
 _Verdicts = frozenset[str]
+_VerdictsByPopulation = dict[str, _Verdicts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class PredictedEffect:
     Attributes
     ----------
     name : what to call it in the middle of a sentence
+    where : the condition that it is in, as in `` in Experiment 1``. It is empty if that goes without saying.
     title, measure : what a figure puts above it, and on the axis of its estimate
     phrases : for each verdict, what a model with that verdict predicts
     """
@@ -39,44 +40,57 @@ class PredictedEffect:
     title: str
     measure: str
     phrases: Mapping[str, str]
+    where: str = ""
 
     @property
     def null(self) -> float:
         """What the estimate would be with no effect. A chance level may differ a little between simulations."""
         return float(np.mean(self.rows["null"]))
 
-    def phrase(self, verdicts: _Verdicts) -> str:
-        """Say what a model predicts, if any of these verdicts may hold."""
-        if len(verdicts) == 1:
-            return self.phrases[min(verdicts)]
-        directions = verdicts - {NO_EFFECT}
-        if len(directions) == 1:
-            return f"{self.phrases[min(directions)]}, though it may be negligible"
-        return "nothing that can be told from this simulation"
-
-    def verdicts(self) -> dict[str, dict[str, _Verdicts]]:
+    def verdicts(self) -> dict[str, _VerdictsByPopulation]:
         """Give the verdicts that may hold, by model and then by population."""
-        found: dict[str, dict[str, _Verdicts]] = defaultdict(dict)
+        found: dict[str, _VerdictsByPopulation] = defaultdict(dict)
         for row in self.rows.to_dict("records"):
             found[row["model"]][row["population"]] = verdicts_in(row["verdict"])
         return dict(found)
-
-    def verdicts_by_model(self) -> dict[str, _Verdicts]:
-        """Give the verdicts that may hold for each model under any of its populations."""
-        return {model: frozenset().union(*own.values()) for model, own in self.verdicts().items()}
 
     def inconsistent_models(self) -> list[str]:
         """List the models that disagree with themselves: no verdict may hold under all of their populations."""
         return [model for model, own in self.verdicts().items() if not frozenset.intersection(*own.values())]
 
     def relation(self) -> str:
-        """Say whether the models agree, which needs one certain verdict, or differ, which needs two to share none."""
-        by_model = list(self.verdicts_by_model().values())
-        if len(frozenset().union(*by_model)) == 1:
+        """Say whether the models agree, which needs one certain verdict throughout, or differ, or neither."""
+        by_model = list(self.verdicts().values())
+        every_verdict = {verdict for own in by_model for verdicts in own.values() for verdict in verdicts}
+        if len(every_verdict) == 1:
             return _AGREE
-        if any(first.isdisjoint(second) for first, second in combinations(by_model, 2)):
+        if any(_models_differ(first, second) for first, second in combinations(by_model, 2)):
             return _DIFFER
         return _OVERLAP
+
+    def phrase(self, cases: Collection[_Verdicts]) -> str:
+        """Say what is predicted in some cases that do not contradict each other, given the verdicts of each."""
+        possible = frozenset().union(*cases)
+        if len(possible) == 1:
+            return self.phrases[min(possible)]
+        directions = possible - {NO_EFFECT}
+        if len(directions) > 1:
+            return "nothing that this simulation can tell from no effect"
+        direction = self.phrases[min(directions)]
+        if directions in cases:
+            return f"{direction}, though under some populations it may be negligible"
+        return f"{self.phrases[NO_EFFECT]}, or a slight lean towards {direction}"
+
+
+def _models_differ(first: _VerdictsByPopulation, second: _VerdictsByPopulation) -> bool:
+    """Say whether two models have no verdict in common under some population.
+
+    Models that share no population, as when one has only its defaults, are compared under every pair of theirs.
+    """
+    pairs = [(first[name], second[name]) for name in first if name in second]
+    if not pairs:
+        pairs = list(product(first.values(), second.values()))
+    return any(one.isdisjoint(other) for one, other in pairs)
 
 
 def effects_in(table: pd.DataFrame, conditions: Conditions) -> list[PredictedEffect]:
@@ -99,10 +113,17 @@ def _planned_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> Pre
     design = conditions[row["first_condition"] or row["design"]].design
     designs = [design, *(condition.design for condition in conditions.values())]  # another design may state it
     comparison = next(found for design in designs for found in design.comparisons if found.name == row["effect"])
-    measure = "Difference between shares" if comparison.versus else f"Share of {describe_side(comparison.first)}"
-    name = f"“{row['effect']}”{_where(row, conditions)}"
-    phrases = {ABOVE: "that effect", NO_EFFECT: _LITTLE_OR_NONE, BELOW: "the reverse"}
-    return PredictedEffect(rows, name, name, measure, phrases)
+    counted = describe_side(comparison.first)
+    if row["first_condition"]:
+        counted += f" in {conditions[row['first_condition']].title}"
+    if comparison.second:
+        counted += f", minus {describe_side(comparison.second)}"
+    if row["second_condition"]:
+        counted += f" in {conditions[row['second_condition']].title}"
+    name = row["effect"]
+    where = _where(row, conditions)
+    phrases = {ABOVE: "the planned effect", NO_EFFECT: "little or no effect", BELOW: "the reverse"}
+    return PredictedEffect(rows, f"“{name}”", _capitalised(name) + where, f"Share of {counted}", phrases, where)
 
 
 def _conflict_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> PredictedEffect:
@@ -113,8 +134,8 @@ def _conflict_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> Pr
         NO_EFFECT: "little or no preference",
         BELOW: f"a preference for {condition.side(item, second=False)}",
     }
-    name = f"{item}{_where(row, conditions)}"
-    return PredictedEffect(rows, name, name, _capitalised(condition.share), phrases)
+    where = _where(row, conditions)
+    return PredictedEffect(rows, item, item + where, _capitalised(condition.share), phrases, where)
 
 
 def _contrast_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> PredictedEffect:
@@ -149,7 +170,7 @@ def agreement_findings(effects: list[PredictedEffect]) -> tuple[list[str], list[
     alike = defaultdict(list)
     for effect in effects:
         alike[_paragraph(effect, names="")].append(effect)
-    paragraphs = [_paragraph(group[0], listed(effect.name for effect in group)) for group in alike.values()]
+    paragraphs = [_paragraph(group[0], _names(group)) for group in alike.values()]
     has_one_model = len(effects[0].verdicts()) == 1
     if len(paragraphs) > MOST_IN_HEADLINE and not has_one_model:
         return [*_summary(effects), *_self_disagreement(effects)], paragraphs
@@ -158,13 +179,23 @@ def agreement_findings(effects: list[PredictedEffect]) -> tuple[list[str], list[
     return [*paragraphs, *_self_disagreement(effects)], []
 
 
+def _names(effects: Iterable[PredictedEffect]) -> str:
+    """Name some effects, and each of their conditions once."""
+    by_condition = defaultdict(list)
+    for effect in effects:
+        by_condition[effect.where].append(effect.name)
+    return ", and on ".join(listed(names) + where for where, names in by_condition.items())
+
+
 def _summary(effects: list[PredictedEffect]) -> list[str]:
     """Name the effects on which the models agree, those on which they differ, and the rest."""
     sentences = []
     for relation in (_AGREE, _DIFFER, _OVERLAP):
-        names = [effect.name for effect in effects if effect.relation() == relation]
-        if names:
-            sentences.append(f"The models {relation} on {listed(names)}.")
+        some = [effect for effect in effects if effect.relation() == relation]
+        if len(some) == len(effects):
+            sentences.append(f"The models {relation} on all {len(effects)} effects.")
+        elif some:
+            sentences.append(f"The models {relation} on {_names(some)}.")
     return sentences
 
 
@@ -172,23 +203,26 @@ def _self_disagreement(effects: list[PredictedEffect]) -> list[str]:
     """Name the effects on which each model disagrees with itself. With one population a model, there are none."""
     if all(len(own) == 1 for own in effects[0].verdicts().values()):
         return []
-    names_by_model = defaultdict(list)
+    by_model = defaultdict(list)
     for effect in effects:
         for model in effect.inconsistent_models():
-            names_by_model[model].append(effect.name)
-    sentences = [f"{model} disagrees with itself on {listed(names)}." for model, names in names_by_model.items()]
+            by_model[model].append(effect)
+    sentences = [f"{model} disagrees with itself on {_names(own)}." for model, own in by_model.items()]
     return [" ".join(sentences) or "No model clearly disagrees with itself from one population to another."]
 
 
 def _paragraph(effect: PredictedEffect, names: str) -> str:
     """Say what every model predicts for an effect, which is called by these `names`."""
     inconsistent = effect.inconsistent_models()
-    by_model = effect.verdicts_by_model()
-    consistent = {model: verdicts for model, verdicts in by_model.items() if model not in inconsistent}
+    by_model = effect.verdicts()
+    models_by_phrase = defaultdict(list)
+    for model, own in by_model.items():
+        if model not in inconsistent:
+            models_by_phrase[effect.phrase(own.values())].append(model)
     clauses = []
-    for verdicts, models in _grouped(consistent).items():
+    for phrase, models in models_by_phrase.items():
         verb = "predicts" if len(models) == 1 else "predict"
-        clauses.append(f"{listed(models)} {verb} {effect.phrase(verdicts)}")
+        clauses.append(f"{listed(models)} {verb} {phrase}")
     sentences = [_inconsistency(effect, model) for model in inconsistent]
 
     if len(by_model) == 1:
@@ -200,31 +234,24 @@ def _paragraph(effect: PredictedEffect, names: str) -> str:
 
 
 def _inconsistency(effect: PredictedEffect, model: str) -> str:
-    clauses = []
-    for verdicts, populations in _grouped(effect.verdicts()[model]).items():
-        clauses.append(f"under {listed(populations)}, {effect.phrase(verdicts)}")
-    return f"{model} disagrees with itself, and predicts: {'; '.join(clauses)}."
-
-
-def _grouped(verdicts_by_name: Mapping[str, _Verdicts]) -> dict[_Verdicts, list[str]]:
-    """Collect the names that have the same verdicts."""
-    groups = defaultdict(list)
-    for name, verdicts in verdicts_by_name.items():
-        groups[verdicts].append(name)
-    return groups
+    populations_by_phrase = defaultdict(list)
+    for population, verdicts in effect.verdicts()[model].items():
+        populations_by_phrase[effect.phrase([verdicts])].append(population)
+    clauses = [f"under {listed(names)} it predicts {phrase}" for phrase, names in populations_by_phrase.items()]
+    return f"{model} disagrees with itself: {'; '.join(clauses)}."
 
 
 def variation_finding(effects: list[PredictedEffect], parameter: str) -> str:
     """Say for which models and effects the verdict depends on the varied parameter. `effects` hold every value."""
-    names_by_model = defaultdict(list)
+    by_model = defaultdict(list)
     for effect in effects:
         for model, rows in effect.rows.groupby("model", sort=False):
             if any(_verdict_changes(own) for _, own in rows.groupby("population")):
-                names_by_model[model].append(effect.name)
-    if not names_by_model:
-        return f"No verdict clearly changes over these values of {parameter}."
-    clauses = [f"{model} on {listed(names)}" for model, names in names_by_model.items()]
-    return f"Under at least one population, {parameter} changes the verdict of {'; and of '.join(clauses)}."
+                by_model[model].append(effect)
+    if not by_model:
+        return f"Over these values of {parameter}, no effect clearly comes, goes or reverses."
+    clauses = [f"{model} on {_names(own)}" for model, own in by_model.items()]
+    return f"Over these values of {parameter}, an effect comes, goes or reverses for {'; and for '.join(clauses)}."
 
 
 def _verdict_changes(rows: pd.DataFrame) -> bool:
