@@ -196,7 +196,7 @@ def test_a_comparison_with_a_missing_condition_is_named():
 
 @pytest.mark.slow
 def test_the_command_writes_the_report_with_its_figures_and_tables(ibre, tmp_path):
-    models = ("--model", "exit", "rescorla-wagner")
+    models = ("--model", "exit", "adit", "--participants", 200)
     output = ibre("predict", "--design", BLOCKING, *models, "--vary", "learning_rate=0.1,0.3", "--out", tmp_path)
     figures = {path.stem.removeprefix("predicted_") for path in (tmp_path / "figures").glob("*.pdf")}
     assert figures == {"varied_effects", "effects", "blocking_choices", "blocking_learning", "blocking_attention"}

@@ -259,3 +259,11 @@ def test_a_fit_resumes_and_rests_on_everyone_though_one_is_traced(ibre, tmp_path
     ibre("withdraw", study, "003", "--erase", "--yes")
     assert not (out / "trace.csv").exists()
     assert not list(out.glob(".progress/*/0.json"))
+
+
+def test_a_quantity_that_runs_away_in_a_few_people_is_drawn_as_its_median():
+    captions = {
+        picture.name: picture.caption for picture in report_of(trace(designs="ibre-basic", model="exit")).pictures
+    }
+    assert "median in each block" in captions["trace_ibre-basic_gain"]
+    assert "mean in each block" in captions["trace_ibre-basic_attention"]

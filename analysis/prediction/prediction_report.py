@@ -219,7 +219,7 @@ def _record_finding(result: Prediction) -> list[str]:
     """Sum up each model's record in one sentence, or in none if there is no record."""
     clauses = []
     for model, rows in result.model_record.groupby("model", sort=False):
-        means = [share(np.mean(own["rmse"])) for _, own in rows.groupby("population")]
+        means = [share(float(np.mean(own["rmse"]))) for _, own in rows.groupby("population")]
         ends = dict.fromkeys([min(means), max(means)])
         clauses.append(f"{' to '.join(ends)} for {model}")
     if not clauses:

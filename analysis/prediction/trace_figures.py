@@ -15,6 +15,8 @@ from ..report.figures import GREY, ORANGE, colour_of, legend, mark_new_phase, pa
 from ..report.page import Picture
 
 MOST_PANELS = 12
+_RUNAWAY = 5
+"""A figure shows medians if the largest mean is this many times the largest median."""
 _TINY = 1e-9
 """A scale ends no lower than this, so that it can be drawn even if every value is zero."""
 
@@ -38,12 +40,16 @@ def over_training(
         if len(axes) not in (1, 2):
             continue
         label = name.replace("_", " ").capitalize()
-        parts = _split_into_panels(means, name, axes)
+        average = "median" if _has_runaway_values(rows) else "mean"
+        plotted = means.assign(value=means["median"]) if average == "median" else means
+        parts = _split_into_panels(plotted, name, axes)
         line_order = list(condition.design.cues) if axes[0] == "cue" else list(rows[axes[0]].unique())
         figure = _training_figure(parts, label, axes[0], line_order)
 
-        caption = f"{label} over training in {condition.title}: each {axes[0]}’s mean in each block"
+        caption = f"{label} over training in {condition.title}: each {axes[0]}’s {average} in each block"
         caption += ", on the trials that show it." if "cue" in axes and name not in lasting else "."
+        if average == "median":
+            caption += " A few very large values would swamp the mean."
         if "cue" in axes and has_nodes:
             caption += " A bar’s nodes are added up."
         if "exemplar" in axes and condition.design.display.has_heights:
@@ -52,6 +58,12 @@ def over_training(
             caption += f" Only {MOST_PANELS} of {len(parts)} panels are shown."
         pictures.append(Picture(f"{stem}_{name}", figure, caption))
     return pictures
+
+
+def _has_runaway_values(rows: pd.DataFrame) -> bool:
+    """Say whether a quantity's means are far beyond its medians, as when it grows without limit in a few people."""
+    largest_median = np.abs(rows["median"]).max()
+    return bool(largest_median > 0 and np.abs(rows["value"]).max() > _RUNAWAY * largest_median)
 
 
 def _split_into_panels(means: pd.DataFrame, name: str, axes: list[str]) -> dict[str, pd.DataFrame]:

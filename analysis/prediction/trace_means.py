@@ -18,7 +18,7 @@ def means_in_training(workings: Workings, names: Collection[str] = ()) -> pd.Dat
     """Average the quantities with these `names`, or else all that the model declares, over each block of training.
 
     What a trial works out afresh for a cue is averaged only over the trials that show the cue. What lasts from
-    trial to trial, such as a weight, is averaged over them all.
+    trial to trial, such as a weight, is averaged over them all. The column value has the mean, beside the median.
     """
     trials = _trial_labels(workings.sample).query("not is_test").sort_values(["phase_index", "block"], kind="stable")
     blocks = trials.filter(["phase", "block"])
@@ -26,7 +26,7 @@ def means_in_training(workings: Workings, names: Collection[str] = ()) -> pd.Dat
     for name, quantity in workings.model.quantities.items():
         if name in names or not names:
             tables.append(_group_means(workings, name, blocks, shown_cues_only=not quantity.lasting))
-    return _stacked(tables, ["phase", "block", "quantity", "cue", "outcome", "exemplar", "value"])
+    return _stacked(tables, ["phase", "block", "quantity", "cue", "outcome", "exemplar", "value", "median"])
 
 
 def means_at_test(workings: Workings) -> pd.DataFrame:
@@ -93,7 +93,7 @@ def _group_means(workings: Workings, name: str, groups: pd.DataFrame, shown_cues
     """Average one quantity over the trials that have the same values in `groups`.
 
     `groups` holds some rows and columns of `_trial_labels`. The result has those columns, one for each of the
-    quantity's axes, and the columns quantity and value.
+    quantity's axes, and the columns quantity, value (the mean) and median.
     """
     axes = workings.axes[name]
     values, labels = _sum_by_label(workings, name)
@@ -101,12 +101,15 @@ def _group_means(workings: Workings, name: str, groups: pd.DataFrame, shown_cues
         values = _blank_absent_cues(workings, values, axes)
     by_trial = values.reshape(len(values), -1)[groups.index]
     table = pd.DataFrame(by_trial, index=pd.MultiIndex.from_frame(groups))
-    means: Any = table.groupby(level=list(groups), sort=False).mean()
+    grouped: Any = table.groupby(level=list(groups), sort=False)
+    means = grouped.mean()
+    medians = grouped.median()
     rows = means.index.to_frame(index=False)
     if axes:
         cells = pd.MultiIndex.from_product(labels, names=axes).to_frame(index=False)
         rows = rows.merge(cells, how="cross")
-    return rows.assign(quantity=name, value=means.to_numpy().ravel()).dropna(subset="value")
+    rows = rows.assign(quantity=name, value=means.to_numpy().ravel(), median=medians.to_numpy().ravel())
+    return rows.dropna(subset="value")
 
 
 def _blank_absent_cues(workings: Workings, values: np.ndarray, axes: tuple[str, ...]) -> np.ndarray:
@@ -125,6 +128,9 @@ def _sum_by_label(workings: Workings, name: str) -> tuple[np.ndarray, list[list[
     labels_by_axis = []
     for position, axis in enumerate(workings.axes[name], start=1):
         entry_labels, labels = _label_entries(workings, axis)
+        if axis != "exemplar" and len(labels) == values.shape[position]:  # every entry has a label of its own
+            labels_by_axis.append(labels)
+            continue
         axis_last = np.moveaxis(values, position, -1)
         middle_axes = tuple(range(1, values.ndim - 1))
         entry_labels = np.expand_dims(entry_labels, middle_axes)

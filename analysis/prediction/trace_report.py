@@ -1,6 +1,7 @@
 """The report of `trace`."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from ...experiment.wording import count_of
 from ..behaviour.condition_labels import ConditionLabels, conditions_of
 from ..report.apa import listed
+from ..report.data_summary import data_cautions
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .trace_figures import along_bars, at_test, over_training
 from .tracing import Trace
@@ -29,19 +31,34 @@ def trace_report(result: Trace) -> Report:
         if len(_rows_of(result.trace_test, name)):
             findings.append(_finding(result, name, condition))
 
+    if _training_lengths_differ(result):
+        findings.append("People had different amounts of training, so its later blocks hold only some of them.")
     listed_people = _count(len(result.data.participants), result)
     findings.append(f"trace.csv holds {listed(result.trace['quantity'].unique())}, on every trial of {listed_people}.")
     return Report(
         command="trace",
         title=f"Inside {model.label}",
         subtitle=f"The model’s workings, averaged over {_count(len(result.trace_parameters), result)}",
-        cautions=[result.whose],
+        cautions=[result.whose, *_data_cautions(result)],
         findings=findings,
         sections=[*sections, _model_section(result)],
         tables=result.tables(),
         settings={**result.assigned.source.settings(), "estimated": result.assigned.estimated, "seed": result.seed},
         opening=opening,
     )
+
+
+def _data_cautions(result: Trace) -> list[str]:
+    """Give the usual cautions, but not the records' word on a simulation's parameters, which are not the trace's."""
+    return data_cautions(replace(result.data, records=()))
+
+
+def _training_lengths_differ(result: Trace) -> bool:
+    for sample in result.data.samples:
+        lengths = sample.structure.is_training[sample.slots].sum(axis=1)
+        if len(set(lengths)) > 1:
+            return True
+    return False
 
 
 def _count(count: int, result: Trace) -> str:

@@ -54,7 +54,7 @@ class Trace(Tables):
     simulated : whether the people were simulated, for a design or in place of a published table
     rests_on : a key for each participant whose trials were used, which for a fit is all of them
     trace : a row for each number on each trial; docs/models.md lists the columns
-    trace_training : each quantity's mean in each block of training. What is worked out afresh for a cue is
+    trace_training : each quantity's mean and median in each block of training. What is worked out afresh for a cue is
         averaged over the trials that show the cue.
     trace_test : for each test item, the mean attention to its cues and probability of each outcome
     trace_nodes : on bars with nodes, the mean attention to each, in the later half of each item's training
@@ -160,17 +160,17 @@ def _trace_simulated(designs: Sequence[Design], people: SimulatedPeople, first: 
     """Simulate many people for the means, and list the numbers of the `first` few."""
     samples = []
     by_sample = []
-    tables = []
+    first_few = []
     for design in designs:
         rows_a_person = Workings(people.model, draw_sample(design, 1, seed), people.model.vector()).size
-        in_means = max(min(SIMULATED_PEOPLE, MOST_ROWS // rows_a_person), first or 1)
+        in_means = max(min(SIMULATED_PEOPLE, MOST_ROWS // rows_a_person), 1)
         sample, own = simulate_condition(design, people, in_means, seed)
-        ids = [f"{design.name} {number:0{len(str(in_means))}}" for number in range(1, in_means + 1)]
+        ids = [f"{design.name} {number:03}" for number in range(1, in_means + 1)]
         samples.append(replace(sample, participants=np.array(ids)))
         by_sample.append(own)
-        tables.append(samples[-1].take(slice(first or LISTED_PEOPLE)))
-    trials = pd.concat([sample.table() for sample in tables], ignore_index=True)
-    listed = Dataset(trials.assign(kind="simulated"), tuple(tables))
+        first_few.append(samples[-1].take(slice(first or LISTED_PEOPLE)))
+    trials = pd.concat([sample.table() for sample in first_few], ignore_index=True)
+    listed = Dataset(trials.assign(kind="simulated"), tuple(first_few))
     _check_size(listed, people.model)
     result = _record(listed, samples, AssignedParameters(people, by_sample, people.whose), seed)
     return replace(result, simulated=True)
