@@ -4,6 +4,10 @@ uv run python benchmarks/built_in_people.py fit FITS --dome2025 STUDY --kruschke
     fits every model to each study and to both, and keeps each fit in the folder FITS. It goes on where it stopped.
 uv run python benchmarks/built_in_people.py store FITS
     stores those fits in models/populations.toml, with their errors on the printed tables
+uv run python benchmarks/built_in_people.py rank FITS
+    ranks the models, with one population for both studies
+uv run python benchmarks/built_in_people.py table
+    prints the manual's table of what the stored people predict
 """
 
 import argparse
@@ -15,17 +19,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import tomlkit
 from ibre.analysis import Runner
+from ibre.analysis.behaviour.scores import Scores
+from ibre.analysis.fitting.population.assessment import Assessment
 from ibre.analysis.fitting.population.em import QUICK, THOROUGH
 from ibre.analysis.fitting.population.population_fits import fit_populations
+from ibre.analysis.fitting.ranking import ModelScore, rank
 from ibre.analysis.papers.joint_fit import targets_for
+from ibre.analysis.planning.simulated_people import draw_participants
 from ibre.analysis.published.printed_results import ALL, load_published
-from ibre.experiment import Design, Sample, load_data
+from ibre.experiment import Design, Sample, load_data, load_design
 from ibre.experiment.files import read_toml, write_whole
 from ibre.models import get_model, model_names
-from ibre.models.core.built_in_people import STORED_PEOPLE
-from ibre.models.core.choosing_people import DEFAULTS
+from ibre.models.core.built_in_people import REFERENCE, STORED_PEOPLE, printed_table_errors
+from ibre.models.core.choosing_people import DEFAULTS, choose_people
 from ibre.models.core.normal import ProbitNormal
 from ibre.models.core.population import Population
 from ibre.models.core.population_file import entry_for
@@ -34,7 +43,9 @@ from ibre.models.core.simulation import GivenParameters, SimulatedPeople
 
 FITTED_TO = {"reference": ("dome2025", "kruschke2009"), "dome2025": ("dome2025",), "kruschke2009": ("kruschke2009",)}
 CITATIONS = {"dome2025": "Dome and Wills (2025)", "kruschke2009": "Kruschke (2009)"}
+DESIGNS = {"dome2025": "ibre-basic", "kruschke2009": "kruschke2009-highlighting"}
 PEOPLE_PER_TABLE = 2000
+PEOPLE_PER_DESIGN = 2000
 STORED_DECIMALS = 6
 RMSE_DECIMALS = 4
 HEADER = """\
@@ -136,16 +147,18 @@ def inline_tables(rows: list[dict[str, Any]]) -> Any:
 
 
 def table_errors(people: SimulatedPeople) -> dict[str, float]:
-    """Give the RMSE of the people's choice proportions on each printed table that their model can take."""
-    errors = {}
-    for target in targets_for(people.model, orders=1):
-        design = target.sample.design
-        counts = target.counts()
-        observed = counts / counts.sum(axis=1, keepdims=True)
-        misses = predicted_table(people, printed_sample(design)) - observed
-        possible = target.sample.structure.possible_roles()
-        errors[design.name] = round(float(np.sqrt(np.mean(misses[possible] ** 2))), RMSE_DECIMALS)
-    return errors
+    """Give the people's error on each printed table that their model can take."""
+    designs = [target.sample.design for target in targets_for(people.model, orders=1)]
+    return {design.name: round(table_error(people, design), RMSE_DECIMALS) for design in designs}
+
+
+def table_error(people: SimulatedPeople, design: Design) -> float:
+    """Give the RMSE of the people's choice proportions, over the cells of a printed table that can be chosen."""
+    sample = printed_sample(design)
+    counts = load_published(design.name).counts(design)
+    observed = counts / counts.sum(axis=1, keepdims=True)
+    misses = predicted_table(people, sample) - observed
+    return float(np.sqrt(np.mean(misses[sample.structure.possible_roles()] ** 2)))
 
 
 @cache
@@ -165,12 +178,45 @@ def predicted_table(people: SimulatedPeople, sample: Sample) -> np.ndarray:
     return sums / sums.sum(axis=1, keepdims=True)
 
 
+def ranking(folder: Path, names: list[str]) -> pd.DataFrame:
+    """Rank the `reference` fits as `ibre fit` does, by AIC for each person."""
+    scores = {}
+    for name in names:
+        fitted = json.loads(fit_path(folder, REFERENCE, name).read_text())
+        people = Assessment.from_lists(**fitted["people"])
+        scores[name] = ModelScore(people.deviance + people.optimism, people.monte_carlo_error, fitted["disagreement"])
+    return rank(scores)
+
+
+def rare_shares(design: str, model: str, population: str) -> np.ndarray:
+    """Simulate people, and give each one's rare share on the conflict item, as `ibre analyse` scores it."""
+    people = choose_people(design, model, population=population)
+    sample = draw_participants(people, {}, load_design(design), PEOPLE_PER_DESIGN, seed=0)
+    return Scores(sample.structure, sample.counts()).conflict_share()
+
+
+def print_table(names: list[str]) -> None:
+    """Print a row for each model, best first, and then the SDs of the same simulated people."""
+    errors = printed_table_errors().groupby(["model", "population"])["rmse"].agg(["mean", "count"])
+    spreads = []
+    for name in sorted(names, key=lambda name: errors.loc[(name, REFERENCE), "mean"]):
+        cells = []
+        for population in (*FITTED_TO, DEFAULTS):
+            dome, kruschke = (rare_shares(design, name, population) for design in DESIGNS.values())
+            rmse, tables = errors.loc[(name, population)]
+            cells.append(f"{np.nanmean(dome):.2f}, {np.nanmean(kruschke):.2f}; {rmse:.3f}".replace("0.", "."))
+            spreads.append((name, population, np.nanstd(dome), np.nanstd(kruschke), tables))
+        print(f"| `{name}` | {' | '.join(cells)} |")
+    columns = ["model", "population", *(f"SD, {study}" for study in DESIGNS), "tables"]
+    print(pd.DataFrame(spreads, columns=columns).round(3).to_string(index=False))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["fit", "store"])
-    parser.add_argument("fits", type=Path)
-    parser.add_argument("--dome2025")
-    parser.add_argument("--kruschke2009")
+    parser.add_argument("what", choices=["fit", "store", "rank", "table"])
+    parser.add_argument("fits", type=Path, nargs="?", default=Path("population-fits"))
+    parser.add_argument("--dome2025", default="dome2025")
+    parser.add_argument("--kruschke2009", default="kruschke2009")
     parser.add_argument("--model", nargs="+", default=model_names())
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--workers", type=int)
@@ -178,8 +224,12 @@ def main() -> None:
     studies = {"dome2025": given.dome2025, "kruschke2009": given.kruschke2009}
     if given.what == "fit":
         fit_all(given.fits, studies, given.model, given.quick, Runner(given.workers))
-    else:
+    elif given.what == "store":
         store(given.fits, given.model)
+    elif given.what == "rank":
+        print(ranking(given.fits, given.model).round(3).to_string(index=False))
+    else:
+        print_table(given.model)
 
 
 if __name__ == "__main__":

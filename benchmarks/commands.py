@@ -89,7 +89,7 @@ def main() -> None:
             for kind in ("table", "runs"):
                 measure(f"analyse {kind}{people} --out {kind}{people}-report", folder)
         compare_workers("power", folder)
-        compare_workers("recover --datasets 8", folder)
+        compare_workers("recover --likelihood table --datasets 8", folder)
 
 
 if __name__ == "__main__":

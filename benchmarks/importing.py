@@ -39,7 +39,8 @@ def jspsych_rows(session: pd.DataFrame, number: int) -> list[dict]:
 
 def write_files(folder: Path) -> None:
     """Write each person's file twice, in the folders csv and json."""
-    sessions = [session for _, session in simulate("ibre-basic", "adit", SIMULATED_PEOPLE).groupby("participant")]
+    trials = simulate("ibre-basic", "adit", SIMULATED_PEOPLE, population="defaults")
+    sessions = [session for _, session in trials.groupby("participant")]
     (folder / "csv").mkdir()
     (folder / "json").mkdir()
     for number in range(PEOPLE):

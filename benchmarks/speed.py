@@ -116,7 +116,7 @@ def personal_fits() -> pd.DataFrame:
     for name, design in FITTED_ALONE:
         model = get_model(name)
         model = model.changed(starts=(model.settle(),))  # in place of the group's fit
-        (sample,) = Dataset.from_table(simulate(design, model, PEOPLE_FITTED_ALONE)).samples
+        (sample,) = Dataset.from_table(simulate(design, model, PEOPLE_FITTED_ALONE, population="defaults")).samples
         people = [Target(sample.take(slice(person, person + 1))) for person in range(len(sample))]
         fit_targets([model], people[:1], "all-trials", 0, QUICK)  # compiles the model
         milliseconds = []

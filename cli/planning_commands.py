@@ -81,7 +81,7 @@ def recover(
     model: options.Models = None,
     participants: Participants = 50,
     datasets: Annotated[
-        int | None, Option(min=0, help="Simulated studies from each model. By default 30, or 100 if the fit is pooled.")
+        int | None, Option(min=0, help="Simulated studies from each model. By default 50, or 100 if the fit is pooled.")
     ] = None,
     param: TrueParams = None,
     spread: Spread = 1.5,

@@ -39,7 +39,7 @@ def test_the_effect_is_named_only_if_the_rare_outcome_was_rare(tmp_path):
     text = (EXAMPLES / "my_design.toml").read_text("utf-8")
     (tmp_path / "swapped.toml").write_text(re.sub(r"count = (\d)", lambda n: f"count = {8 - int(n[1])}", text), "utf-8")
     assert EFFECT in told(answering(EXAMPLES / "my_design.toml", 40, mostly("rare", "common")))
-    swapped = told(simulate(tmp_path / "swapped.toml", "rescorla-wagner", 40))
+    swapped = told(simulate(tmp_path / "swapped.toml", "rescorla-wagner", 40, population="defaults"))
     assert "base-rate" not in swapped
     assert "common (C) 8 times, and the one that it calls rare (R) 56 times" in swapped
     assert "“rare” was preferred" in swapped
@@ -47,18 +47,18 @@ def test_the_effect_is_named_only_if_the_rare_outcome_was_rare(tmp_path):
 
 def test_highlighting_goes_by_its_own_words_or_by_none():
     design = load_design("kruschke2009-highlighting")
-    own = told(simulate(design, "exit", 40))
+    own = told(simulate(design, "exit", 40, population="defaults"))
     assert "“highlighting”" in own
     assert "the late outcome was preferred" in own
     assert not re.search("base.rate|rare|common", own)
-    unnamed = told(simulate(design.changed(roles=BASIC.roles, comparisons=[]), "exit", 40))
+    unnamed = told(simulate(design.changed(roles=BASIC.roles, comparisons=[]), "exit", 40, population="defaults"))
     assert "base-rate" not in unnamed
     assert "common (C) 50 times, and the one that it calls rare (R) 50 times" in unnamed
 
 
 def test_blocking_is_no_inverse_base_rate_effect_though_one_outcome_is_more_frequent():
     design = load_design(EXAMPLES / "blocking.toml").changed(pairs=[{"common": "o1", "rare": "o2"}], comparisons=[])
-    text = told(simulate(design, "rescorla-wagner", 40))
+    text = told(simulate(design, "rescorla-wagner", 40, population="defaults"))
     assert "“o2” was preferred" in text
     assert "base-rate" not in text
 
@@ -73,6 +73,8 @@ def test_a_design_from_the_manual_opens_with_its_own_comparison(tmp_path, ibre, 
         EXAMPLES / f"{name}.toml",
         "--model",
         "exit",
+        "--population",
+        "defaults",
         "--participants",
         60,
         "--out",

@@ -114,7 +114,7 @@ def test_predict_keeps_the_order_of_shuffled_rows():
 
 
 def test_simulated_responses_follow_the_probabilities():
-    trials = get_model("adit").predict(simulate("kruschke1996-exp1", "adit", 400))
+    trials = get_model("adit").predict(simulate("kruschke1996-exp1", "adit", 400, population="defaults"))
     for outcome in ("C1", "R1", "C2", "R2"):
         p = trials[f"p_{outcome}"]
         by_item = ((trials["response"] == outcome) - p).groupby(trials["item"]).sum()

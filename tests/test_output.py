@@ -11,6 +11,7 @@ from ibre.analysis.report import output_folder as output
 from ibre.analysis.report.page import Report
 from ibre.experiment import InputError, load_data
 from ibre.models import get_model
+from ibre.models.core.simulation import GivenParameters
 from labs import stopped_at_every_write
 
 SIMULATE = ("simulate", "--design", "ibre-basic", "--model", "adit", "--participants")
@@ -64,7 +65,9 @@ def test_an_interrupted_simulation_leaves_nothing(tmp_path, ibre):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        rehearsal.simulate_study(tmp_path / "s", ["ibre-basic"], get_model("adit"), 2, progress=interrupt)
+        rehearsal.simulate_study(
+            tmp_path / "s", ["ibre-basic"], GivenParameters(get_model("adit")), 2, progress=interrupt
+        )
     ibre(*SIMULATE, 2, "--out", tmp_path / "s")
     before = sorted(tmp_path.rglob("*"))
     assert "already holds" in ibre(*SIMULATE, 2, "--out", tmp_path / "s", fails=True)

@@ -104,7 +104,7 @@ def test_each_of_several_tests_is_scored_apart_by_what_was_taught_before_it():
 
 
 def test_a_response_must_have_been_on_offer_and_the_table_may_say_what_was():
-    trials = simulate(EXAMPLES / "predictiveness.toml", "exit", 20)
+    trials = simulate(EXAMPLES / "predictiveness.toml", "exit", 20, population="defaults")
     assert set(trials.query("phase != 'stage 1'")["response"]) == {"o3", "o4"}
     trials.loc[0, "response"] = "o3"
     with pytest.raises(InputError, match="row 1: response is o3, which is not offered"):

@@ -28,7 +28,7 @@ from .simulated_people import calibrate_leans, check_study_size, draw_participan
 RIVAL = "novelty"
 """By default this is set against the default model."""
 POOLED_DATASETS = 100
-POPULATION_DATASETS = 30
+POPULATION_DATASETS = 50
 """The default numbers of studies from each model. A population takes far longer to fit."""
 CRITERIA = ("aic", "bic")
 MOST_DATASETS = 10_000
@@ -90,7 +90,7 @@ def recover(
     designs : built-in names, files or designs, which are fitted together
     models : by default those of a fit's folder, or else novelty and the default model, which on bars is Corner
     participants : how many in each design
-    datasets : studies from each model; by default 30 under a population likelihood, and otherwise 100
+    datasets : studies from each model; by default 50 under a population likelihood, and otherwise 100
     uncertainty : where the true parameters lie
     population : whose parameters each model has, as for `simulate`. The values that `uncertainty` gives count as
         its `parameters`.
