@@ -22,9 +22,7 @@ SimulatedModel = Annotated[
     ),
 ]
 Participants = Annotated[int, Option(help="How many in each design.")]
-Spread = Annotated[
-    float, Option(help="True parameters lie within this factor of the people's medians.")
-]
+Spread = Annotated[float, Option(help="True parameters lie within this factor of the people's medians.")]
 TrueParams = Annotated[
     list[str] | None, Option("--param", help="NAME=VALUE or NAME=LOW:HIGH, for the true parameters.")
 ]
@@ -88,9 +86,7 @@ def recover(
     population: options.Population = None,
     correlation: Correlation = None,
     likelihood: Annotated[str | None, Option(help="What is fitted, as in `ibre fit`. By default population.")] = None,
-    criterion: Annotated[
-        str | None, Option(help="What selects a model. By default aic, or bic if pooled.")
-    ] = None,
+    criterion: Annotated[str | None, Option(help="What selects a model. By default aic, or bic if pooled.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

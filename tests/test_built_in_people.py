@@ -185,8 +185,9 @@ def test_the_command_and_python_simulate_the_same_people_and_say_whose_they_are(
     assert whose in " ".join(printed.split())
     assert written["response"].tolist() == trials["response"].tolist()
     assert written["param_lapse"].nunique() == 6
-    assert whose in report_of(analyse(tmp_path / "study")).cautions
-    assert whose in report_of(analyse(trials)).cautions
+    caution = f"How these data were simulated: {whose}"
+    assert caution in report_of(analyse(tmp_path / "study")).cautions
+    assert caution in report_of(analyse(trials)).cautions
 
 
 def test_recovery_fixes_a_value_for_everyone_but_leaves_the_fit_to_find_it():
@@ -209,6 +210,7 @@ def test_recover_tests_what_fit_runs_and_says_whose_parameters_each_model_has():
     assert result.settings["leaning"] == ["forgetful"]
     assert "“reference”, a population of rescorla-wagner" in cautions
     assert "the defaults of forgetful" in cautions
+    assert "only those of forgetful have a lean" in report_of(result).html()
 
 
 @pytest.mark.slow

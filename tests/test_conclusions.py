@@ -137,14 +137,14 @@ def test_a_prediction_that_fails_the_other_way_says_so():
 
 
 def test_power_plans_for_the_designs_comparisons():
-    table = power([EXAMPLES / "blocking.toml"], "rescorla-wagner", [4, 40], studies=40).power
+    table = power([EXAMPLES / "blocking.toml"], "rescorla-wagner", [4, 40], population="defaults", studies=40).power
     small, large = table.loc[table["item"] == "the control cue wins", "power"]
     assert small < 0.7
     assert large > 0.7
 
 
 def test_groups_are_conditions_with_a_contrast():
-    trials = simulate(BASIC, "exit", 12)
+    trials = simulate(BASIC, "exit", 12, population="defaults")
     trials["group"] = np.where(trials["participant"] <= "sim06", "control", "load")
     conflict = trials["item"] == "PC+PR"
     trials.loc[conflict & (trials["group"] == "control") & (trials["trial"] % 4 > 0), "response"] = "C"
@@ -158,7 +158,7 @@ def test_groups_are_conditions_with_a_contrast():
 @pytest.mark.parametrize(("design", "swap"), [("ibre-basic", ("C", "R")), ("kruschke1996-exp1", ("C1", "R1"))])
 @pytest.mark.parametrize("reversed_for", ["sim00", "sim10"], ids=["all", "half"])
 def test_reversed_response_codes_are_refused(design, swap, reversed_for):
-    trials = simulate(design, "exit", 20)
+    trials = simulate(design, "exit", 20, population="defaults")
     swapped = trials["response"].replace(dict(zip(swap, swap[::-1], strict=True)))
     with pytest.raises(InputError, match="far below chance.*reversed or swapped"):
         analyse(trials.assign(response=swapped.where(trials["participant"] > reversed_for, trials["response"])))

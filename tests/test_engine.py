@@ -247,7 +247,7 @@ def test_a_trace_has_a_row_for_each_pair_of_cues(ibre, tmp_path):
     feedback = [design.outcomes.index(correct) if correct else -1 for correct in trials["correct"]]
     _, expected = loops.kalman(inputs, feedback, np.ones((len(trials), 2)), *get_model(KALMAN).vector())
 
-    result = trace(trials, KALMAN)
+    result = trace(trials, KALMAN, population="defaults")
     rows = result.trace.query("quantity == 'covariance'")
     assert len(rows) == expected.size
     cues, second_cues = (rows[column].map(design.cues.index) for column in ("cue", "second_cue"))
@@ -258,7 +258,7 @@ def test_a_trace_has_a_row_for_each_pair_of_cues(ibre, tmp_path):
     np.testing.assert_allclose(means["value"], expected[first_block].mean(axis=0).diagonal())
 
     ibre("simulate", "--design", "ibre-basic", "--model", KALMAN, "--participants", 2, "--out", tmp_path / "study")
-    ibre("trace", tmp_path / "study", "--model", KALMAN, "--out", tmp_path / "inside")
+    ibre("trace", tmp_path / "study", "--model", KALMAN, "--population", "defaults", "--out", tmp_path / "inside")
     assert "second_cue" in (tmp_path / "inside" / "trace.csv").read_text("utf-8").splitlines()[0]
 
 

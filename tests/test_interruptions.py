@@ -125,7 +125,8 @@ def test_a_merge_that_adds_to_a_study_is_never_analysed_in_part(lab, ibre, tmp_p
 def test_a_report_that_moves_another_aside_is_finished_after_any_stop(tmp_path, ibre):
     lab = tmp_path / "lab"
     imported_study(lab / "study", ["001", "002"])
-    command = ["trace", "study", "--model", "rescorla-wagner", "--first", 1, "--out", "study/results"]
+    command = ["trace", "study", "--model", "rescorla-wagner", "--population", "defaults"]
+    command += ["--first", 1, "--out", "study/results"]
     with chdir(lab):
         ibre("analyse", "study", "--out", "study/results")
     stops = stopped_at_every_write(lab, lambda: ibre(*command), tmp_path)

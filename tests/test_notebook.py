@@ -34,7 +34,11 @@ def test_one_thing_will_do_where_several_can_be_given(design, tmp_path):
 
 @pytest.mark.parametrize(
     "call",
-    [analyse, lambda table, **given: fit(table, "adit", **FAST, **given), lambda t, **given: trace(t, "adit", **given)],
+    [
+        analyse,
+        lambda table, **given: fit(table, "adit", **FAST, **given),
+        lambda t, **given: trace(t, "adit", population="defaults", **given),
+    ],
     ids=["analyse", "fit", "trace"],
 )
 def test_the_argument_that_a_message_names_puts_things_right(call, trials, tmp_path):

@@ -79,7 +79,7 @@ USES = {
     "simulate": lambda model: simulate("ibre-basic", model, 2),
     "predict": predicted,
     "predict plain": lambda model: predicted(get_model(model).plain()),
-    "trace": lambda model: trace(people(), model),
+    "trace": lambda model: trace(people(), model, population="defaults"),
     "fit": lambda model: fit(people(), [model], quick=True, runner=Runner(workers=1)),
 }
 

@@ -102,7 +102,7 @@ def test_after_an_erasure_a_search_finds_the_person_only_in_what_was_listed(tmp_
         log.update(answers={"town": "Llanfair"})
     ibre("analyse", study, "--out", study / "results")
     ibre("fit", study, "--model", "rescorla-wagner", "--quick", "--workers", 1, "--out", study / "results")
-    ibre("trace", study, "--model", "exit", "--out", study / "edited")
+    ibre("trace", study, "--model", "exit", "--population", "defaults", "--out", study / "edited")
     with (study / "edited" / "trace.csv").open("a") as file:
         file.write("my own note\n")
     fit(study, "rescorla-wagner", quick=True, runner=Runner(1, checkpoints=study / "stopped" / ".progress"))
@@ -138,8 +138,8 @@ def test_after_an_erasure_a_search_finds_the_person_only_in_what_was_listed(tmp_
 def test_results_of_other_people_with_the_same_ids_are_kept(tmp_path):
     study = imported_study(tmp_path / "study", ["001", "002"])
     other = study_of(tmp_path / "other", "001", "002")
-    write_report(study / "other-results", trace(other, "exit"))
-    write_report(study / "from-a-frame", trace(load_data(study).trials, "exit"))
+    write_report(study / "other-results", trace(other, "exit", population="defaults"))
+    write_report(study / "from-a-frame", trace(load_data(study).trials, "exit", population="defaults"))
     before = contents(study / "other-results")
     withdraw(study, "002", erase=True)
     assert contents(study / "other-results") == before

@@ -1,4 +1,4 @@
-"""What the reports of `power`, `recover` and `discriminate` all say about their simulations."""
+"""What the reports of the planning commands say about their simulations."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,7 +23,7 @@ def simulation_cautions(settings: Mapping[str, Any]) -> list[str]:
 def how_people_differ(settings: Mapping[str, Any]) -> str:
     """Say how the simulated people differ from each other."""
     sentences = []
-    if settings["pilot"] or settings.get("populations"):
+    if settings["populations"]:
         sentences.append("Each person is drawn from the fitted population, with their own parameters and lapse rate.")
     if settings["correlation"]:
         sentences.append(
@@ -33,6 +33,18 @@ def how_people_differ(settings: Mapping[str, Any]) -> str:
     if not sentences:
         return "Simulated people have no personal lean, so their responses are more independent than real people’s."
     return " ".join(sentences)
+
+
+def how_each_models_people_differ(settings: Mapping[str, Any]) -> str:
+    """Say how simulated people differ, where some of the models may have populations and others not."""
+    text = how_people_differ(settings)
+    populations = settings["populations"]
+    if len(populations) in (0, len(settings["models"])):
+        return text
+    text += f" Here only the people of {listed(populations)} come from a population"
+    if 0 < len(settings["leaning"]) < len(settings["models"]):
+        text += f", and only those of {listed(settings['leaning'])} have a lean"
+    return f"{text}."
 
 
 def whose_parameters(settings: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from ..fitting.fit_sentences import extension_note
 from ..report.apa import interval_columns, listed, percent, share, short, whole
 from ..report.page import Column, Report, ReportTable, Section, report_of
 from .discrimination import Discrimination
-from .planning_sentences import how_people_differ, likelihood_tested, simulation_cautions, whose_parameters
+from .planning_sentences import how_each_models_people_differ, likelihood_tested, simulation_cautions, whose_parameters
 from .recovery import RECOVERED, WEAKLY_RECOVERED, Recovery
 from .recovery_figures import discrimination_pictures, recovery_pictures
 
@@ -91,10 +91,10 @@ def _recovery_tables(result: Recovery) -> list[str | ReportTable]:
     settings = result.settings
     method = (
         f"Each model gave {settings['datasets']} studies, each with its own true parameters from the ranges below, and "
-        f"every model was fitted to each with the quick search. {how_people_differ(settings)}"
+        f"every model was fitted to each with the quick search. {how_each_models_people_differ(settings)}"
     )
     if settings["populations"]:
-        method += " True values are those of its median person."
+        method += " A population’s true values are those of its median person."
     blocks = [
         method,
         extension_note(result.models, result.designs),
@@ -194,7 +194,7 @@ def _discrimination_tables(result: Discrimination) -> list[str | ReportTable]:
         columns[role] = (f"p_{role}", share)
     return [
         method,
-        how_people_differ(result.settings),
+        how_each_models_people_differ(result.settings),
         extension_note(result.models, result.designs),
         ReportTable("Wrong selections on fresh simulated studies.", result.validation, _VALIDATION_COLUMNS),
         ReportTable("Each model’s prediction for each item.", by_role, columns, by="design"),

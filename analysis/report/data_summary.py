@@ -42,7 +42,7 @@ def data_cautions(data: Data) -> list[str]:
         source = f" from {listed(models)}" if models else ""
         cautions.append(f"{which} simulated{source}. They are not evidence about people.")
         whose = [str(record.about[WHOSE_PARAMETERS]) for record in data.records if WHOSE_PARAMETERS in record.about]
-        cautions += dict.fromkeys(whose)
+        cautions += [f"How these data were simulated: {sentence}" for sentence in dict.fromkeys(whose)]
     if "pilot" in data.kinds:
         cautions.append("Pilot runs are included. Their bars may not have been at true size.")
     return [*cautions, *data.notes]

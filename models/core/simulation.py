@@ -126,7 +126,13 @@ def describe_values(parameters: Parameters) -> str:
 
 def guessing_probabilities(sample: Sample) -> np.ndarray:
     """Give trials x outcomes for someone who picks at random among the outcomes on offer."""
-    offered = sample.offered[sample.slots >= 0]
+    shown = sample.slots >= 0
+    if "offered" in sample.logged:
+        return _evenly_over(sample.offered[shown])
+    return _evenly_over(sample.structure.offered)[sample.slots[shown]]  # far quicker than trial by trial
+
+
+def _evenly_over(offered: np.ndarray) -> np.ndarray:
     return offered / offered.sum(axis=1, keepdims=True)
 
 
