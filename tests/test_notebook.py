@@ -63,7 +63,10 @@ def test_power_takes_the_rule_as_its_messages_name_it():
         (lambda trials: fit(trials, []), "at least one model"),
         (lambda trials: fit(trials, "adit", bootstrap=-1), "cannot be negative"),
         (lambda trials: simulate(FILE, analyse(trials), 2), "Analysis is no model"),
-        (lambda trials: power(FILE, GivenParameters(get_model("adit"))), "with population"),
+        (
+            lambda trials: power(FILE, GivenParameters(get_model("adit")), population="reference"),
+            "leave out population",
+        ),
     ],
 )
 def test_a_slip_gets_advice(slip, advice, trials):
