@@ -44,6 +44,7 @@ from ibre.models.core.simulation import GivenParameters, SimulatedPeople
 FITTED_TO = {"reference": ("dome2025", "kruschke2009"), "dome2025": ("dome2025",), "kruschke2009": ("kruschke2009",)}
 CITATIONS = {"dome2025": "Dome and Wills (2025)", "kruschke2009": "Kruschke (2009)"}
 DESIGNS = {"dome2025": "ibre-basic", "kruschke2009": "kruschke2009-highlighting"}
+CONFLICT_ITEMS = {"ibre-basic": "PC+PR", "kruschke2009-highlighting": "PE+PL"}
 PEOPLE_PER_TABLE = 2000
 PEOPLE_PER_DESIGN = 2000
 STORED_DECIMALS = 6
@@ -192,7 +193,8 @@ def rare_shares(design: str, model: str, population: str) -> np.ndarray:
     """Simulate people, and give each one's rare share on the conflict item, as `ibre analyse` scores it."""
     people = choose_people(design, model, population=population)
     sample = draw_participants(people, {}, load_design(design), PEOPLE_PER_DESIGN, seed=0)
-    return Scores(sample.structure, sample.counts()).conflict_share()
+    item = sample.structure.type_names.index(CONFLICT_ITEMS[design])
+    return Scores(sample.structure, sample.counts()).shares()[:, item]
 
 
 def print_table(names: list[str]) -> None:
