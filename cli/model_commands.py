@@ -68,12 +68,12 @@ def predict(
     from ..analysis import Runner, predict, predict_trials, write_report
     from ..analysis.report.output_folder import check_folder
 
+    _check_not_a_design(data)
     parameters = options.parameters(param, ranges=False)
     populations = [str(options.unambiguous_population(name)) for name in population or []]
     shared: dict[str, Any] = {"seed": seed, "nodes": options.positions(nodes), "threshold_mm": threshold_mm}
     if data is None:
-        if include:
-            raise InputError("--include chooses among a study's runs, so it needs DATA.")
+        _check_for_design(out, include)
         check_folder(out)
         if participants is not None:
             shared["participants"] = participants
@@ -83,7 +83,7 @@ def predict(
         show_report(write_report(out, result), out)
         return
 
-    _check_for_data(data, model or [], populations, simulates=bool(vary) or participants is not None)
+    _check_for_data(model or [], populations, simulates=bool(vary) or participants is not None)
     check_outside_data(out)
     progress = ProgressDisplay()
     with progress.bars:
@@ -126,6 +126,7 @@ def trace(
     """Show a model's attention, weights and other workings, for each participant or for simulated people."""
     from ..analysis import trace, write_report
 
+    _check_not_a_design(data)
     with working(out, workers, scheduler) as runner:
         result = trace(
             data,
@@ -161,11 +162,24 @@ def _is_published(data: str) -> bool:
     return data.lower().startswith(PREFIX)
 
 
-def _check_for_data(data: str, models: list[str], populations: list[str], simulates: bool) -> None:
-    """Refuse the options of `predict` that make sense only with no data."""
-    is_design = data.lower().endswith(".toml") or data in design_names()
-    if is_design and not Path(data).is_dir():
+def _check_not_a_design(data: str | None) -> None:
+    if data is None or Path(data).is_dir():
+        return
+    is_design_file = data.lower().endswith(".toml") and Path(data).name != "study.toml"
+    if is_design_file or data in design_names():
         raise InputError(f"{data} is a design, and not data. Write --design {data}.")
+
+
+def _check_for_design(out: Path, include: list[str] | None) -> None:
+    """Refuse the options of `predict` that make sense only with data."""
+    if include:
+        raise InputError("--include chooses among a study's runs, so it needs DATA.")
+    if out.suffix.lower() == ".csv":
+        raise InputError("For a CSV file of trials, give DATA. Without it, --out is the folder for a report.")
+
+
+def _check_for_data(models: list[str], populations: list[str], simulates: bool) -> None:
+    """Refuse the options of `predict` that make sense only with no data."""
     if simulates:
         raise InputError("--vary and --participants are for simulated people. Give --design, and no DATA.")
     if len(models) != 1:
