@@ -58,7 +58,7 @@ def real_power(plans: pd.DataFrame, curve: pd.DataFrame) -> np.ndarray:
 
 def mean_in_words(values: np.ndarray) -> str:
     test = one_sample(values, 0)
-    return f"{test.mean:.1%} (95% CI {test.low:.1%} to {test.high:.1%})"
+    return f"{test.mean:.1%} (95% CI {test.low:.1%} to {min(test.high, 1):.1%})"
 
 
 def rate_in_words(happened: np.ndarray) -> str:

@@ -70,6 +70,12 @@ def test_the_recommendation_is_the_largest_n_or_none_with_its_reason(rival, need
     assert tables["sample_sizes_by_population"]["participants"].iloc[0] == 30
 
 
+def test_a_sign_within_the_simulations_own_error_is_no_disagreement():
+    results = {"easy": [counts_of(0.7, [90])], "rival": [counts_of(0.495, [5])]}
+    tables = power_tables(results, [10], studies=100, target=0.8)
+    assert tables["sample_sizes"]["note"].item() == "needs more than were tried"
+
+
 @pytest.mark.slow
 def test_words_are_planned_under_each_built_in_population(tmp_path):
     result = power("kruschke1996-exp1", participants=[10, 30, 100], studies=30, runner=HERE)

@@ -111,7 +111,7 @@ def _item_numbers(sample: Sample, trials: np.ndarray) -> np.ndarray:
     numbers: dict[tuple[str, int], int] = {}
     by_slot = np.zeros(len(structure.items), int)
     for slot in np.flatnonzero(np.bincount(slots)):
-        by_slot[slot] = numbers.setdefault((structure.items[slot], structure.type[slot]), len(numbers))
+        by_slot[slot] = numbers.setdefault((structure.items[slot], int(structure.type[slot])), len(numbers))
     return by_slot[slots]
 
 
@@ -126,7 +126,7 @@ def _draw_scores(sample: Sample, trials: np.ndarray, rng: np.random.Generator) -
 
 def _within(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """Say for each slot whether all its `inner` outcomes are among its `outer` ones."""
-    return ~(inner & ~outer).any(axis=1)
+    return (inner & ~outer).sum(axis=1) == 0
 
 
 def leaned(leans: Sequence[Lean], sample: Sample, probabilities: np.ndarray, seed: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Putting the results of `power` into words."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ...experiment.errors import argument
@@ -48,9 +50,7 @@ def cautions(result: Power) -> list[str]:
     if settings["pilot"] and settings["pilot"]["simulated"]:
         sentences.append("The pilot’s participants were themselves simulated.")
     if settings["pilot_uncertainty"]:
-        sentences.append(
-            "The answer allows for the pilot’s uncertainty, and after a small pilot it errs on the safe side."
-        )
+        sentences.append("The answer allows for the pilot’s uncertainty.")
     if settings["pilot_uncertainty"] == "approximate":
         sentences.append("This fit did not store its uncertainty, so that is approximate. Run ibre fit again.")
     return [result.whose, " ".join(sentences)]
@@ -79,6 +79,8 @@ def _headline(result: Power, row: Row) -> str:
     sentences = [f"If people behave like {_whom(result)}, {answer}.", *_further_sentences(result, row)]
     if row["note"] == TOO_FEW and pd.notna(row["effect"]):
         sentences.append(f"Try larger sizes with {argument('participants')}.")
+    if row["note"] == DIRECTION_IN_DOUBT:
+        sentences.append("A larger pilot would narrow the doubt.")
     return " ".join(sentences)
 
 
@@ -152,7 +154,7 @@ def _further_sentences(result: Power, row: Row) -> list[str]:
     return sentences
 
 
-def _by_population_sentence(result: Power, rows: list[Row]) -> str:
+def _by_population_sentence(result: Power, rows: Sequence[Row]) -> str:
     if has_all_built_in_people(result):
         clauses = [f"“{row['population']}” {_needs(result, row)}" for row in rows]
         return f"By population: {'; '.join(clauses)}."
@@ -227,8 +229,9 @@ def _about_people(result: Power) -> list[str]:
     sentences = []
     if settings["exclusion"]["min_accuracy"]:
         names = titles(result.designs)
-        most_excluded = result.people.groupby("design", sort=False)["excluded"].max()
-        losses = [f"{percent(excluded)} in {names[str(design)]}" for design, excluded in most_excluded.items()]
+        losses = []
+        for design, rows in result.people.groupby("design", sort=False):
+            losses.append(f"{percent(rows['excluded'].to_numpy().max())} in {names[str(design)]}")
         drops = "drops up to" if has_all_built_in_people(result) else "drops"
         text = f"These sizes allow for the exclusion rule, which {drops} {listed(losses)}."
         if AS_FITTED not in settings["population_names"]:

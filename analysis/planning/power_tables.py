@@ -76,6 +76,13 @@ class SimulatedTest:
         least_error = math.sqrt(self.mean("squared_error")[-1] * self.sizes[-1] / MAX_PEOPLE)
         return abs(self.departure) < _CRITICAL_Z * least_error + NEGLIGIBLE
 
+    def sign(self) -> int:
+        """Give the sign of the effect, or 0 if there is none or the simulation was too small to show it."""
+        simulation_error = math.sqrt(self.mean("squared_error")[-1] / self.studies)
+        if self.has_no_effect() or not abs(self.departure) > _CRITICAL_Z * simulation_error:
+            return 0
+        return 1 if self.departure > 0 else -1
+
     def chance_of_direction(self) -> float:
         """Estimate the chance that the true effect has the expected sign, which is the most power that any N can give.
 
@@ -198,8 +205,8 @@ def _recommendation(rivals: Sequence[SimulatedTest], target: float) -> dict[str,
         needed = [row[column] for row in rows]
         recommended[column] = None if None in needed else max(needed)
 
-    with_effects = [test for test, row in zip(rivals, rows, strict=True) if row["note"] != NO_EFFECT]
-    if any(test.departure > 0 for test in with_effects) and any(test.departure < 0 for test in with_effects):
+    signs = {test.sign() for test in rivals}
+    if 1 in signs and -1 in signs:
         recommended |= {"participants": None, "participants_holm": None, "note": SIGNS_DIFFER}
     return recommended
 
