@@ -72,6 +72,8 @@ def summarise(plans: pd.DataFrame, curve: pd.DataFrame) -> None:
     reached = real_power(plans, curve)
     print(f"  pilots that gave an N: {rate_in_words(recommended)}")
     print(f"  why the others gave none: {plans.loc[~recommended, 'note'].value_counts().to_dict()}")
+    if not recommended.any():
+        return
     print(f"  quartiles of that N: {plans['participants'].quantile([0.25, 0.5, 0.75]).tolist()}")
     print(f"  mean real power of those studies: {mean_in_words(reached[recommended])}")
     print(f"  those that reach {TARGET:.0%}: {rate_in_words(reached[recommended] >= TARGET)}")
