@@ -176,6 +176,11 @@ def test_a_slip_gets_advice(tmp_path, monkeypatch, ibre, options, advice):
     assert advice in ibre(*command.split(), fails=True)
 
 
+def test_recover_names_the_built_in_people_when_one_is_misspelt():
+    with pytest.raises(InputError, match="built-in people: reference"):
+        recover(WORDS, population="referense")
+
+
 def test_the_command_and_python_simulate_the_same_people_and_say_whose_they_are(tmp_path, ibre):
     printed = ibre("simulate", "--design", WORDS, "--participants", 6, "--out", tmp_path / "study")
     trials = simulate(WORDS, None, 6)

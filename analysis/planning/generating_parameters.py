@@ -12,9 +12,8 @@ from ...experiment.arguments import several
 from ...experiment.errors import argument
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...models import Parameter
-from ...models.core.choosing_people import choose_people, default_population, is_fit_folder
+from ...models.core.choosing_people import choose_people, default_population, fitted_models, is_fit_folder
 from ...models.core.population import Population
-from ...models.core.population_file import read_stored
 from ...models.core.registry import Models
 from ...models.core.simulation import Parameters, SimulatedPeople
 from .simulated_people import describe_pilot, lean_correlation
@@ -104,7 +103,7 @@ def generating_people(
     """
     names = several(models)
     if not names and population is not None and is_fit_folder(population):
-        names = read_stored(population).labels
+        names = fitted_models(population)
     generators = []
     for name in names:
         source = population

@@ -14,7 +14,7 @@ from .built_in_people import (
     has_built_in_people,
 )
 from .population import Population
-from .population_file import fitted_population
+from .population_file import fitted_population, read_stored
 from .registry import Named, get_model
 from .simulation import GivenParameters, Parameters, SimulatedPeople
 
@@ -44,12 +44,23 @@ def load_population(source: str | Path, model: Named | None = None) -> Populatio
     """
     if source in BUILT_IN_POPULATIONS:
         return built_in_population(str(source), get_model(model or best_predicting_model()))
-    if not Path(source).exists():
+    _check_folder(source)
+    return fitted_population(source, model)
+
+
+def fitted_models(folder: str | Path) -> list[str]:
+    """Name the models in a fit's folder, best first."""
+    _check_folder(folder)
+    return read_stored(folder).labels
+
+
+def _check_folder(folder: str | Path) -> None:
+    """Refuse a folder that is not there, which may be a misspelt name of built-in people."""
+    if not Path(folder).exists():
         raise InputError(
-            f"{source} holds no fitted population, as there is no such folder. Give the folder of a report of "
+            f"{folder} holds no fitted population, as there is no such folder. Give the folder of a report of "
             f"ibre fit, or the name of built-in people: {', '.join(BUILT_IN_POPULATIONS)}."
         )
-    return fitted_population(source, model)
 
 
 def is_fit_folder(population: str | Path | None) -> bool:
