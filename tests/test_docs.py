@@ -58,6 +58,17 @@ def test_the_commands_of_the_models_page(ibre, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_predictions_page(ibre, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands("docs/predictions.md"):
+        ibre(*arguments)
+    exec(blocks("docs/predictions.md", "python")[0], {})
+    assert (tmp_path / "predicted" / "figures" / "predicted_effects.pdf").exists()
+    assert (tmp_path / "shifts" / "report.html").exists()
+    assert set(pd.read_csv("predicted-in-python/predicted_effects.csv")["model"]) == {"exit", "novelty"}
+
+
+@pytest.mark.slow
 def test_the_python_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

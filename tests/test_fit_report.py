@@ -74,7 +74,7 @@ def test_a_fit_with_no_degrees_of_freedom_is_never_ranked():
     result = fit(trials, ["rescorla-wagner", Coin(), FAIR], folds=2, **options)
     assert list(result.fits["df"]) == [0, 1, 2]
     assert result.order[-1] == "rescorla-wagner"
-    assert set(result.ranking["model"]) == set(result.decisive["model"]) == {"coin", "fair"}
+    assert set(result.ranking["model"]) == set(result.final_ranking["model"]) == {"coin", "fair"}
     assert result.held_out.set_index("model")["behind_best"].isna().to_dict()["rescorla-wagner"]
     assert findings(fit(trials, "rescorla-wagner", **options))[0].startswith("No model is ranked")
 

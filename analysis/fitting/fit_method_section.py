@@ -68,7 +68,7 @@ def _estimation(comparison: ModelComparison) -> str:
 
 def _evaluation(comparison: ModelComparison) -> str:
     sentences = ["Evaluation."]
-    if len(comparison.decisive) > 1:
+    if len(comparison.final_ranking) > 1:
         folds = comparison.effort["folds"]
         if folds:
             score = f"their deviance when held out of the fit, in {folds} folds"

@@ -90,8 +90,8 @@ def fit_report(comparison: ModelComparison) -> Report:
     predicted = prediction_pictures(comparison.predictions, comparison.order, data.designs, conditions)
     checks = check_pictures(comparison.model_checks, comparison.order, conditions)
     opening: Picture | None = None
-    if len(comparison.decisive) > 1:
-        opening = ranking_picture(comparison.decisive, ranking_measure(comparison))
+    if len(comparison.final_ranking) > 1:
+        opening = ranking_picture(comparison.final_ranking, ranking_measure(comparison))
     elif predicted:
         opening = predicted.pop(0)
     elif checks:

@@ -57,7 +57,7 @@ def headline(comparison: ModelComparison) -> str:
     if not comparison.samples:
         return _ranked_by_bic(comparison)
     if comparison.winner:
-        lead = _lead_over(comparison.decisive.iloc[1], comparison)
+        lead = _lead_over(comparison.final_ranking.iloc[1], comparison)
         return f"Over {people(comparison.participant_count)}, {comparison.winner} predicts people best. It {lead}."
     return _undecided(comparison)
 
@@ -71,7 +71,9 @@ def _none_ranked(comparison: ModelComparison) -> str:
     advice = "Fix some parameters."
     if comparison.samples:
         advice = f"Fit single trials, with {argument('likelihood', 'population')}."
-    return f"No model is ranked, because none has fewer free parameters than the table has cells. {advice}"
+    return (
+        f"No model is ranked, because none has fewer free parameters than the table of test choices has cells. {advice}"
+    )
 
 
 def _one_ranked(comparison: ModelComparison) -> str:
@@ -93,17 +95,17 @@ def _ranked_by_bic(comparison: ModelComparison) -> str:
 
 def _undecided(comparison: ModelComparison) -> str:
     leader = comparison.order[0]
-    rivals = comparison.decisive.iloc[1:]
-    level = rivals.loc[rivals["verdict"] != BEHIND]
+    rivals = comparison.final_ranking.iloc[1:]
+    tied_rivals = rivals.loc[rivals["verdict"] != BEHIND]
     behind = rivals.loc[rivals["verdict"] == BEHIND, "model"]
-    tied = [leader, *level["model"]]
+    tied = [leader, *tied_rivals["model"]]
     among = f"between {listed(tied)}" if len(tied) <= MOST_NAMED_MODELS else f"among {len(tied)} models"
     text = f"Over {people(comparison.participant_count)}, the data do not decide {among}"
     if len(behind):
         others = listed(behind) if len(behind) <= MOST_NAMED_MODELS else f"{len(behind)} others"
         verb = "are" if len(behind) > 1 else "is"
         text += f", though {others} {verb} reliably behind"
-    nearest = level.iloc[0]
+    nearest = tied_rivals.iloc[0]
     return f"{text}. The first, {leader}, {_lead_over(nearest, comparison)}, which is {TIES[nearest['verdict']]}."
 
 
@@ -225,7 +227,7 @@ def results_paragraphs(comparison: ModelComparison) -> list[str]:
     leader = comparison.order[0]
     distances = [
         f"{row['model']} {two(row['behind_best'])} [{two(row['ci_low'])}, {two(row['ci_high'])}]"
-        for row in comparison.decisive.iloc[1:].to_dict("records")
+        for row in comparison.final_ranking.iloc[1:].to_dict("records")
     ]
     if len(distances) > 1:
         opening += f" The distances behind {leader}, with 95% CIs, were: {'; '.join(distances)}."

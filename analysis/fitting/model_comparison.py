@@ -62,7 +62,7 @@ class ModelComparison(Tables):
         return sum(map(len, self.samples))
 
     @property
-    def decisive(self) -> pd.DataFrame:
+    def final_ranking(self) -> pd.DataFrame:
         """The ranking that conclusions rest on. It is on held-out people if there are any, and empty for counts."""
         if self.held_out.empty:
             return self.ranking
@@ -71,12 +71,12 @@ class ModelComparison(Tables):
     @property
     def winner(self) -> str | None:
         """The model that is reliably ahead of every other that could be ranked."""
-        return winner(self.decisive)
+        return winner(self.final_ranking)
 
     @property
     def order(self) -> list[str]:
         """The models' labels from best to worst, followed by those with no degrees of freedom."""
-        ranked = self.decisive
+        ranked = self.final_ranking
         if ranked.empty:
             ranked = self.fits.loc[self.fits["df"] > 0].sort_values("bic")
         return list(dict.fromkeys([*ranked["model"], *self.results]))

@@ -1,4 +1,4 @@
-"""Models in order, with participants as the observations, and whether the first is reliably ahead of each other."""
+"""Ranking models with participants as the observations, and testing the first one's lead over every other."""
 
 import math
 from collections.abc import Mapping

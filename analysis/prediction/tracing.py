@@ -12,7 +12,7 @@ from ...experiment import Dataset, Design, Designs, InputError, Sample, draw_sam
 from ...experiment.arguments import several
 from ...experiment.errors import argument
 from ...experiment.study.provenance import people_in
-from ...experiment.trials.exclusion import same_id
+from ...experiment.trials.exclusion import normalised_id
 from ...models import Learner, Model, get_model
 from ...models.core.choosing_people import DEFAULTS, choose_people
 from ...models.core.population import Population
@@ -219,11 +219,11 @@ def _ids_in(samples: Sequence[Sample]) -> list[str]:
 
 def _choose_people(data: Dataset, wanted: Sequence[str], first: int | None) -> Dataset:
     """Keep the `wanted` IDs, and of those the `first` few in each condition."""
-    known = {same_id(person): person for person in data.participants}
+    known = {normalised_id(person): person for person in data.participants}
     for person in wanted:
-        if same_id(person) not in known:
+        if normalised_id(person) not in known:
             raise unknown("participant", person, data.participants[:_IDS_SUGGESTED])
-    ids = [known[same_id(person)] for person in wanted]
+    ids = [known[normalised_id(person)] for person in wanted]
     samples = []
     for sample in data.samples:
         chosen = np.flatnonzero(np.isin(sample.participants, ids))[:first]

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ...experiment import Dataset, ExclusionRule
-from ...experiment.trials.exclusion import same_id
+from ...experiment.trials.exclusion import normalised_id
 from .apa import listed
 
 PRIVATE_FOLDER = "private"
@@ -54,7 +54,7 @@ def known_ids(data: Dataset) -> set[str]:
     """Collect every ID that the data know of, whether or not the person is analysed."""
     ids = {*data.participants, *data.former_ids, *data.rule.participants}
     ids.update(participant for participant, _ in data.left_out)
-    return {same_id(participant) for participant in ids}
+    return {normalised_id(participant) for participant in ids}
 
 
 def without_ids(text: str, ids: Collection[str]) -> str:

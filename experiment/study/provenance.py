@@ -2,7 +2,7 @@
 
 from ..files import short_digest
 from ..trials.dataset import Dataset
-from ..trials.exclusion import same_id
+from ..trials.exclusion import normalised_id
 from .runs.changes import Subject
 
 
@@ -22,4 +22,4 @@ def person_key(subject: Subject) -> str:
 
 def key_by_id(participant: str) -> str:
     """Make the key of someone in a table that has no record, of whom nothing is known but the ID."""
-    return person_key(Subject("", same_id(participant)))
+    return person_key(Subject("", normalised_id(participant)))

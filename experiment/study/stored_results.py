@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files import draft_of, file_digest, read_json, read_text, write_whole
 from ..tables.cell_text import clean
 from ..tables.tabular import read_cells
-from ..trials.exclusion import same_id
+from ..trials.exclusion import normalised_id
 from ..validation import FORMAT, Strict, validate
 from . import older_formats
 from .provenance import key_by_id
@@ -125,14 +125,14 @@ def _rests_on(result: WrittenResult, keys: set[str], ids: Collection[str], folde
     if result.people is not None:
         return not keys.isdisjoint(result.people)
     excluded = older_formats.excluded_in_settings(result.settings)
-    is_excluded = not set(map(same_id, ids)).isdisjoint(map(same_id, excluded))
+    is_excluded = not set(map(normalised_id, ids)).isdisjoint(map(normalised_id, excluded))
     return is_excluded or any(folder / name in naming for name in result.files)
 
 
 def _lists_id(table: Path, ids: Collection[str]) -> bool:
     with suppress(InputError):
         listed = read_cells(table, ["participant"])["participant"].unique()
-        return not set(map(same_id, ids)).isdisjoint(same_id(clean(cell)) for cell in listed)
+        return not set(map(normalised_id, ids)).isdisjoint(normalised_id(clean(cell)) for cell in listed)
     return False
 
 

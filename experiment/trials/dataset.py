@@ -14,7 +14,7 @@ from ..errors import InputError, unknown
 from ..study.runs.records import Kind, Record
 from ..tables.cell_text import clean
 from ..validation import FORMAT
-from .exclusion import ExclusionRule, same_id
+from .exclusion import ExclusionRule, normalised_id
 from .sample import DESIGNS, Sample
 from .table_checks import cells_to_read, notes_on, read_conditions
 
@@ -129,13 +129,13 @@ class Dataset:
             if sample.design.name in names:
                 samples.append(sample)
             else:
-                dropped.update(same_id(participant) for participant in sample.participants)
+                dropped.update(normalised_id(participant) for participant in sample.participants)
         records = [record for record in self.records if any(design.name in names for design in record.designs)]
         # A rule that named someone who is no longer in the data would be refused.
         still_named = {
             participant: reason
             for participant, reason in self.rule.participants.items()
-            if same_id(participant) not in dropped
+            if normalised_id(participant) not in dropped
         }
         return replace(
             self,
@@ -147,11 +147,11 @@ class Dataset:
 
     def _excluded_by_id(self, rule: ExclusionRule) -> dict[str, str]:
         """Match the IDs that the rule names with those in the data. One that matches nobody is refused."""
-        in_sample = {same_id(participant): participant for participant in self.participants}
-        left_out = {same_id(participant) for participant, _ in self.left_out}
+        in_sample = {normalised_id(participant): participant for participant in self.participants}
+        left_out = {normalised_id(participant) for participant, _ in self.left_out}
         reasons = {}
         for named, reason in rule.participants.items():
-            key = same_id(named)
+            key = normalised_id(named)
             if key in in_sample:
                 reasons[in_sample[key]] = reason
             elif key not in left_out:

@@ -15,7 +15,7 @@ from ..tables.cells import number
 from ..validation import Strict, any_case, validate
 
 
-def same_id(participant: str) -> str:
+def normalised_id(participant: str) -> str:
     """Reduce an ID to the form in which IDs are compared: letter case, padding and Unicode variants do not count."""
     return unicodedata.normalize("NFKC", participant).strip().casefold()
 

@@ -13,7 +13,7 @@ from ..tables.cell_text import column_key
 from ..tables.cells import FILE, located, parse, place, refuse
 from ..tables.tabular import MAX_ROWS, ROW, respelt
 from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
-from .exclusion import same_id
+from .exclusion import normalised_id
 from .reading import read_sample
 from .sample import Sample, with_designs
 
@@ -121,7 +121,7 @@ def _check_participants_appear_once(cells: pd.DataFrame) -> None:
     first_rows = cells.drop_duplicates(["participant", "design", "group"])
     seen_in_row: dict[str, int] = {}
     for row, participant in enumerate(first_rows["participant"].tolist()):
-        earlier_row = seen_in_row.setdefault(same_id(participant), row)
+        earlier_row = seen_in_row.setdefault(normalised_id(participant), row)
         if earlier_row != row:
             _refuse_second_appearance(first_rows, row, earlier_row)
 

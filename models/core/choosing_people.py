@@ -22,13 +22,13 @@ DEFAULTS = "defaults"
 """As a population, this asks for the single learner that has the model's default parameters."""
 
 
-def load_population(source: str | Path, model: Named | None = None) -> Population:
+def load_population(folder: str | Path, model: Named | None = None) -> Population:
     """Load built-in people, or a population that `ibre fit` fitted.
 
     Parameters
     ----------
-    source : ``reference``, ``dome2025``, ``kruschke2009``, or a fit's folder. Write a folder that has one of those
-        names as ``./reference``.
+    folder : a fit's folder, or in its place ``reference``, ``dome2025`` or ``kruschke2009``. Write a folder that has
+        one of those names as ``./reference``.
     model : by default the first in the fit's report, or the built-in model that best predicts the printed tables.
         A folder holds no code, so give your own model again, as its file or as an object.
 
@@ -42,10 +42,10 @@ def load_population(source: str | Path, model: Named | None = None) -> Populatio
     >>> values.shape
     (100, 7)
     """
-    if source in BUILT_IN_POPULATIONS:
-        return built_in_population(str(source), get_model(model or best_predicting_model()))
-    _check_folder(source)
-    return fitted_population(source, model)
+    if folder in BUILT_IN_POPULATIONS:
+        return built_in_population(str(folder), get_model(model or best_predicting_model()))
+    _check_folder(folder)
+    return fitted_population(folder, model)
 
 
 def fitted_models(folder: str | Path) -> list[str]:

@@ -119,6 +119,9 @@ class _PlainRun(NamedTuple):
 def _check_repeatable(replay: Replay, snapshot: OutsideSnapshot, quantities: list[str]) -> list[_PlainRun]:
     """Refuse a model that gives a person other results when someone else has been run first.
 
+    The first person is run, then the last, then the first again. `snapshot.restore` undoes whatever a run changed
+    outside the model's states, and names it.
+
     Returns
     -------
     The runs that were made from a fresh start: at the defaults and, if the model runs there, at other values.
@@ -138,12 +141,12 @@ def _check_repeatable(replay: Replay, snapshot: OutsideSnapshot, quantities: lis
     except ModelError:  # these values are our choice, and the user may never ask for any like them
         snapshot.restore()
 
-    first = runs[-1]
-    other_person = len(replay.shown) - 1
-    replay.run_plain(other_person, defaults, quantities)
-    again, _ = replay.run_plain(0, first.values, quantities)
+    baseline = runs[-1]
+    last_person = len(replay.shown) - 1
+    replay.run_plain(last_person, defaults, quantities)
+    again, _ = replay.run_plain(0, baseline.values, quantities)
     changed = snapshot.restore()
-    if np.allclose(again, first.outputs, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True):
+    if np.allclose(again, baseline.outputs, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True):
         return runs
     if changed:
         raise _kept_outside(replay, changed, "the same person gets other results from one run to the next")

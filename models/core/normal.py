@@ -90,7 +90,7 @@ class ProbitNormal:
         return np.asarray(linalg.block_diag(*mean_slopes, sd_slopes))
 
     def penalty(self) -> float:
-        """Give the penalty, which is added to the log likelihood.
+        """Give the log prior, which is added to the log likelihood. It is lower for less plausible populations.
 
         Alone, it would spread a parameter evenly over its range, which is an SD of 1. The term in log SD keeps a
         spread off zero, where intervals for the mean would be too narrow.
@@ -114,6 +114,8 @@ class ProbitNormal:
         log_sd_slopes = (slopes[parts, parts] / sds[:, None]).T
         from_sds = self.correlations * (log_sd_slopes[:, :, None] + log_sd_slopes[:, None, :])
         correlation_slopes = self._covariance_slopes / np.outer(sds, sds) - from_sds
+        # With R the correlations and D_k their slope along entry k, log det R has the gradient trace(R^-1 D_k).
+        # Its curvature is taken as trace(R^-1 D_k R^-1 D_l). `relative` is R^-1 D_k, as entries x rows x columns.
         relative = np.linalg.inv(self.correlations) @ correlation_slopes
         gradient[parts] += CORRELATION_WEIGHT * np.einsum("kii->k", relative)
         curvature[parts, parts] += CORRELATION_WEIGHT * np.einsum("kij,lji->kl", relative, relative)

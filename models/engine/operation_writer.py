@@ -34,7 +34,7 @@ class OperationWriter:
         """Work out and store the nodes of one stage."""
         for node in self.plan.steps[stage]:
             if node.loops:
-                self._fill(node, node, self._work_out)
+                self._fill(target=node, node=node, find=self._work_out)
             else:
                 self._in_registers[node] = self._work_out(node, {})
 
@@ -107,6 +107,14 @@ class OperationWriter:
                 self.builder.store(value, address)
 
     def _work_out(self, node: Node, position: Position) -> PerOutcome:
+        """Write the instructions for one node's own operation. What its `detail` holds depends on the operation:
+
+        constant : the number
+        fixed : the name and the axes of an array that is the same for everyone
+        rename : pairs of an axis's old and new names
+        reduce : the operation, such as add, and the axis that it runs over
+        select : the comparison, such as ==
+        """
         builder = self.builder
         match node.op:
             case "constant":
@@ -119,7 +127,7 @@ class OperationWriter:
             case "rename":
                 under_old_names = {old: position[new] for old, new in node.detail}
                 return self.value(node.args[0], {**position, **under_old_names})
-            case "spread":
+            case "spread":  # each of a bar's inputs gets the bar's value
                 dimension = builder.read(self.arguments["dimension_of"], position[CUE], INTEGER)
                 return self.value(node.args[0], {**position, DIMENSION: dimension})
             case "pool":
@@ -132,12 +140,14 @@ class OperationWriter:
         return [builder.apply(node.op, *values) for values in operands]
 
     def _pool(self, node: Node, position: Position) -> PerOutcome:
+        """Add up the inputs that belong to one bar."""
         cues_in_dimension = self.arguments["cues_in_dimension"]
         first = self.builder.mul(position[DIMENSION], cues_in_dimension)
         end = self.builder.add(first, cues_in_dimension)
         return self._accumulate(node, "add", floats(0), (first, end), lambda cue: {**position, CUE: cue})
 
     def _reduce(self, node: Node, position: Position) -> PerOutcome:
+        """Take a sum, product or extreme over one axis, and skip the absent cues where the plan allows."""
         builder = self.builder
         op, axis = node.detail
         if axis == OUTCOME:

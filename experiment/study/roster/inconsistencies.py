@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import InputError
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 from ..names import MERGE_MARK
 from ..runs.changes import ChangeHistory, Subject
 from ..runs.copies import StoredCopy
@@ -47,7 +47,7 @@ def _may_be_somebody(table: LooseTable, history: ChangeHistory) -> bool:
 
 def check_one_id(copies: Sequence[StoredCopy], history: ChangeHistory) -> None:
     """Refuse a run whose ID was changed by hand in one copy of its record."""
-    by_id = {same_id(copy.record.run.participant): copy.files.record for copy in copies if copy.record.run}
+    by_id = {normalised_id(copy.record.run.participant): copy.files.record for copy in copies if copy.record.run}
     if len(by_id) > 1 and not history.of(Subject(copies[0].key), "rename"):
         first, second, *_ = by_id.values()
         raise InputError(
@@ -148,7 +148,7 @@ def find_shared_ids(roster: Roster, kinds: Collection[str]) -> None:
     by_id: defaultdict[str, list[Member]] = defaultdict(list)
     for member in roster.members:
         if member.holds_id and member.copy.record.kind in kinds and member.copy.files.in_data:
-            by_id[same_id(member.participant)].append(member)
+            by_id[normalised_id(member.participant)].append(member)
     for members in by_id.values():
         if len(members) > 1:
             first, second = (member.copy.files for member in members[:2])
@@ -159,7 +159,7 @@ def find_shared_ids(roster: Roster, kinds: Collection[str]) -> None:
             )
     for change in roster.history.withdrawals():
         name = roster.history.present_id(change.subject, change.participant)
-        namesakes = by_id.get(same_id(name))
+        namesakes = by_id.get(normalised_id(name))
         if namesakes and not change.by_file:
             roster.problems.append(
                 f"{name!r} was withdrawn, but {namesakes[0].copy.files.trials} is another run with that "

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import InputError
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 from ..names import DATA_FOLDER
 from ..runs.changes import Change, ChangeHistory, Subject
 from ..runs.copies import StoredCopy
@@ -93,7 +93,7 @@ class Roster:
         return self
 
     def named(self, participant: str) -> list[Member]:
-        return [member for member in self.members if same_id(member.participant) == same_id(participant)]
+        return [member for member in self.members if normalised_id(member.participant) == normalised_id(participant)]
 
     def changes_in(self, study: Path) -> list[Change]:
         """List the changes that one of the studies holds itself."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 from ..runs.changes import Change
 from ..runs.ids import check_id
 from ..settings.study_file import read_settings, write_excluded
@@ -42,7 +42,7 @@ def _already_renamed(roster: Roster, old: str, new: str) -> Member | None:
         return None
     for member in roster.named(new):
         renames = roster.history.of(member.subject, "rename")
-        if renames and same_id(renames[-1].was) == same_id(old) and renames[-1].participant == new:
+        if renames and normalised_id(renames[-1].was) == normalised_id(old) and renames[-1].participant == new:
             return member
     return None
 
@@ -78,7 +78,7 @@ def _renamed_rule(roster: Roster, study: Path, member: Member, new: str) -> dict
     shares_id_here = study in member.studies and any(study in other.studies for other in _namesakes(roster, member))
     excluded = {}
     for participant, reason in read_settings(study).exclusion.participants.items():
-        if shares_id_here and same_id(participant) == same_id(member.participant):
+        if shares_id_here and normalised_id(participant) == normalised_id(member.participant):
             raise InputError(
                 f"The exclusion rule of {study} names {participant!r}, which two runs share. Take it out of the rule, "
                 "rename, and put the right ID back."

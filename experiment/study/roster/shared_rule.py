@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ...errors import InputError
-from ...trials.exclusion import ExclusionRule, same_id
+from ...trials.exclusion import ExclusionRule, normalised_id
 from ..runs.changes import ChangeHistory
 from ..settings.study_file import check_single_study_file, read_settings
 from .members import ERASED, Member, Roster
@@ -35,18 +35,18 @@ def member_named_in(study: Path, participant: str, roster: Roster) -> Member | N
 
     Look in that study first, then in the others, and then among IDs that have since been corrected.
     """
-    wanted = same_id(participant)
+    wanted = normalised_id(participant)
     own_history = ChangeHistory(roster.changes_in(study))
 
     def has_id_in_study(member: Member) -> bool:
         stored_ids = (member.stored_id(copy) for copy in member.copies if copy.files.study == study)
-        return any(same_id(own_history.present_id(member.subject, stored)) == wanted for stored in stored_ids)
+        return any(normalised_id(own_history.present_id(member.subject, stored)) == wanted for stored in stored_ids)
 
     def has_id_now(member: Member) -> bool:
-        return same_id(member.participant) == wanted
+        return normalised_id(member.participant) == wanted
 
     def had_id(member: Member) -> bool:
-        return any(same_id(change.was) == wanted for change in roster.history.of(member.subject))
+        return any(normalised_id(change.was) == wanted for change in roster.history.of(member.subject))
 
     for matches in (has_id_in_study, has_id_now, had_id):
         members = [member for member in roster.members if matches(member)]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...errors import InputError
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 from ..names import DATA_FOLDER
 from .changes import ChangeHistory, Subject, read_change
 from .copies import fullest, progress_of
@@ -35,11 +35,15 @@ class KnownRuns(dict[Path, Record]):
                 self[latest.files.record] = latest.record.with_run(participant=participant)
 
     def with_id(self, participant: str) -> list[Path]:
-        return [path for path, record in self.items() if same_id(record.session.participant) == same_id(participant)]
+        return [
+            path
+            for path, record in self.items()
+            if normalised_id(record.session.participant) == normalised_id(participant)
+        ]
 
     def is_withdrawn(self, participant: str) -> bool:
         ids = (self.history.present_id(change.subject, change.participant) for change in self.history.withdrawals())
-        return same_id(participant) in map(same_id, ids)
+        return normalised_id(participant) in map(normalised_id, ids)
 
 
 def runs_in(study: Path) -> KnownRuns:

@@ -8,7 +8,7 @@ import numpy as np
 from ...design.schema import Design
 from ...design.seeds import derive_seed, stream
 from ...trials.drawing import draw_sample
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 from ...trials.sample import Sample
 from ..settings.run_settings import Settings, check_names
 from .computer import computer_id
@@ -21,7 +21,7 @@ def plan_run(
 ) -> Run:
     """Draw all that one person will see, from their `secret`, or without one from the study's seed and the ID."""
     check_names(settings, design)
-    seed = derive_seed(settings.seed, same_id(participant)) if secret is None else secret
+    seed = derive_seed(settings.seed, normalised_id(participant)) if secret is None else secret
     sample = draw_sample(design, 1, seed)
     table = sample.table().drop(columns=["participant", "design", "response"])
     table["cue_order"] = _cue_orders(sample, seed)

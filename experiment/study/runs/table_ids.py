@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from decimal import Decimal, InvalidOperation
 
-from ...trials.exclusion import same_id
+from ...trials.exclusion import normalised_id
 
 
 def spreadsheet_form(participant: str) -> str | Decimal:
@@ -12,8 +12,8 @@ def spreadsheet_form(participant: str) -> str | Decimal:
     try:
         value = Decimal(participant.replace(",", "."))
     except InvalidOperation:
-        return same_id(participant)
-    return value if value.is_finite() else same_id(participant)
+        return normalised_id(participant)
+    return value if value.is_finite() else normalised_id(participant)
 
 
 def stored_spellings(found: Iterable[str], stored: Collection[str]) -> dict[str, str]:
