@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from ibre.analysis import Runner, analyse, predict, predict_trials, trace
 from ibre.analysis.prediction.predicted_effects import effects_table, possible_verdicts
-from ibre.analysis.prediction.prediction_sentences import PredictedEffect, agreement_findings
+from ibre.analysis.prediction.prediction_sentences import PredictedEffect, agreement_findings, variation_finding
 from ibre.analysis.report.page import report_of
 from ibre.experiment import KALISH, InputError, load_design, schedule
 from ibre.models import get_model, simulate
@@ -128,6 +128,31 @@ def test_an_effect_that_is_never_clear_is_not_said_to_be_predicted():
     headline, _ = agreement_findings([effect(a=[0.5, 0.1], b=[0.06, 0.0])])
     assert "a predicts more, though under some populations it may be negligible" in headline[0]
     assert "b predicts nothing, or a slight lean towards more" in headline[0]
+
+
+def test_a_clear_effect_under_one_population_is_not_hidden_by_doubt_under_another():
+    doubtful = effect(a=[-0.4, 0.0])
+    doubtful.rows["verdict"] = ["below", "above / little or none / below"]
+    (sentence, _), _ = agreement_findings([doubtful])
+    assert "a predicts less, though under some populations it may be negligible" in sentence
+
+
+@pytest.mark.parametrize(("highest", "is_named"), [(0.5, True), (0.15, False)])
+def test_a_varied_effect_is_named_if_it_grows_by_more_than_the_error(highest, is_named):
+    varied = effect(a=[0.0, highest])
+    verdicts = [" / ".join(possible_verdicts(d, 0.05)) for d in (0.0, highest)]
+    varied.rows[["population", "d", "d_error", "verdict"]] = [
+        ["p", 0.0, 0.05, verdicts[0]],
+        ["p", highest, 0.05, verdicts[1]],
+    ]
+    assert ("for a on X" in variation_finding([varied], "rate")) == is_named
+
+
+def test_the_main_figures_legend_names_a_parameter_that_was_set():
+    report = report_of(quick("ibre-basic", "adit", {"shift_rate": 0}, population="reference"))
+    (label,) = report.opening.figure.legends[0].get_texts()
+    assert label.get_text().startswith("Simulated from a fit to")
+    assert "shift_rate" in label.get_text()
 
 
 def test_many_effects_are_first_only_named():

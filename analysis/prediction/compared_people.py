@@ -1,5 +1,6 @@
 """Which models and populations `predict` sets side by side, what a report says of them, and their record."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -114,14 +115,21 @@ def whose_sentences(compared: ComparedPeople, designs: Sequence[Design]) -> list
 def population_labels(compared: ComparedPeople) -> dict[str, str]:
     """Describe each population for a figure's legend, which has to make sense outside the report."""
     labels = {}
+    given = defaultdict(dict)
     for (_, name), people in compared.items():
+        given[name] |= _given_values(people)
         if not isinstance(people, Population):
-            labels[name] = "Default parameters"
+            labels[name] = "Simulated with default parameters"
         elif people.built_in:
-            labels[name] = f"Fitted to {people.fitted_to}"
+            labels[name] = f"Simulated from a fit to {people.fitted_to}"
         else:
-            labels[name] = f"Fitted to {people.fitted_to} ({name})"
-    return labels
+            labels[name] = f"Simulated from a fit to {people.fitted_to} ({name})"
+    for name, values in given.items():
+        if values:
+            labels[name] += f",\nbut with {describe_values(values)}"
+    # The built-in populations come first, so that each has the same colour in every report that shows all three.
+    built_in = {name: labels[name] for name in BUILT_IN_POPULATIONS if name in labels}
+    return built_in | labels
 
 
 def record_of(compared: ComparedPeople) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def effects_figure(effects: Sequence[PredictedEffect], labels: Mapping[str, str]
     height = 1.3 + len(set(rows["model"])) * (0.14 + 0.15 * most_bars)
     columns = min(len(effects), 2)
     figure, plots = panels([effect.title for effect in effects], columns, height, width=2 + 3.5 * columns)
-    _make_room(figure, legend_lines=len(labels))
+    _make_room(figure, legend_lines=sum(len(label.splitlines()) for label in labels.values()))
     for index, (ax, effect) in enumerate(zip(plots, effects, strict=True)):
         _plot_effect(ax, effect, labels)
         if index % columns:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Dataset, draw_sample
+from ...experiment.errors import argument
 from ...models.core.choosing_people import DEFAULTS
 from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..planning.simulated_people import comparisons_of
@@ -14,7 +15,7 @@ from ..report.apa import listed, share, two, whole
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from . import prediction_figures
 from .compared_people import population_labels, whose_sentences
-from .design_predictions import LEAST_IN_A_BLOCK, PEOPLE_FOR_ATTENTION, Prediction
+from .design_predictions import LEAST_IN_A_BLOCK, PARTICIPANTS, PEOPLE_FOR_ATTENTION, Prediction
 from .predicted_effects import SMALLEST_EFFECT, STANDARD_ERRORS
 from .prediction_sentences import PredictedEffect, agreement_findings, effects_in, variation_finding
 from .trace_report import file_stem
@@ -76,6 +77,11 @@ def _cautions(result: Prediction, conditions: Conditions) -> list[str]:
         if not planned.sides:
             cautions.append(f"The comparison “{planned.comparison.name}” cannot be made. {planned.note}")
     cautions += [condition.caution() for condition in conditions.values() if condition.contradictions]
+    if result.participants < PARTICIPANTS:
+        cautions.append(
+            f"With only {_simulation_words(result)}, a small effect may get no clear verdict. Leave out "
+            f"{argument('participants')} for sharper ones."
+        )
     return cautions
 
 

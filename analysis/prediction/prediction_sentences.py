@@ -12,7 +12,7 @@ from ..behaviour.condition_labels import Conditions, describe_side
 from ..behaviour.inference import PAIRS_OF_CONDITIONS
 from ..behaviour.planned import FAMILY
 from ..report.apa import Row, listed
-from .predicted_effects import ABOVE, BELOW, NO_EFFECT, verdicts_in
+from .predicted_effects import ABOVE, BELOW, NO_EFFECT, STANDARD_ERRORS, possible_verdicts, verdicts_in
 
 MOST_IN_HEADLINE = 3
 """With more paragraphs on effects than this, the first sentences only name the effects."""
@@ -73,13 +73,13 @@ class PredictedEffect:
         possible = frozenset().union(*cases)
         if len(possible) == 1:
             return self.phrases[min(possible)]
+        for direction in (ABOVE, BELOW):
+            if {direction} in cases:
+                return f"{self.phrases[direction]}, though under some populations it may be negligible"
         directions = possible - {NO_EFFECT}
         if len(directions) > 1:
             return "nothing that this simulation can tell from no effect"
-        direction = self.phrases[min(directions)]
-        if directions in cases:
-            return f"{direction}, though under some populations it may be negligible"
-        return f"{self.phrases[NO_EFFECT]}, or a slight lean towards {direction}"
+        return f"{self.phrases[NO_EFFECT]}, or a slight lean towards {self.phrases[min(directions)]}"
 
 
 def _models_differ(first: _VerdictsByPopulation, second: _VerdictsByPopulation) -> bool:
@@ -255,4 +255,14 @@ def variation_finding(effects: list[PredictedEffect], parameter: str) -> str:
 
 
 def _verdict_changes(rows: pd.DataFrame) -> bool:
-    return not frozenset.intersection(*map(verdicts_in, rows["verdict"]))
+    """Say whether the verdict is not the same at every value, and the change is more than the simulation's error."""
+    if not frozenset.intersection(*map(verdicts_in, rows["verdict"])):
+        return True
+    measured = rows.dropna(subset="d").sort_values("d").to_dict("records")
+    if not measured:
+        return False
+    lowest = measured[0]
+    highest = measured[-1]
+    crosses_a_boundary = possible_verdicts(lowest["d"], error=0) != possible_verdicts(highest["d"], error=0)
+    margin = STANDARD_ERRORS * np.hypot(lowest["d_error"], highest["d_error"])
+    return crosses_a_boundary and highest["d"] - lowest["d"] > margin

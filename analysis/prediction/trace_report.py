@@ -89,7 +89,7 @@ def _pictures(result: Trace, name: str, condition: ConditionLabels, stem: str) -
 
 
 def _model_section(result: Trace) -> Section:
-    note = "These are the workings of the model, at the values below. No real person’s responses play a part in them."
+    note = "These are the workings of the model, at the values below. No responses on these trials are used."
     if result.assigned.estimated:
         note = (
             "These are the workings of the model on the trials that each person saw. Many sets of parameters would "
