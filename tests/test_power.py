@@ -1,15 +1,18 @@
 """What `power` recommends: under several populations, from an uncertain pilot, and where there is no effect."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from ibre.analysis import analyse, power, write_report
+from ibre.analysis.behaviour.inference import HypothesisTest
+from ibre.analysis.planning.power_centring import shifted_tests
 from ibre.analysis.planning.power_studies import VERDICTS
 from ibre.analysis.planning.power_tables import power_tables
 from ibre.analysis.planning.simulated_people import draw_participants
 from ibre.analysis.report.page import report_of
+from ibre.analysis.statistics import one_sample, two_sample
 from ibre.experiment import derive_seed
 from ibre.models import Parameter
 from ibre.models.core.built_in_people import BUILT_IN_POPULATIONS
@@ -130,11 +133,29 @@ def test_a_simulated_study_gets_the_verdict_that_analyse_gives_it(chance, verdic
 def test_power_from_a_pilot_is_averaged_over_the_effects_that_it_allows():
     pilot = pilot_of(0.75, standard_error=0.4)
     shares = special.ndtr(special.ndtri(0.75) + 0.4 * stats.norm.ppf((np.arange(20) + 0.5) / 20))
+    shares += 0.75 - shares.mean()
     assurance = np.mean([exact_power(share, 14) if share > 0.5 else 0 for share in shares])
     result = power([FOUR_SHOWINGS], pilot, [14], studies=500, runner=HERE)
     as_fitted = result.power_by_population.query("population == 'pilot as fitted'")
     assert result.power["power"].item() == pytest.approx(assurance, abs=0.06)
     assert as_fitted["power"].item() == pytest.approx(exact_power(0.75, 14), abs=0.05)
+
+
+def test_a_pilots_uncertainty_does_not_pull_its_effect_towards_chance():
+    """Left as they are drawn, these populations have a mean share of Φ(Φ⁻¹(.8) / √2), which is .72."""
+    result = power([FOUR_SHOWINGS], pilot_of(0.8, standard_error=1), [60], studies=150, runner=HERE)
+    assert result.sample_sizes["effect"].item() == pytest.approx(0.8, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    "t_test", [lambda scores: one_sample(scores, 0.5), lambda scores: two_sample(scores, np.array([0.1, 0.5, 0.6]))]
+)
+def test_a_shifted_test_is_the_test_of_shifted_scores(t_test):
+    scores = np.array([0.25, 0.5, 0.6])
+    tested = HypothesisTest("design", "item", "conflict", t_test(scores), without_missing=t_test(scores / 2))
+    (shifted,) = shifted_tests([tested], [0.2])
+    assert asdict(shifted.test) == pytest.approx(asdict(t_test(scores + 0.2)))
+    assert asdict(shifted.without_missing) == pytest.approx(asdict(t_test(scores / 2 + 0.2)))
 
 
 def test_a_pilot_that_leaves_the_direction_open_promises_nothing():

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
@@ -23,7 +24,7 @@ from ..report.privacy import rule_settings
 from ..results import Tables
 from ..sources import check_rule_changes
 from .power_studies import PowerCounts, run_studies
-from .power_tables import AS_FITTED, PILOT, power_tables
+from .power_tables import AS_FITTED, PILOT, mean_effects, power_tables
 from .simulated_people import (
     Leans,
     calibrate_leans,
@@ -114,7 +115,7 @@ def power(
         `population`, they are fixed for everyone.
     population : the folder of a pilot's fit, the name of built-in people, or ``defaults`` for one learner. By default,
         designs of words are planned under each of the built-in populations. From a pilot, each study draws
-        its own population from those that the data allow, and only results in the expected direction count.
+        its own population around the fitted one, and only results in the expected direction count.
     correlation : the aim for a person's responses to repeats of one item; by default as in real data, or as the
         `population` has it
     studies : simulated studies for each size and population; by default 1,000, or 500 if there are several
@@ -145,10 +146,11 @@ def power(
         for design in loaded:  # this also compiles the model, before each worker would
             _check_rule(people, leans, design, rule, sizes[-1])
         jobs[name] = [
-            (loaded, people, leans, sizes, rule, count, name == PILOT, derive_seed(seed, "power", start))
+            (loaded, people, leans, rule, count, name == PILOT, derive_seed(seed, "power", start))
             for start, count in _batches(loaded, sizes[-1], studies)
         ]
-    results = _run_jobs(jobs, runner or Runner())
+    run = _run_pilot_jobs if PILOT in jobs else _run_jobs
+    results = run(jobs, sizes, runner or Runner())
 
     settings = {
         **main_people.settings(),
@@ -208,11 +210,23 @@ def _batches(designs: Sequence[Design], largest: int, studies: int) -> list[tupl
     return [(start, min(studies_per_job, studies - start)) for start in range(0, studies, studies_per_job)]
 
 
-def _run_jobs(jobs: dict[str, list[tuple]], runner: Runner) -> dict[str, list[PowerCounts]]:
+def _run_jobs(jobs: dict[str, list[tuple]], sizes: list[int], runner: Runner) -> dict[str, list[PowerCounts]]:
     """Run every population's jobs as one list, so that they share the workers and the display of progress."""
-    all_jobs = [job for own_jobs in jobs.values() for job in own_jobs]
+    all_jobs = [(*job, sizes) for own_jobs in jobs.values() for job in own_jobs]
     results = iter(runner.map("Simulating studies", run_studies, all_jobs))
     return {name: list(islice(results, len(own_jobs))) for name, own_jobs in jobs.items()}
+
+
+def _run_pilot_jobs(jobs: dict[str, list[tuple]], sizes: list[int], runner: Runner) -> dict[str, list[PowerCounts]]:
+    """Run a pilot's jobs, with its uncertain studies centred on the fit's effects. `power_centring` says why.
+
+    Those studies are simulated twice from the same seeds, first to find how far their mean effects have drifted.
+    """
+    as_fitted = runner.map("Simulating studies", run_studies, [(*job, sizes) for job in jobs[AS_FITTED]])
+    drifted = runner.map("Centring the uncertainty", run_studies, [(*job, sizes[-1:]) for job in jobs[PILOT]])
+    shifts = np.nan_to_num(mean_effects(as_fitted) - mean_effects(drifted)).tolist()
+    centred = runner.map("Simulating uncertain studies", run_studies, [(*job, sizes, shifts) for job in jobs[PILOT]])
+    return {PILOT: centred, AS_FITTED: as_fitted}
 
 
 def _check_numbers(sizes: Sequence[int], studies: int, target: float) -> None:

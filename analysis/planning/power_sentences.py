@@ -261,6 +261,7 @@ def method(result: Power) -> str:
     if settings["pilot_uncertainty"]:
         sentences.append(
             "Each study had its own population, whose means and SDs were drawn from the fit’s sampling distribution. "
+            "Each test’s effects were then shifted, so that their mean was the fitted population’s. "
             "Power is the share of studies that were significant in the expected direction, also called assurance."
         )
     return " ".join(sentences)

@@ -17,6 +17,7 @@ from ..behaviour.planned import CountedComparison, plan
 from ..behaviour.scores import Scores
 from ..statistics import ALPHA
 from .leans import observed_correlation, sides_in
+from .power_centring import shifted_tests
 from .simulated_people import Leans, draw_participants, people_at_once
 
 VERDICTS = ("above", "below", "even", "unclear", "untested")
@@ -61,15 +62,17 @@ def run_studies(
     designs: Sequence[Design],
     people: SimulatedPeople,
     leans: Leans,
-    sizes: Sequence[int],
     rule: ExclusionRule,
     studies: int,
     uncertain: bool,
     seed: int,
+    sizes: Sequence[int],
+    shifts: Sequence[float] = (),
 ) -> PowerCounts:
     """Simulate `studies` studies of the largest size. A smaller study is the first participants of one of those.
 
     If the fit behind the `people` is `uncertain`, each study has a population of its own, which all its designs share.
+    Any `shifts` are added to the tests' effects, one for each test.
     """
     largest = sizes[-1]
     if uncertain:
@@ -87,6 +90,8 @@ def run_studies(
     for study in range(studies):
         for row, size in enumerate(sizes):
             tests = _test_study(everyone, rule, first=study * largest, size=size)
+            if shifts:
+                tests = shifted_tests(tests, shifts)
             for name, tally in _tallies(tests).items():
                 if name not in totals:
                     totals[name] = np.zeros((len(sizes), len(tests)))

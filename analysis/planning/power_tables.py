@@ -162,6 +162,13 @@ def power_tables(
     return tables
 
 
+def mean_effects(results: Sequence[PowerCounts]) -> np.ndarray:
+    """Give each test's mean effect over one population's jobs, at the largest size."""
+    effects = np.sum([result["totals"]["effect"][-1] for result in results], axis=0)
+    studies = np.sum([result["totals"]["has_effect"][-1] for result in results], axis=0)
+    return ratio(effects, studies)
+
+
 def _simulated_tests(
     population: str, results: Sequence[PowerCounts], sizes: Sequence[int], studies: int
 ) -> list[SimulatedTest]:

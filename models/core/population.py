@@ -115,7 +115,10 @@ class Population(SimulatedPeople):
         return self.model.settle({name: value})[name]
 
     def perturbed(self, seed: int) -> "Population":
-        """Draw another population that the fitted data would also allow, with other means and SDs."""
+        """Draw other means and SDs, from a normal approximation to the fit's sampling distribution.
+
+        Such populations show how uncertain a prediction is. Their mean prediction can drift from the fit's.
+        """
         if self.sampling_error is None:
             raise InputError(f"This population of {self.model.label} was not fitted, so it has no uncertainty.")
         return self.having(self.sampling_error.perturb(self.normal, stream(seed, "perturbed")))

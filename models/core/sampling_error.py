@@ -1,4 +1,4 @@
-"""How precisely a fit knows a population, and other populations that its data would also allow."""
+"""How precisely a fit knows a population, and other populations drawn within that uncertainty."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
