@@ -93,7 +93,7 @@ def _whom(result: Power) -> str:
         return f"the population of {label} that was fitted"
     if len(populations) == 1:
         return f"the “{populations[0]}” population of {label}"
-    return f"any of the built-in populations of {label}"
+    return f"the least favourable of the built-in populations of {label}"
 
 
 def _details(result: Power, rows: list[Row]) -> list[str]:
@@ -142,12 +142,14 @@ def _why_no_size(row: Row) -> str:
 
 
 def _further_sentences(result: Power, row: Row) -> list[str]:
-    """Give a main test's N under each population. Where none has an effect, say what it takes to show that."""
+    """Give the N under each population, where that matters. Where none has an effect, say what shows that."""
     by_population = [row]
     if not result.sample_sizes_by_population.empty:
         by_population = _same_test(result.sample_sizes_by_population, row).to_dict("records")
     sentences = []
-    if len(by_population) > 1 and main_family(result) in (None, row["family"]):
+    is_main = main_family(result) in (None, row["family"])
+    only_some_lack_it = row["note"] == NO_EFFECT and any(own["note"] != NO_EFFECT for own in by_population)
+    if len(by_population) > 1 and (is_main or only_some_lack_it):
         sentences.append(_by_population_sentence(result, by_population))
     if pd.notna(row["participants_even"]) or all(own["note"] == NO_EFFECT for own in by_population):
         sentences.append(_null_sentence(result, row))

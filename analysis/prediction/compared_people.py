@@ -1,5 +1,6 @@
 """Which models and populations `predict` sets side by side, what a report says of them, and their record."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ from ..report.apa import listed
 MODELS_FOR_WORDS = ("exit", "adit", "novelty", "rescorla-wagner")
 MODELS_FOR_BARS = ("corner", "exit", "novelty", "rescorla-wagner")
 """Each list has two models whose attention follows error, one whose attention follows novelty, and one with none."""
+_LEGEND_LETTERS = 72
+"""A longer line would not fit under a figure of one panel."""
 
 ComparedPeople = Mapping[tuple[str, str], SimulatedPeople]
 """Simulated people, by their model's label and their population's name."""
@@ -126,10 +129,10 @@ def population_labels(compared: ComparedPeople) -> dict[str, str]:
             labels[name] = f"Simulated from a fit to {people.fitted_to} ({name})"
     for name, values in given.items():
         if values:
-            labels[name] += f",\nbut with {describe_values(values)}"
+            labels[name] += f", but with {describe_values(values)}"
     # The built-in populations come first, so that each has the same colour in every report that shows all three.
     built_in = {name: labels[name] for name in BUILT_IN_POPULATIONS if name in labels}
-    return built_in | labels
+    return {name: textwrap.fill(label, _LEGEND_LETTERS) for name, label in (built_in | labels).items()}
 
 
 def record_of(compared: ComparedPeople) -> pd.DataFrame:

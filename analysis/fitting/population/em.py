@@ -1,7 +1,13 @@
 """The search for a population, by Monte Carlo expectation-maximisation (EM) with momentum.
 
 Each round has two steps. The E step samples parameter sets for each participant, and weighs them by how well they
-explain that person's responses. The M step moves the population's means and covariance towards the weighted sets.
+explain that person's responses. Their weighted moments give the gradient of the log likelihood. In place of the
+textbook update, the M step is one Newton-like step, which lets it take in the log prior, `ProbitNormal.penalty`:
+
+    velocity = MOMENTUM * velocity + (Fisher information + the prior's curvature)^-1 @ gradient
+
+A step is a vector of changes to the means and the covariance, in the units that `ProbitNormal` describes. A point is
+one sampled parameter set.
 """
 
 from collections.abc import Sequence
@@ -15,14 +21,19 @@ from .sampling import ImportanceSampler
 MOMENTUM = 0.8
 """EM crawls where people's data say little, as towards an SD near zero. This makes it five times as fast there."""
 LONGEST_STEP = 0.7
+"""The most that a round may move the population, where 1 would shift a mean by one SD."""
 FIRST_PENALTY_PER_PERSON = 0.03
+"""At first the log prior has this weight for each participant."""
 ANNEALING_PART = 0.45
-"""The penalty's weight starts in proportion to the number of people, and falls to 1 over this part of the rounds.
+"""The log prior's weight falls to 1 over this part of the rounds.
 
 That keeps the population wide while it finds its place, because a narrow one can hardly move.
 """
 SHRINKING_RATE = 3
 """Steps shrink to nothing over the last third of the rounds, which averages the Monte Carlo noise away."""
+SMALL_MODEL = 3
+MIDDLING_MODEL = 6
+"""These are numbers of parameters that vary between people."""
 ROUNDS_PER_ADAPTATION = 8
 """`adapt_proposals` draws once for every so many rounds of a search."""
 
@@ -35,7 +46,7 @@ class EmEffort:
     ----------
     searches : the number of independent searches, of which the best is kept
     rounds : the number of rounds in a search
-    points : each person's points in a round, with up to three varying parameters, with up to six, and with more
+    points : how many points each person gets in a round, for a small, a middling and a large model
     final_draws : the least and the most draws of points for each person, when the result is assessed
     effective : a person gets more final draws until their points are worth this many
     """
@@ -48,9 +59,9 @@ class EmEffort:
 
     def points_for(self, parameters: int) -> int:
         few, some, many = self.points
-        if parameters <= 3:
+        if parameters <= SMALL_MODEL:
             return few
-        return some if parameters <= 6 else many
+        return some if parameters <= MIDDLING_MODEL else many
 
 
 THOROUGH = EmEffort(searches=2, rounds=60, points=(32, 64, 128), final_draws=(3, 24), effective=100)
@@ -68,7 +79,7 @@ def run_em(
     """
     normal = samplers[0].population.normal
     points = effort.points_for(normal.size)
-    # If parameters were known exactly, each part of a step would have one unit of information from each person.
+    # If people's parameters were known exactly, each person would add 1 to the Fisher information of each entry.
     information = np.zeros(normal.quantities)
     for sampler in samplers:
         information[sampler.step_parts] += len(sampler.sample)
@@ -97,13 +108,13 @@ def run_em(
 
 
 def _expected_score(sampler: ImportanceSampler, points: int, rng: np.random.Generator) -> np.ndarray:
-    """Estimate the slope of the log likelihood of a sampler's people, along their parts of a step."""
-    first, second = sampler.draw(points, rng).moments()
-    return len(sampler.sample) * mean_scores(first.mean(axis=0), second.mean(axis=0))
+    """Estimate the gradient of a sampler's log likelihood, for the entries of a step that bear on its people."""
+    first_moments, second_moments = sampler.draw(points, rng).moments()
+    return len(sampler.sample) * mean_scores(first_moments.mean(axis=0), second_moments.mean(axis=0))
 
 
 def adapt_proposals(samplers: Sequence[ImportanceSampler], effort: EmEffort, rng: np.random.Generator) -> None:
-    """Find the best regions of people whom no search has seen, and leave the population as it is."""
+    """Tune the proposals of participants who were not in the search, such as held-out ones. The population stays."""
     for sampler in samplers:
         for _ in range(effort.rounds // ROUNDS_PER_ADAPTATION):
             sampler.draw(effort.points[-1], rng)

@@ -113,7 +113,12 @@ class ImportanceSampler:
         return points
 
     def follow(self, new: ProbitNormal) -> None:
-        """Take on a new distribution. A proposal moves with it, except as far as the person's own data pin it."""
+        """Take on a new distribution, and restate each person's proposal in its standard units.
+
+        Where a proposal is as wide as the population, the person's data say nothing, and it moves with the
+        population. Where it is narrow, their data fix it, and it stays where it was. `pinned`, which is the identity
+        less the proposal's covariance, weighs the two.
+        """
         old = self.population.normal
         identity = np.eye(new.size)
         variances, axes = np.linalg.eigh(self.covariances)
