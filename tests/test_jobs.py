@@ -13,6 +13,7 @@ from ibre.experiment import InputError
 from toys import Coin, tossers
 
 POWER = ("power", "--design", "ibre-basic", "--model", "rescorla-wagner", "--participants", 5, "--studies", 3)
+POWER += ("--population", "defaults")  # One population makes one job.
 
 
 def saved_results(folder):
