@@ -1,9 +1,9 @@
 """How the models were fitted, written for a paper's Method."""
 
+from ..behaviour.exclusions import NO_SCORED_RESPONSE
 from ..behaviour.method_section import exclusion_sentence
 from ..report.apa import listed, people
 from .fit_sentences import extension_note
-from .fit_setup import NO_SCORED_RESPONSE
 from .likelihood import scores_training
 from .model_comparison import ModelComparison
 from .pooled_fits import ORDERS

@@ -8,10 +8,11 @@ import pandas as pd
 from ...experiment import Sample
 from ...experiment.errors import argument
 from ...models import Model
+from ...models.core.choice_probabilities import FLOOR
 from ..jobs import IN_PROCESS, Runner
 from .estimator import Estimates, Estimator, EstimatorWording
 from .fit_tables import parameter_table, prediction_table
-from .likelihood import FLOOR, Target, personal_deviance, predicted_shares, role_counts
+from .likelihood import Target, personal_deviance, predicted_shares, role_counts
 from .model_checks import Simulations
 from .pooled_fits import PooledFit, families, fit_targets, starting_from
 from .ranking import ModelScore

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import special
 
 from ...experiment import Sample, derive_seed, stream
+from ...models.core.choice_probabilities import FLOOR
 from ...models.core.population import Population
 from ...models.core.simulation import draw_choices
-from .likelihood import FLOOR, Target
+from .likelihood import Target
 
 MOST_REPEATED = 0.5
 """The chance that two replications share a simulated person is taken to be no higher than this."""
