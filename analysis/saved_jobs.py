@@ -11,10 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..experiment.files import write_whole
+from ..experiment.study.stored_results import JOB_KEY_DIGITS, JOB_PEOPLE
 from ..models.core.fingerprint import fingerprint, source_fingerprint
-
-PEOPLE_FILE = "people.json"
-KEY_DIGITS = 16
 
 
 def job_key(name: str, function: Callable[..., Any], jobs: Sequence[tuple]) -> str:
@@ -24,7 +22,7 @@ def job_key(name: str, function: Callable[..., Any], jobs: Sequence[tuple]) -> s
     used for other data, other settings, an edited model or another version of ibre.
     """
     source = source_fingerprint("experiment", "models", "analysis")
-    return fingerprint(source, name, function.__qualname__, jobs)[:KEY_DIGITS]
+    return fingerprint(source, name, function.__qualname__, jobs)[:JOB_KEY_DIGITS]
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class SavedJobs:
     def prepare(self, people: Collection[str]) -> None:
         """Make the folder, and add `people` to its list. Call this before any result is read or written."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        listed = _read_json(self.folder / PEOPLE_FILE)
+        listed = _read_json(self.folder / JOB_PEOPLE)
         if isinstance(listed, list) and all(isinstance(person, str) for person in listed):
             if set(people) <= set(listed):
                 return
@@ -45,7 +43,7 @@ class SavedJobs:
             for path in self.folder.glob("[0-9]*.json"):
                 path.unlink(missing_ok=True)
             listed = []
-        write_whole(self.folder / PEOPLE_FILE, json.dumps(sorted({*listed, *people})))
+        write_whole(self.folder / JOB_PEOPLE, json.dumps(sorted({*listed, *people})))
 
     def read(self, count: int) -> dict[int, str]:
         """Give the results of the first `count` jobs by number, without those that are missing or damaged."""

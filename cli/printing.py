@@ -11,12 +11,12 @@ from rich.markup import escape
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
 from ..experiment import InputError
+from ..experiment.study.stored_results import PROGRESS_FOLDER
 
 if TYPE_CHECKING:
     from ..analysis.jobs import Runner
     from ..analysis.report.page import Report
 
-CHECKPOINTS = ".progress"
 """The folder, among a command's results, in which finished work is saved so that the command can resume."""
 
 
@@ -95,4 +95,4 @@ def working(out: Path, workers: int | None = None, scheduler: str | None = None)
     check_folder(out)
     progress = ProgressDisplay()
     with progress.bars:
-        yield Runner(workers, scheduler, out / CHECKPOINTS, progress.update)
+        yield Runner(workers, scheduler, out / PROGRESS_FOLDER, progress.update)

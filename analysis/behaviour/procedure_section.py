@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...experiment import Dataset
+from ...experiment.design.schema import any_has_bars
 from ...experiment.study.procedure import procedure_of
 from ...experiment.study.settings.sections import SHAPE, Question, is_picture
 from ..report.apa import listed, one, people
@@ -49,7 +50,7 @@ def _equipment_sentences(data: Dataset, facts: _Facts) -> Iterator[str]:
     if facts["screens"]:
         text += f", at {_either(facts['screens'])} pixels"
     yield f"{text}."
-    if any(design.display.has_heights for design in data.designs) and facts["calibration"] == ["matched"]:
+    if any_has_bars(data.designs) and facts["calibration"] == ["matched"]:
         yield "Each screen was calibrated against a bank card or ruler."
 
 

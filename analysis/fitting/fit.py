@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...experiment import Dataset, Designs, InputError, Sample
 from ...experiment.arguments import several
+from ...experiment.design.schema import any_has_bars
 from ...experiment.errors import argument
 from ...experiment.study.provenance import people_in
 from ...models.core.registry import Models
@@ -92,7 +93,7 @@ def fit(
         _check_published(estimator, needs_participants=bool(per_participant or bootstrap or folds))
         targets = published_targets(data)
 
-    on_bars = any(design.display.has_heights for design in data.designs)
+    on_bars = any_has_bars(data.designs)
     chosen = hold_parameters(choose_models(names, on_bars, nodes, threshold_mm), fix or {}, estimator)
     estimator = estimator.fixing(fix or {})
     for model in chosen:  # A user's model is checked on first use. In a worker, its warnings could go unseen.

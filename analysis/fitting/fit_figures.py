@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ...experiment import Design
+from ..behaviour.condition_labels import Conditions
 from ..report import figures
 from ..report.data_summary import titles
 from ..report.figures import BLUE, COLOURS, GREY, MARKERS, plain
 from ..report.page import Picture
-from .fit_sentences import Conditions, outcome_kind
+from .fit_sentences import outcome_kind
 from .ranking import BEHIND
 
 MOST_MODELS = 4

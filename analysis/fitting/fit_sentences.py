@@ -7,9 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from ...experiment import Design
+from ...experiment.design.schema import any_has_bars
 from ...experiment.errors import argument
 from ...models import Model
-from ..behaviour.condition_labels import ConditionLabels, conditions_of
+from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..report.apa import listed, one, p_is, people, percent, share, short, two
 from ..statistics import ALPHA
 from .model_comparison import ModelComparison
@@ -26,8 +27,6 @@ _CHECKS_IN_WORDS = {
     "shares": "how many people have a share of {level} on {item}",
     "pattern": "how many people are {level} on {item}",
 }
-
-Conditions = Mapping[str, ConditionLabels]
 
 
 def findings(comparison: ModelComparison) -> list[str]:
@@ -261,7 +260,7 @@ def _estimate(row: Mapping[Any, Any]) -> str:
 def extension_note(models: Iterable[Model], designs: Sequence[Design]) -> str:
     """Say that putting a present/absent model on bars is our own extension. The text is empty if none was."""
     extended = dict.fromkeys(model.name for model in models if not model.native_bars)
-    if not extended or not any(design.display.has_heights for design in designs):
+    if not extended or not any_has_bars(designs):
         return ""
     return (
         f"Putting {listed(extended)} on bars is ibre’s extension, and no part "

@@ -13,6 +13,7 @@ import pandas as pd
 from ...experiment import ROLES, Design, Sample, derive_seed, draw_sample, load_design
 from ...models import CHEN_RANGES, get_model
 from ...models.core.simulation import draw_parameters
+from ..behaviour.inference import NO_PREFERENCE
 from ..statistics import one_sample
 from .claims import Claim, judge
 
@@ -22,7 +23,6 @@ EARLY_BLOCKS = 5
 """The blocks of common trials alone with which highlighting starts. The paper gives no count."""
 HIGHLIGHTING = "chen2023-highlighting"
 """The name of the paper's highlighting design. It is made here, and is not a built-in one."""
-NO_PREFERENCE = 0.5
 MODEST_PREFERENCE = 0.7
 
 

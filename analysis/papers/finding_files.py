@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 from ...experiment import Design, InputError, load_designs, structure_of, unknown
 from ...experiment.design.comparisons import Choices, ComparisonSide, Names, PlannedComparison
 from ...experiment.design.phases import Label
-from ...experiment.design.schema import distinct
+from ...experiment.design.schema import any_has_bars, distinct
 from ...experiment.design.selection import select, slots_of
 from ...experiment.files import read_toml
 from ...experiment.validation import FORMAT, Strict, validate
@@ -134,7 +134,7 @@ class Finding:
 
     @property
     def has_bars(self) -> bool:
-        return any(design.display.has_heights for design in self.designs)
+        return any_has_bars(self.designs)
 
 
 def load_findings(names: Sequence[str | Path] = ()) -> list[Finding]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...experiment import Design, InputError, unknown
 from ...experiment.arguments import several
+from ...experiment.design.schema import any_has_bars
 from ...experiment.errors import argument
 from ...models import Model
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS, has_built_in_people, printed_table_errors
@@ -34,7 +35,7 @@ def default_models(designs: Sequence[Design], populations: Sequence[PopulationSo
     for population in populations:
         if is_fit_folder(population) and Path(population).exists():
             return read_stored(population).labels
-    return MODELS_FOR_BARS if _has_bars(designs) else MODELS_FOR_WORDS
+    return MODELS_FOR_BARS if any_has_bars(designs) else MODELS_FOR_WORDS
 
 
 def people_to_compare(
@@ -106,7 +107,7 @@ def whose_sentences(compared: ComparedPeople, designs: Sequence[Design]) -> list
             "makes d smaller for the same mean."
         )
     without_people = [model for model in with_defaults if not has_built_in_people(compared[model, DEFAULTS].model)]
-    if with_defaults and _has_bars(designs):
+    if with_defaults and any_has_bars(designs):
         sentences.append("There are no built-in people for bars.")
     elif without_people:
         sentences.append(f"There are no built-in people for {listed(without_people)}.")
@@ -186,7 +187,3 @@ def _given_values(people: SimulatedPeople) -> dict:
         return dict(people.held)
     assert isinstance(people, GivenParameters)
     return dict(people.parameters)
-
-
-def _has_bars(designs: Sequence[Design]) -> bool:
-    return any(design.display.has_heights for design in designs)

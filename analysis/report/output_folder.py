@@ -16,7 +16,7 @@ from ...experiment.errors import argument
 from ...experiment.files import draft_of, file_digest, patiently, remove, short_digest, write_whole
 from ...experiment.study.new_folders import check_outside_data, is_empty
 from ...experiment.study.runs.records import software
-from ...experiment.study.stored_results import Manifest, WrittenResult, read_manifest, write_manifest
+from ...experiment.study.stored_results import PRIVATE_FOLDER, Manifest, WrittenResult, read_manifest, write_manifest
 from ...experiment.tables.tabular import csv_text
 from ..results import Tables
 from .page import Report, report_of
@@ -49,7 +49,7 @@ def check_folder(out: Path) -> None:
     ours = _checked_manifest(out).digests()
     result_classes = filter(is_dataclass, report_of.registry)
     tables = [field.name for kind in result_classes for field in fields(kind) if "DataFrame" in str(field.type)]
-    table_files = [f"{folder}{table}.csv" for folder in ("", "private/") for table in tables]
+    table_files = [f"{folder}{table}.csv" for folder in ("", f"{PRIVATE_FOLDER}/") for table in tables]
     _check_free(out, [REPORT, "results.txt", *ours, *table_files], ours)
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from ...experiment import Dataset, ExclusionRule
+from ...experiment.study.stored_results import PRIVATE_FOLDER
 from ...experiment.trials.exclusion import normalised_id
 from .apa import listed
 
-PRIVATE_FOLDER = "private"
 PRIVATE_TABLES = ("exclusions", "left_out", "participants")
 HIDDEN = "[…]"
 """What a report shows in place of a word that may be an ID."""

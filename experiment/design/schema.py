@@ -208,6 +208,11 @@ class Design(Strict):
                 raise ValueError(f"outcome {outcome} is never trained. If you mean that, list it in a phase")
 
 
+def any_has_bars(designs: Iterable[Design]) -> bool:
+    """Say whether any of the designs shows its cues as bars."""
+    return any(design.display.has_heights for design in designs)
+
+
 def distinct(kind: str, names: Iterable[str]) -> None:
     """Raise a `ValueError` if a name comes twice, in any letter case. `kind` says what they are the names of."""
     seen: set[str] = set()

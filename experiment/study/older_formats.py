@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.schema import Design
+from ..design.schema import Design, any_has_bars
 from ..files import DIGEST_LENGTH, write_whole
 from ..tables.cell_text import clean
 from ..tables.cells import parse, whole
@@ -118,7 +118,7 @@ def exported_procedure(facts: dict[str, Any], designs: Sequence[Design]) -> dict
     if not facts["gap_ms"]:
         return facts | {"variants": []}
     variant = {key: facts[key] for key in ("outcome_names", "feedback_ms", "gap_ms")}
-    variant["cues"] = "colours" if any(design.display.has_heights for design in designs) else "words"
+    variant["cues"] = "colours" if any_has_bars(designs) else "words"
     return facts | {"variants": [variant]}
 
 

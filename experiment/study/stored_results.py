@@ -10,21 +10,23 @@ from typing import Any
 
 from ..errors import InputError
 from ..files import draft_of, file_digest, read_json, read_text, write_whole
-from ..tables.cell_text import clean
-from ..tables.tabular import read_cells
 from ..trials.exclusion import normalised_id
 from ..validation import FORMAT, Strict, validate
 from . import older_formats
 from .provenance import key_by_id
+from .runs.table_ids import ids_in_file
 
 MANIFEST = "ibre-results.json"
 PROGRESS_FOLDER = ".progress"
 """The command keeps its saved jobs here, inside the folder of results."""
 JOB_PEOPLE = "people.json"
 """In a folder of saved jobs, this lists the keys of the people whose trials they rest on."""
-LEFT_OUT_TABLE = "private/left_out.csv"
+JOB_KEY_DIGITS = 16
+"""A folder of saved jobs is named by so many hexadecimal digits."""
+PRIVATE_FOLDER = "private"
+LEFT_OUT_TABLE = f"{PRIVATE_FOLDER}/left_out.csv"
 
-_JOB_FOLDER = re.compile(r"[0-9a-f]{16}")
+_JOB_FOLDER = re.compile("[0-9a-f]" * JOB_KEY_DIGITS)
 
 
 class WrittenResult(Strict):
@@ -52,6 +54,11 @@ class Manifest(Strict):
     @property
     def results(self) -> list[WrittenResult]:
         return [*self.commands.values(), *self.unfinished]
+
+    @property
+    def lists_people(self) -> bool:
+        """Whether every result says whose trials it rests on."""
+        return all(result.people is not None for result in self.results)
 
     def digests(self) -> dict[str, set[str]]:
         """For each file, list the digests that it may have if ibre wrote it and nobody has edited it."""
@@ -90,7 +97,10 @@ def files_resting_on(keys: Collection[str], ids: Collection[str], files: Sequenc
     found = _saved_jobs(wanted, files)
     for folder, manifest in _manifests(files):
         unedited = _unedited(folder, manifest)
-        naming = [path for path in unedited if path.suffix == ".csv" and _lists_id(path, ids)]
+        tables = [path for path in unedited if path.suffix == ".csv"]
+        if manifest.lists_people:  # Then a table's IDs matter only in the list of those who were left out.
+            tables = [path for path in tables if path == folder / LEFT_OUT_TABLE]
+        naming = [path for path in tables if _overlap(ids, ids_in_file(path))]
         if any(_rests_on(result, wanted, ids, folder, naming) for result in manifest.results):
             drafts = [draft_of(folder / name) for name in (*manifest.digests(), MANIFEST)]
             found += [*filter(Path.exists, drafts), *(path for path in unedited if path not in naming)]
@@ -104,7 +114,7 @@ def unedited_results(files: Sequence[Path]) -> set[Path]:
     """Pick the results that are as ibre wrote them, and say whose trials they rest on, with their saved jobs."""
     known = {path for path in files if _is_saved_job(path)}
     for folder, manifest in _manifests(files):
-        if all(result.people is not None for result in manifest.results):
+        if manifest.lists_people:
             known.update([folder / MANIFEST, *_unedited(folder, manifest)])
     return known
 
@@ -124,16 +134,12 @@ def _rests_on(result: WrittenResult, keys: set[str], ids: Collection[str], folde
     """A result of an older format is judged by the IDs in its tables and in its exclusion rule."""
     if result.people is not None:
         return not keys.isdisjoint(result.people)
-    excluded = older_formats.excluded_in_settings(result.settings)
-    is_excluded = not set(map(normalised_id, ids)).isdisjoint(map(normalised_id, excluded))
+    is_excluded = _overlap(ids, older_formats.excluded_in_settings(result.settings))
     return is_excluded or any(folder / name in naming for name in result.files)
 
 
-def _lists_id(table: Path, ids: Collection[str]) -> bool:
-    with suppress(InputError):
-        listed = read_cells(table, ["participant"])["participant"].unique()
-        return not set(map(normalised_id, ids)).isdisjoint(normalised_id(clean(cell)) for cell in listed)
-    return False
+def _overlap(ids: Collection[str], others: Collection[str]) -> bool:
+    return not set(map(normalised_id, ids)).isdisjoint(map(normalised_id, others))
 
 
 def _is_saved_job(path: Path) -> bool:

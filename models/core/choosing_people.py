@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...experiment import Designs, InputError, load_designs
+from ...experiment.design.schema import any_has_bars
 from ...experiment.errors import argument
 from ..corner import Corner
 from .built_in_people import (
@@ -114,4 +115,4 @@ def default_population(design: Designs, model: Named | None, parameters: Paramet
 
 
 def _shows_bars(designs: Designs) -> bool:
-    return any(design.display.has_heights for design in load_designs(designs))
+    return any_has_bars(load_designs(designs))

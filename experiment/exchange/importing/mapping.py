@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ...design.schema import Design
+from ...design.schema import Design, any_has_bars
 from ...errors import InputError
 from ...tables.cell_text import column_key
 from ...validation import FORMAT, Strict, any_case
@@ -165,7 +165,7 @@ class ImportMapping(Strict):
         check("phases", phases, [phase.name for design in designs for phase in design.phases])
         check("cues", self.named_cues, [cue for design in designs for cue in design.cues])
         check("outcomes", names_in(self.responses), [outcome for design in designs for outcome in design.outcomes])
-        if self.height_columns and not any(design.display.has_heights for design in designs):
+        if self.height_columns and not any_has_bars(designs):
             raise InputError(f"{where}: {title} shows words, so the mapping can have no [height_columns].")
 
     @property

@@ -9,10 +9,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files import MAX_BYTES, decode, read_text
-from ...tables.cell_text import clean
-from ...tables.tabular import read_cells
 from ..names import STUDY_FILE
-from ..runs.table_ids import spreadsheet_form
+from ..runs.table_ids import ids_in_file, spreadsheet_form
 from ..settings.run_settings import TEMPLATE
 from ..stored_results import unedited_results
 from .erasure import Erasure
@@ -81,11 +79,8 @@ class _Search:
 
     def _has_rows_in(self, path: Path) -> bool:
         """A spreadsheet may have turned their ID into a plain number."""
-        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-            with suppress(InputError):
-                ids = read_cells(path, ["participant"])["participant"].unique()
-                return any(spreadsheet_form(clean(participant)) in self._forms for participant in ids)
-        return False
+        is_table = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
+        return is_table and any(spreadsheet_form(participant) in self._forms for participant in ids_in_file(path))
 
 
 def _standing_alone(word: str) -> str:

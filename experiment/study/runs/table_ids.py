@@ -3,7 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
 
+from ...errors import InputError
+from ...tables.cell_text import clean
+from ...tables.tabular import read_cells
 from ...trials.exclusion import normalised_id
 
 
@@ -14,6 +18,15 @@ def spreadsheet_form(participant: str) -> str | Decimal:
     except InvalidOperation:
         return normalised_id(participant)
     return value if value.is_finite() else normalised_id(participant)
+
+
+def ids_in_file(table: Path) -> list[str]:
+    """List the IDs in any table's column ``participant``. A file that is no such table has none."""
+    try:
+        cells = read_cells(table, ["participant"])
+    except InputError:
+        return []
+    return [clean(cell) for cell in cells["participant"].unique()]
 
 
 def stored_spellings(found: Iterable[str], stored: Collection[str]) -> dict[str, str]:
