@@ -243,3 +243,24 @@ def test_a_report_hides_a_former_id_in_a_reason(tmp_path):
 def test_a_finished_run_whose_file_is_gone_is_called_missing(tmp_path):
     run(study_of(tmp_path), "a").with_suffix(".csv").unlink()
     assert_stops(tmp_path, "is missing, though its run finished")
+
+
+def test_an_erasure_lists_a_link_to_a_drive_that_is_not_connected(tmp_path):
+    study = study_of(tmp_path / "study", "a", "b")
+    try:
+        (study / "backup").symlink_to(tmp_path / "drive", target_is_directory=True)
+    except OSError:
+        pytest.skip("this user may not make links")
+    if not (study / "backup").is_symlink():
+        pytest.skip("this system does not make links")
+    assert withdraw(study, "b", erase=True).may_remain == {study / "backup": "could not be searched"}
+
+
+def test_a_damaged_workbook_does_not_stop_an_erasure_and_is_listed(tmp_path):
+    study = study_of(tmp_path, "ann", "bob")
+    workbook = study / "scores.xlsx"
+    pd.DataFrame({"score": [1]}).to_excel(workbook)
+    raw = workbook.read_bytes()
+    last_entry = raw.rindex(b"PK\x01\x02")
+    workbook.write_bytes(raw[:last_entry] + b"XX" + raw[last_entry + 2 :])
+    assert withdraw(study, "bob", erase=True).may_remain == {workbook: "could not be searched"}

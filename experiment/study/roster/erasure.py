@@ -172,7 +172,7 @@ def _is_single_sheet(path: Path) -> bool:
 
 
 def _is_run_of(path: Path, recogniser: Recogniser) -> bool:
-    with suppress(OSError):
+    with suppress(OSError, zipfile.BadZipFile):
         if path.suffix.lower() == ".csv" or begins_as_run(path) or _is_single_sheet(path):
             return recogniser.as_copy(LooseTable(path, None, in_data=False)) is not None
     return False

@@ -26,6 +26,7 @@ COMPRESSED = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".rds", ".rda
 def files_that_name(erasure: Erasure) -> dict[Path, str]:
     """Search the folder after an erasure, and give each place that may still hold the person, with the reason."""
     left = dict.fromkeys(erasure.contents.exports, EXPORT)
+    left |= dict.fromkeys(erasure.contents.unreachable, NOT_SEARCHED)
     search = _Search(erasure.ids, erasure.onsets)
     files = [path for path in erasure.all_files if path.exists()]
     known = _known_to_be_clear(erasure, search) | unedited_results(files)

@@ -52,7 +52,8 @@ class FolderContents:
     Attributes
     ----------
     changes : the files of withdrawals and renames
-    problems : places that may hold data, but could not be looked into
+    problems : a message for each place that may hold data, but could not be looked into
+    unreachable : those of the places that are folders or links
     """
 
     studies: list[Path] = field(default_factory=list)
@@ -61,6 +62,7 @@ class FolderContents:
     changes: list[Path] = field(default_factory=list)
     exports: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    unreachable: list[Path] = field(default_factory=list)
 
 
 def survey(*folders: Path, allow_bare: bool = False) -> FolderContents:
@@ -104,6 +106,7 @@ def walk(folder: Path, found: FolderContents, hidden: bool = False, above: tuple
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         found.problems.append(f"Cannot look into {folder}: {error.strerror}. Make it readable, or move it away.")
+        found.unreachable.append(folder)
         return
     for entry in entries:
         path = folder / entry.name
@@ -113,6 +116,7 @@ def walk(folder: Path, found: FolderContents, hidden: bool = False, above: tuple
             yield from walk(path, found, hidden, (*above, folder.resolve()))
         elif entry.is_symlink() and not is_hidden(path):
             found.problems.append(f"{path} is a link that leads nowhere. Connect its drive, or remove the link.")
+            found.unreachable.append(path)
 
 
 def _survey_folder(folder: Path, found: FolderContents, allow_bare: bool) -> None:
