@@ -264,3 +264,9 @@ def test_a_damaged_workbook_does_not_stop_an_erasure_and_is_listed(tmp_path):
     last_entry = raw.rindex(b"PK\x01\x02")
     workbook.write_bytes(raw[:last_entry] + b"XX" + raw[last_entry + 2 :])
     assert withdraw(study, "bob", erase=True).may_remain == {workbook: "could not be searched"}
+
+
+def test_an_erasure_does_not_take_letters_in_a_locks_random_name_for_the_id(tmp_path):
+    study = study_of(tmp_path / "study", "a", "b")
+    (study / ".locks" / "444a4b3b5fb3f69d.lock").touch()
+    assert withdraw(study, "b", erase=True).may_remain == {}

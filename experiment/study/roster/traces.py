@@ -10,6 +10,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...files import MAX_BYTES, decode, read_text
 from ..names import STUDY_FILE
+from ..runs.locks import lock_folders
 from ..runs.table_ids import ids_in_file, spreadsheet_form
 from ..settings.run_settings import TEMPLATE
 from ..stored_results import unedited_results
@@ -55,6 +56,8 @@ def _known_to_be_clear(erasure: Erasure, search: "_Search") -> set[Path]:
         if not search.is_in("\n".join(line for line in own_lines if "#" in line or '"' in line)):
             clear.add(study / STUDY_FILE)
         clear.update((study / "designs").glob("*.toml"))
+        for folder in lock_folders(study):  # Those that are left are empty, and are named by a run's random key.
+            clear.update(folder.glob("*.lock"))
     return clear
 
 
