@@ -1,0 +1,1 @@
+"""Turning browsers' journals into ordinary runs."""

@@ -1,0 +1,1 @@
+"""The server that gives out a study and keeps its journals."""
