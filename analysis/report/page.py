@@ -21,7 +21,8 @@ MAX_TABLE_ROWS = 200
 """A page shows this many rows of a table. The CSV file has them all."""
 _SAVING = {
     "svg.hashsalt": "ibre",  # the same figure gives the same file every time
-    "pdf.fonttype": 42,  # TrueType, which journals accept
+    "svg.fonttype": "none",  # text stays text, which can be edited, and does not become outlines
+    "pdf.fonttype": 42,  # TrueType, which can be edited, and which journals accept
 }
 _SYMBOL = re.compile(r"(?<![\w+&])(t|p|d|M|SD|N|F|G)(?=²|\(\d| =| &lt;| &gt;|$)")
 """A statistical symbol in escaped text. It stands before a square, its degrees of freedom or a relation, or last."""
@@ -143,11 +144,11 @@ class Report:
     Attributes
     ----------
     command : the command that makes such a report
-    findings : the conclusions in words. The page opens with the first `lead` of them and the `opening` figure, and
-        the others follow.
+    findings : the conclusions in words. The page opens with the first `lead` of them, the `opening` figure and the
+        `cautions`, and the others follow.
     tables : saved as CSV files. A key such as ``private/exclusions`` puts the file in a folder.
     settings : stored in the output folder's manifest
-    cautions : what a reader should know before the findings
+    cautions : what needs the reader's attention, in a sentence or two each
     files : other files, which are saved as they are
     """
 

@@ -1,0 +1,51 @@
+"""What every report shares: the design's table, the order of the page, and figures that can be edited."""
+
+import re
+
+from matplotlib.figure import Figure
+
+from ibre.analysis.report.design_table import design_block, design_table
+from ibre.analysis.report.page import Picture, Report
+from ibre.experiment import design_names, load_design
+
+
+def a_picture():
+    figure = Figure()
+    figure.add_subplot().set_ylabel("Share of rare choices")
+    return Picture("shares", figure, "The opening figure.")
+
+
+def test_the_design_table_is_the_one_that_kalish_printed():
+    table = design_table(load_design("kalish2001-exp1"))
+    assert list(table.columns) == ["training (15 blocks of 8 trials)", "test (36 trials)"]
+    assert list(table.iloc[:4, 0]) == ["3 × I1+PC1 → C1", "I1+PR1 → R1", "3 × I2+PC2 → C2", "I2+PR2 → R2"]
+    assert "PC+PRo: 2 × PC1+PR2, 2 × PC2+PR1" in list(table.iloc[:, 1])
+
+
+def test_trials_that_are_drawn_at_random_are_given_with_their_chance():
+    block = design_block(load_design("kruschke1996-exp4"))
+    assert "s1+n2+n3 → C (45.1%)" in list(block.data.iloc[:, 0])  # 2,028 of 4,500
+    assert "chance" in block.caption
+
+
+def test_no_item_of_a_built_in_design_is_left_out_of_its_table():
+    for name in design_names():
+        design = load_design(name)
+        table = design_table(design)
+        for phase, heading in zip(design.phases, table.columns, strict=True):
+            words = set(re.split(r"[ ,;]+", " ".join(table[heading])))
+            assert {item.cues or "none" for item in phase.items} <= words
+
+
+def test_a_figures_text_is_text_in_the_svg_and_a_truetype_font_in_the_pdf():
+    picture = a_picture()
+    assert re.search(r"<text[^>]*>Share of rare choices</text>", picture.svg.decode())
+    assert b"/FontFile2" in picture.saved("pdf")
+    assert b"/Type3" not in picture.saved("pdf")
+
+
+def test_a_page_opens_with_the_answer_then_a_figure_then_what_needs_attention():
+    findings = ["The answer.", "A detail."]
+    page = Report("analyse", "Title", "", findings, [], {}, {}, ["A caution."], opening=a_picture()).html()
+    places = [page.index(text) for text in ("The answer.", "The opening figure.", "A caution.", "A detail.")]
+    assert places == sorted(places)
