@@ -55,7 +55,7 @@ def test_screens_fit(tmp_path, size):
         layout = Layout(size, fitting_scale(size, 99, [condition])[0], condition.settings, study)
         scenes += dict(sample_scenes(sample_script(condition), layout)).values()
     for scene in scenes:
-        images, fills = [rect for rect, _ in scene.images], [rect for rect, _ in scene.fills]
+        images, fills = [rect for rect, _ in scene.images], [rect for rect, _ in scene.rectangles()]
         for rect in images + fills:
             assert 0 <= rect.left <= size[0] - rect.width
             assert 0 <= rect.top <= size[1] - rect.height

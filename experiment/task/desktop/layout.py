@@ -5,6 +5,7 @@ The constants are lengths on the reference screen of `widgets`.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -15,7 +16,7 @@ from ..screens import Page, QuestionScreen, TrialScreen
 from ..stimuli import stimuli_for
 from .lettering import paginate
 from .scene import Rect, Scene, paint
-from .trial_layout import LEAST_BESIDE_CUES, BarArea, WordArea, trial_scene
+from .trial_layout import LEAST_BESIDE_CUES, BarArea, WordArea, fixation_scene, trial_scene
 from .widgets import BOX_HEIGHT, HEAVY_BORDER, SIDE_MARGINS, Widgets
 
 PAGE_TEXT = 24
@@ -77,8 +78,11 @@ class Layout(Widgets):
 
     def trial(self, trial: TrialScreen, tallest_mm: float) -> Scene:
         """Lay out one screen of a trial."""
-        cues = BarArea(self, self.px_per_mm, tallest_mm) if trial.heights else WordArea(self)
-        return trial_scene(self, trial, cues)
+        return trial_scene(self, trial, self._cue_area(trial, tallest_mm))
+
+    def fixation(self, trial: TrialScreen, tallest_mm: float) -> Scene:
+        """Lay out the cross that comes before a trial. It has the same place on every trial of a design."""
+        return fixation_scene(self, self._cue_area(trial, tallest_mm))
 
     def pages(self, page: Page, tallest_mm: float = 0) -> list[Scene]:
         """Lay out a page, as a scene for each screenful. The last has the page's buttons, and the others have Next."""
@@ -115,7 +119,7 @@ class Layout(Widgets):
             buttons.append(self.settings.text.skip)
         bottom = self._add_page_buttons(scene, buttons)
         if not acceptable:
-            scene.fill(scene.buttons[0].inset(1), self.appearance.background)
+            scene.frames[0] = replace(scene.frames[0], inside=self.appearance.background)
 
         width = NUMBER_FIELD_WIDTH if question.range else TEXT_FIELD_WIDTH
         field = self.band(bottom - self.px(FIELD_ABOVE_BUTTONS), self.px(FIELD_HEIGHT), self.px(width))
@@ -129,6 +133,9 @@ class Layout(Widgets):
             bottom = self._add_framed_picture(scene, asked.picture, bottom)
         self.write(scene, question.text, self._text_area(bottom), PAGE_TEXT, paragraphs=True)
         return scene
+
+    def _cue_area(self, trial: TrialScreen, tallest_mm: float) -> BarArea | WordArea:
+        return BarArea(self, self.px_per_mm, tallest_mm) if trial.heights else WordArea(self)
 
     def _typing_advice(self, limits: tuple[float, float] | None) -> str:
         if not limits:
@@ -174,7 +181,7 @@ class Layout(Widgets):
         miniature = full_size.resize(size, Image.Resampling.LANCZOS).convert("RGBA")
         width, height = (side + 2 * THIN_BORDER_PX for side in size)
         frame = self.band(bottom - height, height, width)
-        scene.fill(frame, self.appearance.ink)
+        self.add_frame(scene, frame, THIN_BORDER_PX)
         scene.place(miniature, frame)
         return frame.top
 

@@ -16,6 +16,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
 
 from ...errors import InputError
+from ..text_direction import LEFT_TO_RIGHT_MARK, RIGHT_TO_LEFT_MARK
 
 SMALLEST_PX = 14
 LEADING = 1.45
@@ -71,10 +72,13 @@ def _add_paragraph(pages: list[list[str]], lines: list[str], lines_a_page: int) 
         pages[-1].append(line)
 
 
-def render(text: str, font: str, size: int, width: int, height: int, paragraphs: bool = False) -> np.ndarray:
+def render(
+    text: str, font: str, size: int, width: int, height: int, paragraphs: bool = False, right_to_left: bool = False
+) -> np.ndarray:
     """Return how much ink covers each pixel, from 0 to 255, in an array no larger than `width` x `height`.
 
     The text wraps, and shrinks if it must. Lines are centred, but those of `paragraphs` start at the same edge.
+    Every line runs in the direction that is given, whatever its first letter is.
     """
     size, style, lines, line_widths = _shrink_to_fit(text, font, size, width, height)
     margin = _margin(size)
@@ -82,12 +86,13 @@ def render(text: str, font: str, size: int, width: int, height: int, paragraphs:
     canvas = RendererAgg(math.ceil(widest) + 2 * margin, int(len(lines) * size * LEADING), DPI)
     space_on_left = 0.5  # the share of a short line's spare width that goes on its left
     if paragraphs and len(lines) > 1:
-        space_on_left = 1 if _is_right_to_left(text) else 0
+        space_on_left = 1 if right_to_left else 0
+    direction_mark = RIGHT_TO_LEFT_MARK if right_to_left else LEFT_TO_RIGHT_MARK
     for index, (line, line_width) in enumerate(zip(lines, line_widths, strict=True)):
         if line:
             left = margin + space_on_left * (widest - line_width)
             baseline = (index * LEADING + BASELINE) * size
-            canvas.draw_text(canvas.new_gc(), round(left), round(baseline), line, style, 0)
+            canvas.draw_text(canvas.new_gc(), round(left), round(baseline), direction_mark + line, style, 0)
     return np.asarray(canvas.buffer_rgba())[..., 3].copy()
 
 
@@ -110,15 +115,6 @@ def _shrink_to_fit(
 def _margin(size: int) -> int:
     """Return the space to leave on either side of the text, since some letters overhang their place."""
     return size // 6
-
-
-def _is_right_to_left(text: str) -> bool:
-    """The first letter that has a direction decides."""
-    for letter in text:
-        direction = unicodedata.bidirectional(letter)
-        if direction in ("L", "R", "AL"):
-            return direction != "L"
-    return False
 
 
 def _width(line: str, style: FontProperties) -> float:

@@ -1,6 +1,6 @@
 """A laid-out screen as plain data, in whole pixels from the top left corner, and the picture that it should make."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -47,21 +47,70 @@ class Rect:
         return Rect(x - width // 2, y - height // 2, width, height)
 
 
+@dataclass(frozen=True)
+class Frame:
+    """A rectangle in the colour `inside`, whose outermost `border` pixels are in the colour `ink`."""
+
+    rect: Rect
+    border: int
+    ink: str
+    inside: str
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A line on which a whole number is chosen. It has no handle until the participant puts one there.
+
+    Attributes
+    ----------
+    area : the place that takes a click. It reaches beyond the line, so that the ends are easy to hit.
+    line : the line itself, with `lowest` at its left edge and `highest` at its right
+    handle : the handle, as it stands at `lowest`
+    readout : where the chosen or typed number is written, in a font of `readout_px` pixels
+    """
+
+    area: Rect
+    line: Rect
+    lowest: int
+    highest: int
+    handle: Rect
+    readout: Rect
+    readout_px: int
+
+    def value_at(self, x: float) -> int:
+        """Return the value that is nearest to a column of pixels."""
+        share = min(max((x - self.line.left) / self.line.width, 0), 1)
+        return self.lowest + round(share * (self.highest - self.lowest))
+
+    def handle_at(self, value: int) -> Rect:
+        """Return where the handle stands for a value."""
+        share = (value - self.lowest) / (self.highest - self.lowest)
+        return replace(self.handle, left=self.handle.left + round(share * self.line.width))
+
+
 @dataclass
 class Scene:
     """All that is on the screen at one time.
 
     Attributes
     ----------
-    fills : coloured rectangles, which are drawn first and in order
-    images : RGBA images of text and pictures, which are drawn over them
+    fills : coloured rectangles, which are drawn in order
+    frames : rectangles with a border, which are drawn before the fills
+    images : RGBA images of text and pictures, which are drawn last
+    cues : the place of each cue, in the order shown. It is also that of a fill or an image.
+    baseline : the line that bars stand on, which is also a fill, or None if there are no bars
+    slider : the slider, if there is one. Its line is among the fills.
     buttons : the places that take a click
     back : the place of the Back button, if there is one
     home : where the pointer starts, which is on no button. With None, the pointer is hidden.
     """
 
     fills: list[tuple[Rect, str]] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
     images: list[tuple[Rect, Image.Image]] = field(default_factory=list)
+    cues: list[Rect] = field(default_factory=list)
+    baseline: Rect | None = None
+    slider: Slider | None = None
     buttons: list[Rect] = field(default_factory=list)
     back: Rect | None = None
     home: tuple[int, int] | None = None
@@ -74,11 +123,19 @@ class Scene:
         """Add an image in the middle of an area."""
         self.images.append((area.around_centre(*image.size), image))
 
+    def rectangles(self) -> list[tuple[Rect, str]]:
+        """List the frames and the fills as plain coloured rectangles, in the order in which they are drawn."""
+        rectangles = []
+        for frame in self.frames:
+            rectangles.append((frame.rect, frame.ink))
+            rectangles.append((frame.rect.inset(frame.border), frame.inside))
+        return rectangles + self.fills
+
 
 def paint(scene: Scene, size: tuple[int, int], appearance: Appearance) -> Image.Image:
     """Make the picture of a scene, without a window."""
     canvas = Image.new("RGB", size, appearance.background)
-    for rect, colour in scene.fills:
+    for rect, colour in scene.rectangles():
         canvas.paste(colour, (rect.left, rect.top, rect.right, rect.bottom))
     for rect, image in scene.images:
         canvas.paste(image, (rect.left, rect.top), image)

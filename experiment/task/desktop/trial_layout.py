@@ -7,6 +7,7 @@ screen of `widgets`.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ...study.settings.sections import is_picture
 from ..screens import TrialScreen
@@ -31,6 +32,8 @@ HINT_HEIGHT = 34
 SMALL_TEXT = 20
 POINTER_ABOVE_BOXES = 40
 PROGRESS_BAR_HEIGHT = 5
+CROSS_LENGTH = 32
+CROSS_THICKNESS = 4
 
 
 class BarArea:
@@ -46,6 +49,9 @@ class BarArea:
         self.height = self._px(tallest_mm)
         self.outcome_names = widgets.settings.bars.outcome_names
 
+    def area(self, bottom: int) -> Rect:
+        return self.widgets.band(bottom - self.height, self.height)
+
     def draw(self, scene: Scene, trial: TrialScreen, bottom: int) -> None:
         widgets = self.widgets
         width = self._px(widgets.appearance.bar_width_mm)
@@ -54,8 +60,11 @@ class BarArea:
         for index, (colour, mm) in enumerate(zip(trial.looks, trial.heights or (), strict=True)):
             left = line.left + spacing + index * (width + spacing)
             height = self._px(mm)
-            scene.fill(Rect(left, bottom - height, width, height), colour)
+            bar = Rect(left, bottom - height, width, height)
+            scene.fill(bar, colour)
+            scene.cues.append(bar)
         scene.fill(line, widgets.appearance.ink)
+        scene.baseline = line
         caption = widgets.band(bottom + widgets.px(self.CAPTION_GAP), widgets.px(self.CAPTION_HEIGHT))
         widgets.write(scene, trial.caption, caption, SMALL_TEXT)
 
@@ -84,12 +93,15 @@ class WordArea:
         self.height = widgets.px(self.HEIGHT)
         self.outcome_names = widgets.settings.words.outcome_names
 
+    def area(self, bottom: int) -> Rect:
+        return self.widgets.band(bottom - self.height + self.widgets.px(self.CUES_BELOW_TOP), self.height)
+
     def draw(self, scene: Scene, trial: TrialScreen, bottom: int) -> None:
         widgets = self.widgets
         top = bottom - self.height
         caption = widgets.band(top - widgets.px(self.CAPTION_ABOVE_TOP), widgets.px(self.CAPTION_HEIGHT))
         widgets.write(scene, trial.caption, caption, SMALL_TEXT)
-        area = widgets.band(top + widgets.px(self.CUES_BELOW_TOP), self.height)
+        area = self.area(bottom)
         if any(map(is_picture, trial.looks)):
             self._draw_row(scene, trial.looks, area)
         else:
@@ -105,7 +117,7 @@ class WordArea:
         for index, word in enumerate(words):
             column, row = divmod(index, rows)
             cell = Rect(grid.left + column * width, grid.top + row * height, width, height)
-            self.widgets.write(scene, word, cell, self.TEXT)
+            self._draw_cue(scene, word, cell)
 
     def _draw_row(self, scene: Scene, looks: Sequence[str], area: Rect) -> None:
         """Put pictures side by side. With up to five, their size does not depend on how many there are."""
@@ -116,11 +128,32 @@ class WordArea:
         for index, look in enumerate(looks):
             row, column = divmod(index, columns)
             cell = Rect(grid.left + column * side, grid.top + row * side, side, side)
-            self.widgets.write_or_picture(scene, look, cell.inset(side // self.PICTURE_MARGIN_PARTS), self.TEXT)
+            self._draw_cue(scene, look, cell.inset(side // self.PICTURE_MARGIN_PARTS))
+
+    def _draw_cue(self, scene: Scene, look: str, cell: Rect) -> None:
+        if not look.strip():  # a study may show nothing on a trial with no cue
+            scene.cues.append(cell.around_centre(0, 0))
+            return
+        self.widgets.write_or_picture(scene, look, cell, self.TEXT)
+        place, _ = scene.images[-1]
+        scene.cues.append(place)
 
 
-def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) -> Scene:
-    """Lay out one screen of a trial, centred from top to bottom."""
+@dataclass(frozen=True)
+class TrialRows:
+    """The heights at which the parts of a trial stand, which centre it from top to bottom.
+
+    `hint` is None if tall bars leave it no line of its own, so that it shares that of the message.
+    """
+
+    cues_bottom: int
+    message: Rect
+    boxes: Rect
+    hint: Rect | None
+
+
+def trial_rows(widgets: Widgets, cues: BarArea | WordArea) -> TrialRows:
+    """Share out the screen's height."""
     px = widgets.px
     spare = widgets.height - cues.height - px(LEAST_BESIDE_CUES)  # tall bars may leave none
     extra_box_height = 0
@@ -132,22 +165,40 @@ def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) 
     below_cues = px(CAPTION_AND_BOXES) + message_height + extra_box_height + hint_space
     cues_bottom = (widgets.height + cues.height - below_cues) // 2
 
+    message = widgets.band(cues_bottom + px(MESSAGE_BELOW_CUES), message_height)
+    boxes = widgets.band(message.bottom + px(BOXES_BELOW_MESSAGE), px(BOX_HEIGHT) + extra_box_height)
+    hint_top = boxes.top + px(BOX_HEIGHT + HINT_BELOW_BOXES) + extra_box_height
+    hint = widgets.band(hint_top, px(HINT_HEIGHT)) if has_own_lines else None
+    return TrialRows(cues_bottom, message, boxes, hint)
+
+
+def fixation_scene(widgets: Widgets, cues: BarArea | WordArea) -> Scene:
+    """Lay out a cross in the middle of the area where the cues will come."""
+    middle = cues.area(trial_rows(widgets, cues).cues_bottom)
+    # Even lengths keep the arms equal.
+    length = 2 * widgets.px(CROSS_LENGTH / 2)
+    thickness = 2 * widgets.px(CROSS_THICKNESS / 2)
     scene = Scene()
-    cues.draw(scene, trial, cues_bottom)
-    message_area = widgets.band(cues_bottom + px(MESSAGE_BELOW_CUES), message_height)
-    boxes_top = message_area.bottom + px(BOXES_BELOW_MESSAGE)
-    if has_own_lines:
-        hint_top = boxes_top + px(BOX_HEIGHT + HINT_BELOW_BOXES) + extra_box_height
-        widgets.write(scene, trial.message, message_area, MESSAGE_TEXT)
-        widgets.write(scene, trial.hint, widgets.band(hint_top, px(HINT_HEIGHT)), SMALL_TEXT)
+    scene.fill(middle.around_centre(length, thickness), widgets.appearance.ink)
+    scene.fill(middle.around_centre(thickness, length), widgets.appearance.ink)
+    return scene
+
+
+def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) -> Scene:
+    """Lay out one screen of a trial."""
+    rows = trial_rows(widgets, cues)
+    scene = Scene()
+    cues.draw(scene, trial, rows.cues_bottom)
+    if rows.hint:
+        widgets.write(scene, trial.message, rows.message, MESSAGE_TEXT)
+        widgets.write(scene, trial.hint, rows.hint, SMALL_TEXT)
     else:
         one_line = "  ".join([*trial.message.splitlines(), trial.hint])
-        widgets.write(scene, one_line, message_area, SHARED_LINE_TEXT)
+        widgets.write(scene, one_line, rows.message, SHARED_LINE_TEXT)
 
-    box_height = px(BOX_HEIGHT) + extra_box_height
-    widgets.add_buttons(scene, trial.boxes, boxes_top, trial.chosen, trial.correct, trial.keys, box_height)
+    widgets.add_buttons(scene, trial.boxes, rows.boxes.top, trial.chosen, trial.correct, trial.keys, rows.boxes.height)
     if trial.boxes and not trial.keys:
-        scene.home = (widgets.width // 2, boxes_top - px(POINTER_ABOVE_BOXES))
+        scene.home = (widgets.width // 2, rows.boxes.top - widgets.px(POINTER_ABOVE_BOXES))
     if trial.progress is not None:
         _add_progress_bar(widgets, scene, trial.progress)
     return scene

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from ...study.settings.run_settings import Settings
 from ...study.settings.sections import ARROWS, is_picture
 from ..pictures import picture
 from ..screens import NO_BOX
+from ..text_direction import is_right_to_left, runs_right_to_left
 from .lettering import render
-from .scene import Rect, Scene
+from .scene import Frame, Rect, Scene
 
 REFERENCE_SIZE = (1366, 768)
 """Lengths and font sizes are written as pixels on a screen of this size. `Widgets.px` scales them."""
@@ -42,6 +42,7 @@ class Widgets:
         self.settings = settings
         self.appearance = settings.appearance
         self.folder = folder
+        self.right_to_left = is_right_to_left(settings)
         self.zoom = min(self.width / REFERENCE_SIZE[0], self.height / REFERENCE_SIZE[1])
 
     def px(self, length: float) -> int:
@@ -57,8 +58,9 @@ class Widgets:
         """Put text in the middle of an area. `size` is its font size on the reference screen."""
         if text.strip():
             appearance = self.appearance
+            right_to_left = runs_right_to_left(text, self.right_to_left)
             image = _text_image(
-                text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs
+                text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs, right_to_left
             )
             scene.place(image, area)
 
@@ -75,8 +77,7 @@ class Widgets:
 
     def add_frame(self, scene: Scene, area: Rect, border: int, inside: str | None = None) -> None:
         """Draw a border of so many pixels. By default the area inside it has the background's colour."""
-        scene.fill(area, self.appearance.ink)
-        scene.fill(area.inset(border), inside or self.appearance.background)
+        scene.frames.append(Frame(area, border, self.appearance.ink, inside or self.appearance.background))
 
     def add_buttons(
         self,
@@ -118,8 +119,10 @@ class Widgets:
 
 
 @lru_cache(maxsize=512)
-def _text_image(text: str, font: str, ink: str, size: int, width: int, height: int, paragraphs: bool) -> Image.Image:
-    coverage = Image.fromarray(np.ascontiguousarray(render(text, font, size, width, height, paragraphs)))
+def _text_image(
+    text: str, font: str, ink: str, size: int, width: int, height: int, paragraphs: bool, right_to_left: bool
+) -> Image.Image:
+    coverage = Image.fromarray(render(text, font, size, width, height, paragraphs, right_to_left))
     image = Image.new("RGBA", coverage.size, ink)
     image.putalpha(coverage)
     return image

@@ -119,7 +119,7 @@ class Window:
         """Prepare a scene out of sight, so that `flip` can show it on time."""
         self._drawn = scene
         self._paint(scene)
-        is_blank = not scene.fills and not scene.images
+        is_blank = not scene.rectangles() and not scene.images
         if self.read_back and not is_blank and not self.input.away:
             pixels = self._win.getMovieFrame(buffer="back")
             self._win.movieFrames.clear()
@@ -190,7 +190,7 @@ class Window:
 
     def _paint(self, scene: Scene) -> None:
         self._win.clearBuffer()
-        for rect, colour in scene.fills:
+        for rect, colour in scene.rectangles():
             if rect.width and rect.height:
                 self._rectangle.pos = self._position(rect)
                 self._rectangle.size = (rect.width, rect.height)
