@@ -7,7 +7,6 @@ runs, so that the other commands start quickly.
 import sys
 import warnings
 from contextvars import copy_context
-from importlib import metadata
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +25,7 @@ from . import (
     study_commands,
 )
 from .flags import as_flag
+from .help_page import CommandsByUse
 
 _COMMAND_MODULES = (
     study_commands,
@@ -38,12 +38,14 @@ _COMMAND_MODULES = (
     planning_commands,
     power_command,
 )
-"""Each lists its functions in ``COMMANDS``. The help shows them in this order."""
+"""Each lists its functions in ``COMMANDS``."""
 _COMMANDS_WITH_OPTIONAL_DATA = ("predict", "trace")
 
 
 def _show_version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
     if version:
+        from importlib import metadata
+
         print("ibre", metadata.version("ibre"))
         raise typer.Exit
 
@@ -51,6 +53,8 @@ def _show_version(version: Annotated[bool, typer.Option("--version", help="Show 
 def _make_app() -> typer.Typer:
     app = typer.Typer(
         help="Run, analyse and model experiments on the inverse base-rate effect.",
+        epilog="`ibre COMMAND --help` lists a command's options.",
+        cls=CommandsByUse,
         callback=_show_version,
         invoke_without_command=True,
         no_args_is_help=True,

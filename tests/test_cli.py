@@ -7,7 +7,10 @@ import sys
 
 import pandas as pd
 import pytest
+import typer
 from conftest import complete_run, edit_study, make_study
+from ibre.cli import app
+from ibre.cli.help_page import USES
 from ibre.experiment import KALISH, load_design
 from ibre.models import simulate
 
@@ -154,3 +157,12 @@ def test_predict_can_be_run_again_but_never_replaces_other_predictions(table, ib
     assert "Wrote 11,200 trials" in ibre(*PREDICT)
     assert "exists already" in ibre(*PREDICT, "--param", "decisiveness=1", fails=True)
     assert (table / "new" / "predicted.csv").read_bytes() == first
+
+
+def test_the_help_lists_every_command_once_under_a_use_with_its_whole_summary(ibre):
+    commands = typer.main.get_command(app).commands
+    assert sorted(name for names in USES.values() for name in names) == sorted(commands)
+    words = " ".join(ibre("--help").split())
+    for name, command in commands.items():
+        assert f"{name} {command.help.splitlines()[0]}" in words
+    assert words.index("Run participants:") < words.index(" calibrate ") < words.index("Analyse data:")

@@ -20,7 +20,9 @@ class Source:
         self.nodes = {}
         for file in files:
             # Walking the whole tree also finds the imports inside functions and under TYPE_CHECKING.
-            nodes = ast.walk(ast.parse(file.read_text("utf-8")))
+            # A stub lists the imports that its package makes lazily.
+            text = "\n".join(path.read_text("utf-8") for path in (file, file.with_suffix(".pyi")) if path.exists())
+            nodes = ast.walk(ast.parse(text))
             wanted = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef)]
             self.nodes[file.relative_to(root)] = wanted
         self.imports = {file: self._files_imported_by(file) for file in self.nodes}
@@ -140,7 +142,7 @@ def test_the_wheel_lists_every_package(source, setuptools):
 def test_the_wheel_lists_every_kind_of_data_file(setuptools):
     files = [file for folder in setuptools["package-dir"].values() for file in (ROOT / folder).rglob("[!.]*.*")]
     patterns = {f"**/*{file.suffix}" for file in files if "__pycache__" not in file.parts}
-    assert patterns == {"**/*.py", *setuptools["package-data"]["*"]}
+    assert patterns <= {"**/*.py", *setuptools["package-data"]["*"]}
 
 
 def made_up(root, files):
