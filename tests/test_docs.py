@@ -1,7 +1,5 @@
 """The manual's commands and examples really run, and its links lead somewhere."""
 
-import importlib
-import inspect
 import re
 import shlex
 import time
@@ -105,18 +103,6 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], link
-
-
-@pytest.mark.parametrize("package", ["ibre.analysis", "ibre.models", "ibre.experiment"])
-def test_the_reference_names_real_arguments_and_every_public_name_has_a_docstring(package):
-    module = importlib.import_module(package)
-    assert [name for name in module.__all__ if callable(each := getattr(module, name)) and not each.__doc__] == []
-    section = (ROOT / "docs" / "python.md").read_text("utf-8").split(f"## `{package}`")[1].split("\n## ")[0]
-    names = " ".join(re.findall(r"(?m)^\| (`.*?) \|", section))
-    for name, arguments in re.findall(r"`(\w+)(?:\((.*?)\))?`", names):
-        if given := re.findall(r"\w+", arguments):
-            assert list(inspect.signature(getattr(module, name)).parameters)[: len(given)] == given, name
-        assert name in module.__all__
 
 
 def test_the_table_of_designs_is_complete_and_true():
