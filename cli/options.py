@@ -48,8 +48,11 @@ Nodes = Annotated[str | None, Option(help="Node positions in mm, such as 5,15,25
 Threshold = Annotated[float | None, Option(help="Height above which a bar is present. By default midway at test.")]
 Include = Annotated[list[str] | None, Option(help="Also take in pilot, autopilot, unfinished or simulated runs.")]
 MinAccuracy = Annotated[float | None, Option(help="Keep people who reach this accuracy on every trained item.")]
-AccuracyOn = Annotated[str | None, Option(help="The phase for --min-accuracy: training (its last blocks) or test.")]
-LastBlocks = Annotated[int | None, Option(help="How many of training's last blocks count for --min-accuracy.")]
+MinOverallAccuracy = Annotated[
+    float | None, Option(help="Keep people who reach this accuracy over all the trained items together.")
+]
+AccuracyOn = Annotated[str | None, Option(help="Where accuracy is judged: training (its last blocks) or test.")]
+LastBlocks = Annotated[int | None, Option(help="How many of training's last blocks count for accuracy.")]
 Missing = Annotated[str | None, Option(help="omit leaves trials with no response out of shares; keep counts them.")]
 Likelihood = Annotated[str, Option(help="What is fitted: table, test-trials or all-trials.")]
 Workers = Annotated[int | None, Option(min=1, max=1024, help="Processes to use. By default one for each core.")]

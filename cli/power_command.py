@@ -29,6 +29,7 @@ def power(
     target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
     study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
     min_accuracy: options.MinAccuracy = None,
+    min_overall_accuracy: options.MinOverallAccuracy = None,
     accuracy_on: options.AccuracyOn = None,
     last_blocks: options.LastBlocks = None,
     seed: options.Seed = 0,
@@ -59,6 +60,7 @@ def power(
             seed=seed,
             runner=runner,
             min_accuracy=min_accuracy,
+            min_overall_accuracy=min_overall_accuracy,
             accuracy_on=accuracy_on,
             last_blocks=last_blocks,
         )

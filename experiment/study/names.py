@@ -6,6 +6,8 @@ from pathlib import Path
 STUDY_FILE = "study.toml"
 DATA_FOLDER = "data"
 WITHDRAWN_FOLDER = "withdrawn"
+PLAN_FOLDER = "plan"
+"""Both of these lie in the data folder."""
 
 EXPORT_MARK = "dataset_description.json"
 EXPORT_TABLE = "data/study-ibre_data.csv"

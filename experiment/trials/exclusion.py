@@ -53,6 +53,7 @@ class ExclusionRule(Strict):
     Attributes
     ----------
     min_accuracy : the accuracy that a person must reach on every trained item
+    min_overall_accuracy : the accuracy that a person must reach over the trials of all trained items together
     accuracy_on : ``training`` for the last training phase, ``test`` for the last test, or a phase's name
     last_blocks : how many of a training phase's last blocks count
     missing : ``omit`` leaves trials with no response out of every share, and ``keep`` counts them in its denominator
@@ -61,6 +62,7 @@ class ExclusionRule(Strict):
     """
 
     min_accuracy: float = Field(default=0.0, ge=0, le=1)
+    min_overall_accuracy: float = Field(default=0.0, ge=0, le=1)
     accuracy_on: str = "training"
     last_blocks: int = Field(default=5, ge=1)
     missing: Annotated[Literal["omit", "keep"], any_case()] = "omit"
@@ -69,7 +71,12 @@ class ExclusionRule(Strict):
 
     def __hash__(self) -> int:
         """Leave the two dictionaries out, since they cannot be hashed. Equal rules still have equal hashes."""
-        return hash((self.min_accuracy, self.accuracy_on, self.last_blocks, self.missing))
+        return hash((self.min_accuracy, self.min_overall_accuracy, self.accuracy_on, self.last_blocks, self.missing))
+
+    @property
+    def asks_for_accuracy(self) -> bool:
+        """Whether the rule has either criterion of accuracy."""
+        return bool(self.min_accuracy or self.min_overall_accuracy)
 
     def changed(self, **changes: Any) -> "ExclusionRule":
         """Make a checked copy with some fields changed. A change of None is ignored, as an option not given."""

@@ -13,12 +13,14 @@ from ...errors import InputError
 from ...files import read_toml, remove, write_whole
 from ..names import DATA_FOLDER, MERGE_MARK, STUDY_FILE, is_hidden
 from ..new_folders import check_outside_data, is_empty, is_unfinished, new_folder
+from ..plan_storage import keep_plans
 from ..runs.changes import write_change
 from ..runs.discovery import is_export, survey
 from ..runs.locks import study_lock
 from ..settings.study_file import write_excluded
 from .inconsistencies import stopped_merge
 from .members import ERASED, Member, Roster
+from .planned_sample import plans_of
 from .roll_call import take_roster
 from .shared_rule import shared_rule
 from .storing import place_run, place_table
@@ -35,7 +37,8 @@ class MergeSummary:
 def merge_studies(studies: str | Path | Sequence[str | Path], out: str | Path) -> MergeSummary:
     """Make one study of several. Of a run's copies the fullest is kept, and every withdrawal and rename holds.
 
-    A conflict is refused before anything is written. Only `out` is changed.
+    The earliest analysis plan becomes the plan of the whole. A conflict is refused before anything is written. Only
+    `out` is changed.
 
     Parameters
     ----------
@@ -88,6 +91,7 @@ def _checked_roster(folders: Sequence[Path], out: Path) -> Roster:
             raise InputError(f"{study} is an export, whose people may be here under other IDs. Merge only studies.")
     roster.problems = [problem for problem in roster.problems if problem != stopped_merge(out)]
     roster.check()
+    plans_of(roster)  # This refuses a plan that cannot be read.
     unread = roster.copies.keys() - {member.subject.key for member in roster.members if member.copies}
     if unread and roster.remarks:  # A pilot that cannot be read would be left behind unseen.
         raise InputError(roster.remarks[0])
@@ -106,6 +110,7 @@ def _write(roster: Roster, excluded: dict[str, str], out: Path) -> MergeSummary:
     (out / DATA_FOLDER).mkdir(exist_ok=True)
     carried = [member for member in roster.members if _is_carried(member)]
     left_behind = [member for member in roster.members if member.copies and not _is_carried(member)]
+    keep_plans(out, plans_of(roster))
     _write_trials(roster, carried, out)
     _write_changes(roster, left_behind, out)
     notes = [

@@ -19,6 +19,7 @@ from ...errors import InputError
 from ...files import DIGEST_LENGTH, read_json, sync, write_whole
 from ...tables.tabular import csv_text
 from ...validation import FORMAT, Strict, validate
+from ..analysis_plan import AnalysisPlan
 from .run import Run
 
 Kind = Literal["person", "pilot", "autopilot", "simulated", "imported"]
@@ -42,7 +43,10 @@ class TableIndex(Strict):
 
 
 class Record(Strict):
-    """The record of one session, which has a `run`, or of simulated or imported people, which has a `table`."""
+    """The record of one session, which has a `run`, or of simulated or imported people, which has a `table`.
+
+    The record of a real participant who consented also has the study's analysis `plan`, and so has an export's.
+    """
 
     format: int
     kind: Kind
@@ -51,6 +55,7 @@ class Record(Strict):
     run: Run | None = None
     table: TableIndex | None = None
     designs: tuple[Design, ...] = Field(min_length=1)
+    plan: AnalysisPlan | None = None
 
     @property
     def session(self) -> Run:
@@ -74,7 +79,7 @@ def read_record(path: Path) -> Record:
 
 
 def record_text(record: Record) -> str:
-    absent = {name for name in ("run", "table") if getattr(record, name) is None}
+    absent = {name for name in ("run", "table", "plan") if getattr(record, name) is None}
     return record.model_copy(update={"format": FORMAT}).model_dump_json(indent=1, exclude=absent) + "\n"
 
 

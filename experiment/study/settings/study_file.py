@@ -24,7 +24,7 @@ from .layers import Layer, layered
 from .published_procedures import DEFAULT_PROCEDURE, read_procedure, without_idle_questions
 from .run_settings import TEMPLATE, Settings, defaults
 
-STUDY_WIDE_KEYS = ("format", "seed", "exclusion", "conditions")
+STUDY_WIDE_KEYS = ("format", "seed", "target_n", "exclusion", "online", "conditions")
 """A condition cannot change these."""
 
 
@@ -46,10 +46,12 @@ class StudySettings(Settings):
 
     Attributes
     ----------
+    target_n : how many participants are to finish, in all conditions together, if the file says
     own : what the file itself says
     where : the file's path, for messages
     """
 
+    target_n: int | None = Field(default=None, exclude=True)
     own: dict[str, Any] = Field(default={}, exclude=True)
     where: str = Field(default=STUDY_FILE, exclude=True)
 
@@ -85,6 +87,7 @@ class StudySettings(Settings):
                 base[story]["instructions"] = layered(base, own)[story]["watch_instructions"]
         content = layered(base, without_idle_questions(own, base), {"procedure": procedure})
         content.pop("conditions", None)
+        content.pop("target_n", None)
         content["exclusion"].pop("participants", None)  # One person's record must not name another.
         return validate(Settings, content, self.where)
 
@@ -96,10 +99,17 @@ def read_settings(folder: Path) -> StudySettings:
     if not path.is_file():
         raise InputError(f"{folder} is not a study, as it has no {STUDY_FILE}. Make one with `ibre init`.")
     own = read_toml(path)
-    shared = {key: value for key, value in own.items() if key != "conditions"}
+    shared = {key: value for key, value in own.items() if key not in ("conditions", "target_n")}
     settings = _checked(shared, str(path))
     _check_variations(own.get("conditions", {}), shared, path)
-    return StudySettings.model_construct(**dict(settings), own=own, where=str(path))
+    return StudySettings.model_construct(**dict(settings), target_n=_target_n(own, path), own=own, where=str(path))
+
+
+def _target_n(own: Layer, path: Path) -> int | None:
+    target = own.get("target_n")
+    if target is not None and (type(target) is not int or target < 1):
+        raise InputError(f"{path}: target_n must be a whole number of participants, such as target_n = 60.")
+    return target
 
 
 def default_settings() -> StudySettings:
