@@ -1,6 +1,5 @@
 """Collects a window's clicks and keys with their times, and says which button each one chooses."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -8,12 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..screens import BACK
+from .aiming import Aim
 from .keyboard import key_names
 from .scene import Scene
 
 clock = time.perf_counter
-SAME_PLACE_PX = 8
-"""A pointer that is no further than this from the last click has not been moved on purpose."""
+EXPERIMENTER_KEYS = "ctrl+shift+q"
+"""These do what Escape does, even in a study that keeps Escape from the participant."""
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,16 @@ class InputEvent:
 
     Attributes
     ----------
-    kind : a ``click`` of the left button, a new press of a ``key``, typed ``text``, the window's being ``restored``
-        to view, or ``time up``. Closing the window counts as the Escape key.
+    kind : a ``click`` of the left button, a ``drag`` with it, a new press of a ``key``, typed ``text``, the window's
+        being ``restored`` to view, or ``time up``. Closing the window, and Cmd+Q, count as the Escape key.
     time : when it happened, by `clock`
     x, y : where a click was, in a scene's pixels
-    aimed : whether the pointer has been somewhere else since the click before. A click from habit is not aimed.
+    aimed : whether a click was meant, as `Aim` judges. A click from habit and a double tap's second half are not.
     names : the names of a key, with the likeliest first
     text : what was typed
     """
 
-    kind: Literal["click", "key", "text", "restored", "time up"]
+    kind: Literal["click", "drag", "key", "text", "restored", "time up"]
     time: float
     x: float = -1
     y: float = -1
@@ -41,7 +41,11 @@ class InputEvent:
 
     @property
     def is_escape(self) -> bool:
-        return "escape" in self.names
+        return "escape" in self.names or EXPERIMENTER_KEYS in self.names
+
+    @property
+    def is_enter(self) -> bool:
+        return "return" in self.names or "enter" in self.names
 
     def button(self, scene: Scene, keys: Sequence[str] = (), mouse: bool = True) -> int | None:
         """Return the index of the button that it chooses, or `BACK`, or None. `keys` are the buttons' keys.
@@ -52,7 +56,7 @@ class InputEvent:
         for name in self.names:
             if name in key_list:
                 return key_list.index(name)
-        if not (mouse and self.aimed):
+        if not (mouse and self.kind == "click" and self.aimed):
             return None
         if scene.back and scene.back.holds(self.x, self.y):
             return BACK
@@ -70,6 +74,8 @@ class InputQueue:
 
     Attributes
     ----------
+    aim : what judges the clicks
+    locked : whether the Escape key is ignored
     density : pixels for each of the points that the mouse is measured in. It is 2 on a Retina screen.
     away : whether the window is now covered, minimised or without the keyboard
     disturbed : whether that has happened since this was last set to False
@@ -81,8 +87,8 @@ class InputQueue:
         self._handle = handle
         self._height = size[1]
         self._events: deque[InputEvent] = deque()
-        self._last_click = (-math.inf, -math.inf)
-        self._moved = False
+        self.aim = Aim(self._height)
+        self.locked = False
         self.density: float = size[0] / handle.width
         self.away = False
         self.disturbed = False
@@ -90,6 +96,7 @@ class InputQueue:
         handle.push_handlers(
             on_mouse_press=self._on_mouse_press,
             on_mouse_motion=self._on_mouse_motion,
+            on_mouse_drag=self._on_mouse_drag,
             on_key_press=self._on_key_press,
             on_text=self._on_text,
             on_close=self._on_close,
@@ -134,7 +141,7 @@ class InputQueue:
 
     def send_click(self, x: float, y: float) -> None:
         """Act as if the mouse had been moved to a pixel and clicked."""
-        self._moved = True
+        self.aim.moved((x, y + self._height))  # by way of a place that is off the screen
         self._on_mouse_press(*self.in_points(x, y), self._pyglet.window.mouse.LEFT, 0)
 
     def send_key(self, name: str, text: str = "") -> None:
@@ -146,29 +153,42 @@ class InputQueue:
         """Convert a scene's pixel to pyglet's points. pyglet counts upwards, and on X11 its top row is the height."""
         return x / self.density, (self._height - y) / self.density
 
-    def _in_pixels(self, x: float, y: float) -> tuple[float, float]:
+    def in_pixels(self, x: float, y: float) -> tuple[float, float]:
+        """Convert pyglet's points to a scene's pixel."""
         return x * self.density, self._height - y * self.density
 
     def _on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         self._note_use()
         if button == self._pyglet.window.mouse.LEFT:
-            self._on_mouse_motion(x, y)
-            self._events.append(InputEvent("click", clock(), *self._in_pixels(x, y), aimed=self._moved))
-            self._last_click = (x, y)
-            self._moved = False
+            pressed_at = clock()
+            place = self.in_pixels(x, y)
+            self._events.append(InputEvent("click", pressed_at, *place, aimed=self.aim.pressed(place, pressed_at)))
         return True
 
     def _on_mouse_motion(self, x: float, y: float, *_: float) -> bool:
-        if math.dist((x, y), self._last_click) > SAME_PLACE_PX:
-            self._moved = True
+        self.aim.moved(self.in_pixels(x, y))
+        return True
+
+    def _on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> bool:
+        if buttons & self._pyglet.window.mouse.LEFT:
+            if self._events and self._events[-1].kind == "drag":  # only the latest place is worth drawing
+                self._events.pop()
+            self._events.append(InputEvent("drag", clock(), *self.in_pixels(x, y)))
         return True
 
     def _on_key_press(self, symbol: int | None, modifiers: int) -> bool:
         self._note_use()
         key = self._pyglet.window.key
         is_modifier = symbol is not None and key.LSHIFT <= symbol <= key.ROPTION
-        if not is_modifier:  # or Shift would be taken to type the character that a held key repeats
-            self._events.append(InputEvent("key", clock(), names=key_names(self._pyglet, self._handle, symbol)))
+        if is_modifier:  # or Shift would be taken to type the character that a held key repeats
+            return True
+        names = key_names(self._pyglet, self._handle, symbol)
+        if "q" in names and modifiers & key.MOD_CTRL and modifiers & key.MOD_SHIFT:
+            self.send_key(EXPERIMENTER_KEYS)
+        elif "escape" in names or ("q" in names and modifiers & key.MOD_COMMAND):
+            self._on_close()
+        else:
+            self._events.append(InputEvent("key", clock(), names=names))
         return True
 
     def _on_text(self, text: str) -> bool:
@@ -177,7 +197,8 @@ class InputQueue:
         return True
 
     def _on_close(self) -> bool:
-        self.send_key("escape")
+        if not self.locked:
+            self.send_key("escape")
         return True
 
     def _on_leave(self) -> None:

@@ -8,6 +8,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from ...study.settings.sections import Appearance
 from .input_events import InputEvent, InputQueue, clock
 from .keyboard import ignore_repeats
 from .scene import Rect, Scene, check_drawn
+from .system_quirks import claim_keyboard, move_pointer
 
 PILOT_SHARE = 0.85
 """The share of the screen's width and height that a pilot's window takes."""
@@ -64,6 +66,7 @@ class Window:
     ----------
     size, resolution : the pixels of the window, and of the whole screen
     input : its clicks and keys
+    moves_pointer : whether the pointer is moved. Calibration finds the computers on which it must be left alone.
     scenes_read : how many scenes have been read back
     """
 
@@ -90,11 +93,12 @@ class Window:
         # PsychoPy doubles `pix` on a Retina screen, and overrides this if it is given as an argument.
         self._win.useRetina = False
         self._handle = self._win.winHandle
-        self._handle.activate()  # or on macOS the keys go to the terminal
+        claim_keyboard(self._handle)
         ignore_repeats(self._handle)
 
         self.appearance = appearance
         self.read_back = read_back
+        self.moves_pointer = True
         self.scenes_read = 0
         self.size = (int(self._win.frameBufferSize[0]), int(self._win.frameBufferSize[1]))
         self._rectangle = self._visual.Rect(self._win, lineColor=None, interpolate=False, autoLog=False)
@@ -126,10 +130,15 @@ class Window:
             check_drawn(scene, pixels, self.appearance)
             self.scenes_read += 1
 
-    def flip(self) -> float:
-        """Show what was drawn, and return when it appeared. Earlier presses belong to no screen, and are dropped."""
+    def flip(self, on_flip: Callable[[float], None] | None = None) -> float:
+        """Show what was drawn, and return when it appeared. Earlier presses belong to no screen, and are dropped.
+
+        `on_flip` is called with that time, before anything else is done.
+        """
         self._win.flip(clearBuffer=False)  # clearing now would delay the time stamp
         shown_at = clock()
+        if on_flip:
+            on_flip(shown_at)
         self._shown = self._drawn
         self.input.drop_before(shown_at)
         return shown_at
@@ -148,9 +157,13 @@ class Window:
     def put_pointer(self, place: tuple[int, int] | None) -> None:
         """Show the pointer at a pixel, or hide it if `place` is None."""
         visible = place is not None
-        if visible:  # it is moved before it is shown, since Wayland moves only a hidden pointer
+        if visible and self.moves_pointer:  # it is moved before it is shown, since Wayland moves only a hidden pointer
+            self.input.collect()  # so that the last move is not taken for the participant's
+            self.input.aim.sent_home(place)
             x, y = self.input.in_points(*place)
-            self._handle.set_mouse_position(round(x), round(y))
+            landed = move_pointer(self._handle, round(x), round(y))
+            if landed:
+                self.input.aim.moved(self.input.in_pixels(*landed))
         if self._win.mouseVisible != visible:
             self._win.mouseVisible = visible
         self._handle.dispatch_events()  # sends the move now, ahead of the flip

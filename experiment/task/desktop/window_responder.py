@@ -10,7 +10,7 @@ from ...study.runs.records import now
 from ..screens import BACK, Page, QuestionScreen, TrialScreen
 from ..session import Response, Stopped
 from ..typed_answers import accepted, longest_answer
-from .input_events import SAME_PLACE_PX, InputEvent, clock
+from .input_events import InputEvent, clock
 from .layout import Layout
 from .scene import Scene
 from .window import Window
@@ -241,10 +241,8 @@ class WindowResponder:
         return TIME_UP
 
     def _ends_double_click(self, click: InputEvent) -> bool:
-        last = self._last_click
-        same_place = math.dist((click.x, click.y), (last.x, last.y)) <= SAME_PLACE_PX
-        soon_after = click.time - last.time < self.timing.double_click_ms / 1000
-        return same_place and soon_after and not click.aimed
+        soon_after = click.time - self._last_click.time < self.timing.double_click_ms / 1000
+        return soon_after and not click.aimed
 
     def _ask_whether_to_stop(self) -> None:
         text = self.settings.text
