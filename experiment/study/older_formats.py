@@ -21,17 +21,21 @@ from ..tables.cells import parse, whole
 from .names import TAG_LENGTH, file_name
 from .settings.layers import Layer, layered
 
-# Format 1: settings
+# Formats 1 and 2: settings
 
+WITHOUT_READY_SCREEN = {"keyboard": {"ready": ""}}
+"""The one setting in which format 2 differs from today's defaults."""
 UNACKNOWLEDGED = {"timing": {"acknowledge_ms": 0}}
-"""The one setting in which format 1 differs from today's defaults."""
+"""The one further setting in which format 1 differs."""
 
 
 def complete_settings(stored: Any, defaults: Layer) -> Any:
-    """Add the later keys to the settings in a record of format 1."""
-    if isinstance(stored, dict) and "answering" not in stored:
-        return layered(defaults, UNACKNOWLEDGED, stored)
-    return stored
+    """Add the later keys to the settings in a record of format 1 or 2."""
+    if not isinstance(stored, dict) or "lab" in stored:
+        return stored
+    if "answering" in stored:
+        return layered(defaults, WITHOUT_READY_SCREEN, stored)
+    return layered(defaults, WITHOUT_READY_SCREEN, UNACKNOWLEDGED, stored)
 
 
 def published_procedure(design: Design, study_format: int) -> str:

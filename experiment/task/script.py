@@ -8,6 +8,7 @@ from ..study.runs.run import Run
 from ..study.settings.sections import Question, is_picture
 from .screens import NO_BOX, FeedbackScreen, Page, QuestionScreen, TrialScreen
 from .stimuli import PlannedTrial, stimuli_for
+from .typed_answers import entry_rule
 
 HINT_AFTER_MS = 3000
 """Feedback that lasts longer than this says how to go on sooner."""
@@ -52,6 +53,7 @@ class Script:
             seconds = self.settings.timing.limit_ms / 1000
             go_on += " " + self.text.limit.replace("{seconds}", f"{seconds:g}")
         text = text.replace("{answer}", device.answer).replace("{go_on}", go_on)
+        text = text.replace("{confidence}", "").strip()
         return Page(text, buttons or (self.text.next,))
 
     def consent(self) -> Page:
@@ -133,7 +135,8 @@ class Script:
             box = self.run.outcome_names.get(outcome, "")
             text = question.text.replace("{outcome}", self._in_words(box))
             picture = box if is_picture(box) else ""
-            screens.append(QuestionScreen(answer_name, question.model_copy(update={"text": text}), picture))
+            worded = question.model_copy(update={"text": text})
+            screens.append(QuestionScreen(answer_name, worded, entry_rule(question, self.text), picture))
         return screens
 
     def multiple_choice(self, asked: QuestionScreen) -> Page:
@@ -171,8 +174,20 @@ class Script:
         if self.settings.pages.progress_bar:
             progress = (int(planned["trial"]) - 1) / self.design.length
         hint = self.settings.device.prompt
+        timing = self.settings.timing
+        limit_ms = timing.watch_ms if self.phases[planned["phase"]].watch else timing.limit_ms
         return TrialScreen(
-            number, looks, heights, self.story.caption, boxes, self._keys(boxes), hint=hint, progress=progress
+            number,
+            looks,
+            heights,
+            self.story.caption,
+            boxes,
+            self._keys(boxes),
+            hint=hint,
+            progress=progress,
+            gap_ms=timing.gap_ms,
+            fixation_ms=timing.fixation_ms,
+            limit_ms=limit_ms,
         )
 
     def watched(self, trial: TrialScreen, correct: str | None) -> TrialScreen:

@@ -1,13 +1,13 @@
 """The order of a session, and what it saves. A participant at a screen and a model both go through this code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
 from ..study.runs.log import RunLog
 from ..study.runs.records import now
-from .screens import BACK, Page, QuestionScreen, TrialScreen
+from .screens import BACK, Page, QuestionScreen, ReadyScreen, TrialScreen
 from .script import COLOUR_VISION, Script
 from .stimuli import PlannedTrial
 
@@ -25,11 +25,13 @@ class Response:
 
     Attributes
     ----------
-    box : the index of the chosen box, or None if there was no choice
+    box : the index of the chosen box or of the scale's point, or None if there was no answer
     rt_ms : the response time
     onset_s, onset_utc : when the screen appeared, from the start of the sitting and by the calendar
     gap_ms : how long the screen was blank before it
     paused : whether Escape or another window broke in
+    fixation_s, response_s : when the fixation cross and the answer came, from the start of the sitting
+    cue_rects : the left, top, width and height of each cue in pixels, in the order of the screen's `looks`
     """
 
     box: int | None
@@ -38,6 +40,9 @@ class Response:
     onset_utc: str | None = None
     gap_ms: float | None = None
     paused: bool = False
+    fixation_s: float | None = None
+    response_s: float | None = None
+    cue_rects: tuple[tuple[int, int, int, int], ...] = ()
 
 
 class Responder(Protocol):
@@ -47,24 +52,31 @@ class Responder(Protocol):
         """Show a page, and return the index of the chosen button, or `BACK`."""
         ...
 
-    def enter(self, asked: QuestionScreen) -> str:
-        """Take a typed number or line of text. Return "" if the question is skipped."""
+    def enter(self, asked: QuestionScreen) -> str | None:
+        """Take a typed number or line of text. Return "" if the question is skipped, and None to go back."""
+        ...
+
+    def ready(self, screen: ReadyScreen) -> None:
+        """Wait until the participant is ready for a trial."""
         ...
 
     def choose(self, trial: TrialScreen) -> Response:
-        """Leave the gap between trials, then show the trial until a box is chosen or the time is up."""
+        """Show the gap and any fixation cross, then the trial until it has its choice or rating, or the time is up."""
         ...
 
     def watch(self, trial: TrialScreen) -> Response:
-        """Leave the gap between trials, then show a trial that takes no response."""
+        """Show the gap and any fixation cross, then a trial that takes no response."""
         ...
 
     def rate(self, scale: TrialScreen) -> Response:
         """Show the confidence scale until a point is chosen."""
         ...
 
-    def tell(self, reply: TrialScreen, ms: float, can_leave: bool) -> None:
-        """Show what follows a choice for `ms`. With `can_leave`, the participant may go on sooner."""
+    def tell(self, reply: TrialScreen, ms: float, can_leave: bool, shown: Callable[[float], None]) -> None:
+        """Show what follows an answer for `ms`. With `can_leave`, the participant may go on sooner.
+
+        Call `shown` as soon as it is up, with the seconds from the start of the sitting, to have that time saved.
+        """
         ...
 
 
@@ -87,10 +99,13 @@ class Scripted:
         middle = sum(asked.question.range) / 2
         return f"{middle:.12g}"
 
+    def ready(self, screen: ReadyScreen) -> None:
+        pass
+
     def choose(self, trial: TrialScreen) -> Response:
         box = self._prepared_box(trial)
         if box is not None:
-            box %= len(trial.boxes)
+            box %= trial.options
         return Response(box, onset_utc=now())
 
     def watch(self, trial: TrialScreen) -> Response:
@@ -99,7 +114,9 @@ class Scripted:
     def rate(self, scale: TrialScreen) -> Response:
         return Response(len(scale.boxes) // 2)
 
-    def tell(self, reply: TrialScreen, ms: float, can_leave: bool) -> None:
+    def tell(
+        self, reply: TrialScreen, ms: float, can_leave: bool, shown: Callable[[float], None] | None = None
+    ) -> None:
         pass
 
     def _prepared_box(self, trial: TrialScreen) -> int | None:

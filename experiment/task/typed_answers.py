@@ -1,11 +1,13 @@
-"""Which typed answers a question accepts."""
+"""Which typed answers a question accepts, and what it says about the others."""
 
 import re
 
-from ..study.settings.sections import Question
+from ..study.settings.sections import Question, Wording
+from .screens import EntryRule, QuestionScreen
 
 LONGEST_NUMBER = 12
 LONGEST_TEXT = 100
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -14,19 +16,52 @@ def longest_answer(question: Question) -> int:
     return LONGEST_NUMBER if question.range else LONGEST_TEXT
 
 
-def accepted(question: Question, typed: str) -> str:
-    """Return what is stored for a typed answer, or "" if it cannot be accepted.
+def entry_rule(question: Question, text: Wording) -> EntryRule:
+    """Fill in a study's wording for one question."""
+    longest = longest_answer(question)
+    too_long = text.too_long.replace("{longest}", str(longest))
+    if not question.range:
+        return EntryRule(longest, text.type_text, too_long, not_a_number="", out_of_range="")
+    low, high = question.range
 
-    A number may have a decimal comma. So "1,500" is refused where the range reaches 1000, as it could mean 1500
-    or 1.5.
-    """
+    def with_range(template: str) -> str:
+        return template.replace("{low}", f"{low:.12g}").replace("{high}", f"{high:.12g}")
+
+    advice = with_range(text.type_number)
+    return EntryRule(longest, advice, too_long, with_range(text.not_a_number), with_range(text.out_of_range))
+
+
+def accepted(question: Question, typed: str) -> str:
+    """Return what is stored for a typed answer, or "" if it cannot be accepted."""
     if not question.range:
         return typed.strip()
     lowest, highest = question.range
+    number = _number(typed, highest)
+    if number is None or not lowest <= number <= highest:
+        return ""
+    return f"{number:.12g}"
+
+
+def objection(asked: QuestionScreen, typed: str) -> str:
+    """Say why a typed answer cannot be accepted. Return "" if it can be, or if nothing has been typed."""
+    question = asked.question
+    if len(typed) > asked.rule.longest:
+        return asked.rule.too_long
+    if not question.range or not typed.strip() or accepted(question, typed):
+        return ""
+    if _number(typed, highest=question.range[1]) is None:
+        return asked.rule.not_a_number
+    return asked.rule.out_of_range
+
+
+def _number(typed: str, highest: float) -> float | None:
+    """Read a number, which may have a decimal comma.
+
+    So "1,500" is refused where the range reaches 1000, as it could mean 1500 or 1.5.
+    """
+    typed = typed.strip()
+    if not _NUMBER.fullmatch(typed):
+        return None
     if highest >= 1000 and _MAY_BE_THOUSANDS.fullmatch(typed):
-        return ""
-    try:
-        number = float(typed.replace(",", "."))
-    except ValueError:
-        return ""
-    return f"{number:.12g}" if lowest <= number <= highest else ""
+        return None
+    return float(typed.replace(",", "."))

@@ -131,7 +131,7 @@ class RunLog:
     def append(self, row: Mapping[str, object]) -> None:
         """Add a trial, and return only once it is on the disk."""
         row = {**row, "kind": self.record.kind}
-        line = csv_line(row[name] for name in self._columns).encode()
+        line = csv_line(row.get(name) for name in self._columns).encode()
         # This mode never creates the file, so a file that has vanished is an error.
         with _saving(self._trial_file), patiently(lambda: self._trial_file.open("r+b")) as file:
             file.seek(0, io.SEEK_END)

@@ -31,7 +31,7 @@ def plan_run(
         seed=seed,
         secret_seed=secret is not None,
         cue_looks=_assign(design.cues, settings.cue_looks(design), seed, "cues"),
-        outcome_names=_assign(design.outcomes, settings.box_names(design), seed, "outcomes"),
+        outcome_names=_outcome_names(settings, design, seed),
         sittings=(new_sitting(1, screen),),
         settings=settings,
         schedule=tuple(table.to_csv(index=False, lineterminator="\n").splitlines()),
@@ -47,6 +47,13 @@ def new_sitting(first_trial: int, screen: Screen | None) -> Sitting:
         software=software(),
         screen=screen,
     )
+
+
+def _outcome_names(settings: Settings, design: Design, seed: int) -> dict[str, str]:
+    names = settings.box_names(design)
+    if settings.story(design).is_shuffled:
+        return _assign(design.outcomes, names, seed, "outcomes")
+    return dict(zip(design.outcomes, names, strict=True))
 
 
 def _assign(labels: Sequence[str], pool: Sequence[str], seed: int, purpose: str) -> dict[str, str]:

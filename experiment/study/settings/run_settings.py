@@ -20,6 +20,7 @@ from .sections import (
     ColourVision,
     ComprehensionCheck,
     DeviceWording,
+    LabSection,
     Names,
     Pages,
     PhasePage,
@@ -54,6 +55,7 @@ class Settings(Strict):
     timing: Timing
     answering: Answering
     pages: Pages
+    lab: LabSection
     appearance: Appearance
     bars: Story
     words: WordStory
@@ -101,10 +103,28 @@ class Settings(Strict):
     def box_names(self, design: Design) -> tuple[str, ...]:
         """List the names in the response boxes, from left to right.
 
-        Names keep their places and keys. So giving the names to the outcomes at random also shuffles those.
+        Names keep their places and keys. So giving the names to the outcomes at random also shuffles those. Names
+        that are not shuffled stand in the order of the design's outcomes.
         """
         names = self.story(design).outcome_names
+        if isinstance(names, dict):
+            return _names_by_label(names, design)
         return names[: len(design.outcomes)] or self.answer_keys(design)
+
+
+def _names_by_label(names: dict[str, str], design: Design) -> tuple[str, ...]:
+    key = f"{design.display.kind}.outcome_names"
+    by_label = {label.casefold(): name for label, name in names.items()}
+    boxes: dict[str, str] = {}
+    for outcome in design.outcomes:
+        name = by_label.get(outcome.casefold(), "")
+        if not name.strip():
+            labels = ", ".join(design.outcomes)
+            raise InputError(f"{key} has no name for {outcome}. {design.name} needs one for each of: {labels}.")
+        if name.strip().casefold() in boxes:
+            raise InputError(f"{key} gives the name {name!r} to two outcomes of {design.name}. Change one.")
+        boxes[name.strip().casefold()] = name
+    return tuple(boxes.values())
 
 
 def check_names(settings: Settings, design: Design) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from ...validation import Strict, any_case
 
@@ -46,9 +46,16 @@ def _key(name: str) -> str:
     return name
 
 
+def _form_of_names(names: object) -> str:
+    return "by label" if isinstance(names, dict) else "list"
+
+
 Colour = Annotated[str, AfterValidator(_colour)]
 Distinct = Annotated[tuple[str, ...], AfterValidator(_different)]
 Names = Annotated[Distinct, Field(min_length=1)]
+OutcomeNames = Annotated[
+    Annotated[Distinct, Tag("list")] | Annotated[dict[str, str], Tag("by label")], Discriminator(_form_of_names)
+]
 Feedback = Annotated[str, AfterValidator(_feedback)]
 Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
 
@@ -56,6 +63,8 @@ Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
 class Timing(Strict):
     feedback_ms: Milliseconds
     gap_ms: Milliseconds
+    jitter_ms: Milliseconds
+    fixation_ms: Milliseconds
     acknowledge_ms: Milliseconds
     limit_ms: Milliseconds
     warning_ms: Milliseconds
@@ -68,6 +77,7 @@ class Answering(Strict):
     keys: Annotated[tuple[Annotated[str, AfterValidator(_key)], ...], AfterValidator(_different)]
     confidence: Annotated[Literal["never", "test", "always"], any_case()]
     confidence_points: int = Field(ge=2, le=9)
+    rating: Annotated[Literal["auto", "slider", "points"], any_case()]
 
 
 class Pages(Strict):
@@ -75,6 +85,13 @@ class Pages(Strict):
     announce_changes: bool
     rest_every: int = Field(ge=0)
     progress_bar: bool
+
+
+class LabSection(Strict):
+    """The [lab] section, which only the lab's window reads."""
+
+    markers: str
+    lock: bool
 
 
 class Appearance(Strict):
@@ -94,12 +111,26 @@ class Story(Strict):
     cue_looks_key: ClassVar[tuple[str, str]] = ("appearance", "colours")
     """The section and the key that list what the cues can look like."""
 
-    outcome_names: Distinct
+    outcome_names: OutcomeNames
+    shuffle_outcomes: bool
     caption: str
     instructions: str
     test_instructions: str
     stage_instructions: str
+    rating_instructions: str
     watch_instructions: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All the outcomes' names, whether they are listed or given by label."""
+        if isinstance(self.outcome_names, dict):
+            return tuple(self.outcome_names.values())
+        return self.outcome_names
+
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether the names are given to the outcomes at random for each person."""
+        return self.shuffle_outcomes and not isinstance(self.outcome_names, dict)
 
 
 class WordStory(Story):
@@ -118,6 +149,9 @@ class DeviceWording(Strict):
     prompt: str
     go_on: str
     hint: str
+    slider: str
+    points: str
+    ready: str
 
 
 class Wording(Strict):
@@ -137,12 +171,20 @@ class Wording(Strict):
     too_slow: str
     acknowledged: str
     confidence: str
+    confidence_instructions: str
     least_confident: str
     most_confident: str
+    rating: str
+    least_likely: str
+    most_likely: str
+    confirm: str
     example: str
     read_again: str
     type_number: str
     type_text: str
+    out_of_range: str
+    not_a_number: str
+    too_long: str
     skip: str
     rest: str
     resume: str
