@@ -26,7 +26,7 @@ from .settings.layers import Layer, layered
 WITHOUT_READY_SCREEN = {"keyboard": {"ready": ""}}
 """The one setting in which format 2 differs from today's defaults."""
 UNACKNOWLEDGED = {"timing": {"acknowledge_ms": 0}}
-"""The one further setting in which format 1 differs."""
+"""The one setting in which format 1, which had no keys, differs from today's defaults."""
 
 
 def complete_settings(stored: Any, defaults: Layer) -> Any:
@@ -35,7 +35,7 @@ def complete_settings(stored: Any, defaults: Layer) -> Any:
         return stored
     if "answering" in stored:
         return layered(defaults, WITHOUT_READY_SCREEN, stored)
-    return layered(defaults, WITHOUT_READY_SCREEN, UNACKNOWLEDGED, stored)
+    return layered(defaults, UNACKNOWLEDGED, stored)
 
 
 def published_procedure(design: Design, study_format: int) -> str:

@@ -6,7 +6,7 @@ from ..study.settings.sections import Question, Wording
 from .screens import EntryRule, QuestionScreen
 
 LONGEST_NUMBER = 12
-LONGEST_TEXT = 100
+LONGEST_TEXT = 500
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 

@@ -51,33 +51,59 @@ def _saving(path: Path) -> Iterator[None]:
         ) from None
 
 
-class RunLog:
-    """A run that is open for writing. Get one from `start` or `resume`, and use it in a ``with`` block.
+class RunState:
+    """A run that a session fills in, kept in memory only.
 
     Attributes
     ----------
-    path : the record's file
     plan : every trial that could come
-    done : the number of trials that are on the disk
+    done : the number of trials so far
+    rows : the trials that were added to this object, by column
     """
 
-    def __init__(self, folder: Path, path: Path, record: Record) -> None:
-        self.path = path
+    def __init__(self, record: Record) -> None:
         self.record = record
         self.design = record.designs[0]
         self.plan = self.run.plan()
         self.course = Course(self.design)
         self.done = 0
+        self.rows: list[dict[str, object]] = []
+
+    @property
+    def run(self) -> Run:
+        return self.record.session
+
+    def append(self, row: Mapping[str, object]) -> None:
+        """Add a trial, whose feedback is still to come."""
+        self.rows.append({**row, "kind": self.record.kind})
+        self.done += 1
+        self.course.answer(str(row["correct"]), str(row["response"]))
+
+    def end_trial(self, feedback_s: float | None = None) -> None:
+        """Add to the last trial when its feedback came, if any did."""
+        if feedback_s is not None:
+            self.rows[-1]["feedback_s"] = feedback_s
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of the run."""
+        self.record = self.record.with_run(**changes)
+
+
+class RunLog(RunState):
+    """A run that is open for writing. Get one from `start` or `resume`, and use it in a ``with`` block.
+
+    `path` is the record's file.
+    """
+
+    def __init__(self, folder: Path, path: Path, record: Record) -> None:
+        super().__init__(record)
+        self.path = path
         self._columns = run_columns(self.design)
         self._trial_file = path.with_suffix(".csv")
         try:
             self._lock = take_lock(folder, self.run.key, RUN_LOCK_WAIT_S)
         except Timeout:
             raise InputError(f"{self.run.participant!r} is being run right now, in another window.") from None
-
-    @property
-    def run(self) -> Run:
-        return self.record.session
 
     @classmethod
     def start(
@@ -139,12 +165,11 @@ class RunLog:
             file.flush()
             if self.record.kind != "simulated":  # Syncing is slow, and a simulation can be made again.
                 sync(file.fileno())
-        self.done += 1
-        self.course.answer(str(row["correct"]), str(row["response"]))
+        super().append(row)
 
     def update(self, **changes: Any) -> None:
         """Change fields of the run, and save its record."""
-        self.record = self.record.with_run(**changes)
+        super().update(**changes)
         with _saving(self.path):
             write_record(self.path, self.record)
 

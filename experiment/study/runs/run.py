@@ -44,6 +44,26 @@ class Sitting(Strict):
     ended_by: str = ""
 
 
+class OnlineOrigin(Strict):
+    """Where a run that was made in a browser came from.
+
+    Attributes
+    ----------
+    bundle, place : the published bundle, and which of its scripts was shown
+    person : the keyed hash of the recruitment ID, which all of one person's runs share
+    journal : the journal's random name
+    last_event : the sitting and number of the last event that has been collected
+    flags : what the researcher should know about the run, in words
+    """
+
+    bundle: str
+    place: int
+    person: str
+    journal: str
+    last_event: tuple[int, int]
+    flags: tuple[str, ...] = ()
+
+
 class Run(Strict):
     """One participant's session.
 
@@ -52,6 +72,7 @@ class Run(Strict):
     seed : the source of all the run's randomness
     secret_seed : whether the seed was drawn at random. If not, it follows from the study's seed and the ID, so
         the trial order gives the ID away.
+    pictures : the digest of each picture file's content, by its name
     schedule : the plan of every trial, as lines of CSV
     """
 
@@ -65,6 +86,8 @@ class Run(Strict):
     answers: dict[str, str] = {}
     cue_looks: dict[str, str]
     outcome_names: dict[str, str]
+    pictures: dict[str, str] = {}
+    online: OnlineOrigin | None = None
     sittings: tuple[Sitting, ...] = Field(min_length=1)
     settings: Settings
     schedule: tuple[str, ...]

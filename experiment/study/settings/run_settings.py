@@ -14,6 +14,7 @@ from ...validation import Strict
 from .. import older_formats
 from ..names import STUDY_FILE
 from .layers import Layer, layered
+from .online_section import OnlineSettings
 from .sections import (
     Answering,
     Appearance,
@@ -66,6 +67,7 @@ class Settings(Strict):
     phases: dict[str, PhasePage] = {}
     questions: dict[str, Question] = {}
     checks: dict[str, ComprehensionCheck] = {}
+    online: OnlineSettings = OnlineSettings()
     exclusion: ExclusionRule
 
     def __hash__(self) -> int:

@@ -96,6 +96,7 @@ class LabSection(Strict):
 
 class Appearance(Strict):
     font: str
+    text_direction: Annotated[Literal["auto", "ltr", "rtl"], any_case()]
     background: Colour
     ink: Colour
     box: Colour
