@@ -4,6 +4,7 @@ Where a sample is too small or too uniform for a test, the result says so in a n
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,10 +27,11 @@ class MeanTest:
 
     Attributes
     ----------
-    n : the number of participants with a score, over both groups if there are two
+    n : the number of participants with a score, over all the `groups`
     mean, low, high : the estimate and its 95% confidence interval
     d : Cohen's d
     effective_n : the sample size for the Bayes factor, which is n for one group and n1 × n2 / (n1 + n2) for two
+    sd : the standard deviation of the scores, pooled over the groups
     """
 
     n: int
@@ -42,14 +44,15 @@ class MeanTest:
     d: float = math.nan
     effective_n: float = math.nan
     note: str = ""
+    sd: float = math.nan
+    groups: int = 1
 
     def log10_bf(self, scale: float = PRIOR_SCALE) -> float:
-        """Compute log10 of the JZS Bayes factor for an effect. It takes the variances of two groups as equal."""
+        """Compute log10 of the JZS Bayes factor for an effect. It takes the variances of groups as equal."""
         if math.isnan(self.d):
             return math.nan
-        groups = 1 if self.effective_n == self.n else 2
         student_t = self.d * math.sqrt(self.effective_n)
-        return jzs_log10_bf(student_t, self.effective_n, self.n - groups, scale)
+        return jzs_log10_bf(student_t, self.effective_n, self.n - self.groups, scale)
 
     def columns(self, mean: str) -> dict[str, float | str]:
         """Give the test as a row of a table, in which the estimate's column is named `mean`."""
@@ -95,7 +98,7 @@ def one_sample(scores: np.ndarray, null: float) -> MeanTest:
     sd = float(scores.std(ddof=1))
     if sd < NEGLIGIBLE:
         p = 1.0 if abs(mean - null) < NEGLIGIBLE else 0.5 ** (n - 1)
-        return MeanTest(n, mean, p=p, note="Everyone has the same score, so p is from an exact sign test.")
+        return MeanTest(n, mean, p=p, sd=0, note="Everyone has the same score, so p is from an exact sign test.")
     return _t_test(n, mean, null, standard_error=sd / math.sqrt(n), df=n - 1, sd=sd, effective_n=n)
 
 
@@ -104,37 +107,70 @@ def two_sample(first: np.ndarray, second: np.ndarray) -> MeanTest:
 
     Cohen's d uses the pooled standard deviation. If neither group varies, p comes from an exact permutation test.
     """
-    first = first[~np.isnan(first)]
-    second = second[~np.isnan(second)]
-    sizes = np.array([len(first), len(second)])
+    return sum_of_means([first, -second])
+
+
+def sum_of_means(groups: Sequence[np.ndarray]) -> MeanTest:
+    """Test the sum of independent groups' means against zero, leaving out scores that are NaN.
+
+    Any contrast of groups is such a sum, once each group's scores are multiplied by its weight. The groups need not
+    vary alike: the degrees of freedom are Welch and Satterthwaite's.
+
+    Examples
+    --------
+    A difference of differences between four groups:
+
+    >>> a, b, c, d = np.array([[7, 9], [1, 3], [4, 6], [3, 5]])
+    >>> test = sum_of_means([a, -b, -c, d])
+    >>> test.mean, test.t, test.df
+    (5.0, 2.5, 4.0)
+    """
+    if len(groups) == 1:
+        return one_sample(groups[0], 0)
+    groups = [scores[~np.isnan(scores)] for scores in groups]
+    sizes = np.array([len(scores) for scores in groups])
     n = int(sizes.sum())
-    difference = float(first.mean() - second.mean()) if sizes.min() else math.nan
+    total = float(sum(scores.mean() for scores in groups)) if sizes.min() else math.nan
     if sizes.min() < 2:
-        return MeanTest(n, difference, note="Each group needs two participants for a test.")
+        return MeanTest(n, total, note="Each group needs two participants for a test.")
 
-    variances = np.array([first.var(ddof=1), second.var(ddof=1)])
+    variances = np.array([scores.var(ddof=1) for scores in groups])
     if variances.max() < NEGLIGIBLE**2:
-        # Only the observed split of the scores is this extreme, and its mirror image if the groups are equal in size.
-        extreme_splits = 2 if sizes[0] == sizes[1] else 1
-        p = 1.0 if abs(difference) < NEGLIGIBLE else extreme_splits / math.comb(n, len(first))
-        return MeanTest(n, difference, p=p, note="Neither group varies, so p is from an exact permutation test.")
-
+        return _without_variance(total, sizes)
     squared_errors = variances / sizes
-    welch_df = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()
-    pooled_sd = math.sqrt((variances * (sizes - 1)).sum() / (n - 2))
     return _t_test(
         n,
-        difference,
+        total,
         null=0,
         standard_error=math.sqrt(squared_errors.sum()),
-        df=welch_df,
-        sd=pooled_sd,
-        effective_n=sizes.prod() / n,
+        df=squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum(),
+        sd=math.sqrt((variances * (sizes - 1)).sum() / (n - len(groups))),
+        effective_n=1 / (1 / sizes).sum(),
+        groups=len(groups),
     )
 
 
+def _without_variance(total: float, sizes: np.ndarray) -> MeanTest:
+    """Test a contrast of groups in which everyone has their group's score. Only two groups have an exact test."""
+    n = int(sizes.sum())
+    if len(sizes) > 2:
+        return MeanTest(n, total, note="No group varies, so there is no test.")
+    # Only the observed split of the scores is this extreme, and its mirror image if the groups are equal in size.
+    extreme_splits = 2 if sizes[0] == sizes[1] else 1
+    p = 1.0 if abs(total) < NEGLIGIBLE else extreme_splits / math.comb(n, int(sizes[0]))
+    return MeanTest(n, total, p=p, note="Neither group varies, so p is from an exact permutation test.")
+
+
 def _t_test(
-    n: int, mean: float, null: float, *, standard_error: float, df: float, sd: float, effective_n: float
+    n: int,
+    mean: float,
+    null: float,
+    *,
+    standard_error: float,
+    df: float,
+    sd: float,
+    effective_n: float,
+    groups: int = 1,
 ) -> MeanTest:
     # The functions of scipy.special are much faster than those of scipy.stats, and `power` runs a great many tests.
     t = (mean - null) / standard_error
@@ -149,6 +185,8 @@ def _t_test(
         p=float(2 * special.stdtr(df, -abs(t))),
         d=(mean - null) / sd,
         effective_n=float(effective_n),
+        sd=sd,
+        groups=groups,
     )
 
 
