@@ -42,6 +42,8 @@ def relabelled(design):
         item |= {key: new.get(item[key]) for key in ("outcome", "common", "rare")}
     for phase in content["phases"]:
         phase["outcomes"] = phase["outcomes"] and [new[outcome] for outcome in phase["outcomes"]]
+        if phase["rate"]:
+            phase["rate"]["outcome"] = new.get(phase["rate"]["outcome"])
     other = design.changed(
         comparisons=[],
         cues=[new[cue] for cue in reversed(design.cues)],

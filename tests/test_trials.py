@@ -164,7 +164,7 @@ def test_only_a_change_to_the_trials_makes_another_experiment():
         ('choice = "o2"\nagainst', 'choice = "o9"\nagainst', "the control cue wins: Unknown outcome or role 'o9'"),
         ('item = "B+D"', 'item = "B+C"', r"Unknown test item 'B\+C'"),
         ('against = "o1"', 'against = "o2"', "must be different outcomes"),
-        ('item = "B+D"\n', "", "needs an item and a choice"),
+        ('item = "B+D"\n', "", "needs an item"),
         ("accuracy = 1.0", "accuracy = 90", "until.accuracy"),
         ("blocks = 10\nuntil", "until", "too few blocks for its criterion"),
         ('outcomes = ["o1", "o3"]', 'outcomes = ["o1", "o2"]', "teaches o3, which is not among"),
@@ -205,7 +205,7 @@ def test_the_bars_have_their_place_in_a_runs_file_and_in_an_export():
     heights = [f"height_{cue}" for cue in design.cues]
     columns = run_columns(design)
     assert columns[columns.index("confidence_rt_ms") + 1 : columns.index("cue_order")] == heights
-    described = codebook(columns, heights)
+    described = codebook(columns, [design])
     assert list(described)[:3] == ["participant", "design", "kind"]
     assert list(described)[-len(heights) :] == heights
     assert set(columns) - set(described) == {"accuracy", "onset_s", "onset_utc", "gap_ms"}

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from ...experiment import Sample, derive_seed, stream
+from ...experiment.trials.response_kinds import draw_choices
 from ...models.core.choice_probabilities import FLOOR
 from ...models.core.population import Population
-from ...models.core.simulation import draw_choices
 from .likelihood import Target
 
 MOST_REPEATED = 0.5

@@ -1,13 +1,14 @@
 """A design's phases: their items, how many trials of them there are, and the criterion that can end one early."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..validation import Strict
+from .rating_scale import RatingScale
 
 TEST = "test"
 """A phase with this name is a test, unless it says otherwise."""
@@ -18,13 +19,28 @@ ROUNDING = 1e-9
 Label = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
 """A name on one line, with no space at either end."""
 
+BLOCK = "block"
+TYPE = "type"
+PHASE = "phase"
+RATED = "rated"
+TRIAL_FACTORS = (BLOCK, TYPE, PHASE, RATED)
+"""The factors that every design has, beside those that its items name."""
+
+
+def _as_text(value: Any) -> Any:
+    """Let a file give a factor's level as a number, or as true or false."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+Level = Annotated[Label, BeforeValidator(_as_text)]
+
 
 class Item(Strict):
     """One kind of trial, which comes `count` times in a block.
 
     It gives feedback if it has an `outcome`. In training, an outcome of "" says that it has none on purpose. Test
     items of one `type` are analysed together. `common` and `rare` name the outcomes that a test item sets against
-    each other, where its cues do not settle that.
+    each other, where its cues do not settle that. `factors` gives its level of each factor of the analysis.
     """
 
     cues: str
@@ -33,6 +49,10 @@ class Item(Strict):
     type: Label | None = None
     common: str | None = None
     rare: str | None = None
+    factors: dict[Label, Level] = Field(default={}, max_length=20)
+
+    def __hash__(self) -> int:
+        return hash((self.cues, self.outcome, self.count))  # `factors` is a dict, which cannot be hashed
 
 
 class Criterion(Strict):
@@ -87,6 +107,7 @@ class Phase(Strict):
     draw: SampledBlock | None = None
     outcomes: tuple[Label, ...] | None = Field(default=None, min_length=1)
     watch: bool = False
+    rate: RatingScale | None = None
     announce: bool = False
     test: bool | None = None
     items: tuple[Item, ...] = Field(min_length=1)
@@ -107,13 +128,20 @@ class Phase(Strict):
         return all(lacks_outcome)
 
     @property
+    def response(self) -> str:
+        """The kind of response that its trials ask for: ``choice``, ``rating``, or ``none`` if they are watched."""
+        if self.watch:
+            return "none"
+        return "rating" if self.rate else "choice"
+
+    @property
     def total_count(self) -> int:
         """The sum of its items' counts."""
         return sum(item.count for item in self.items)
 
     @property
     def block_size(self) -> int:
-        """The number of trials in one block."""
+        """The number of items shown in one block. For its rows in the trial table, see `Design.rows_in_block`."""
         return self.draw.trials if self.draw else self.total_count
 
     @model_validator(mode="after")
@@ -121,7 +149,11 @@ class Phase(Strict):
         has_feedback = any(item.outcome for item in self.items)
         if self.watch and self.is_test:
             raise ValueError(f"{self.name} is a test, so it cannot be watched")
-        if self.until and (self.watch or not has_feedback):
+        if self.watch and self.rate:
+            raise ValueError(f"{self.name} is only watched, so it cannot ask for ratings. Take out watch or rate")
+        if self.rate and self.rate.outcome and self.outcomes and self.rate.outcome not in self.outcomes:
+            raise ValueError(f"{self.name} rates {self.rate.outcome}, which is not among the outcomes that it offers")
+        if self.until and (self.response != "choice" or not has_feedback):
             raise ValueError(f"{self.name} needs choices and feedback to have a criterion")
         if self.until and self.until.blocks > self.blocks:
             raise ValueError(f"{self.name} has too few blocks for its criterion. Set blocks to the most allowed")

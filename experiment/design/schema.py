@@ -6,9 +6,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from ..validation import FORMAT, Strict, any_case, validate
+from .anovas import PlannedAnova
 from .comparisons import PlannedComparison
 from .display import Bars, Words
-from .phases import TEST, Item, Label, Phase
+from .phases import TRIAL_FACTORS, Item, Label, Phase
 from .toml_writer import design_toml
 
 MAX_TRIALS = 5000
@@ -43,8 +44,9 @@ class Design(Strict):
     roles: OutcomePair = BASE_RATE_ROLES
     pool_tests: bool = False
     display: Annotated[Bars | Words, Field(discriminator="kind"), any_case("kind")]
-    phases: tuple[Phase, ...] = Field(min_length=2, max_length=100)
+    phases: tuple[Phase, ...] = Field(min_length=1, max_length=100)
     comparisons: tuple[PlannedComparison, ...] = Field(default=(), max_length=100)
+    anovas: tuple[PlannedAnova, ...] = Field(default=(), max_length=100)
 
     def __hash__(self) -> int:
         return hash((self.name, self.length))
@@ -55,9 +57,24 @@ class Design(Strict):
         return any(phase.until for phase in self.phases)
 
     @property
+    def has_ratings(self) -> bool:
+        """Whether some phase asks for ratings."""
+        return any(phase.rate for phase in self.phases)
+
+    @property
+    def has_choice_test(self) -> bool:
+        """Whether some test asks for choices."""
+        return any(phase.is_test and not phase.rate for phase in self.phases)
+
+    @property
     def length(self) -> int:
-        """The number of trials in one session. With a criterion, it is the most that there can be."""
-        return sum(phase.blocks * phase.block_size for phase in self.phases)
+        """The number of trials in one session, counting each rating. With a criterion, it is the most there can be."""
+        return sum(phase.blocks * self.rows_in_block(phase) for phase in self.phases)
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """The names of the factors that its items have."""
+        return tuple(dict.fromkeys(name for item in self.all_items for name in item.factors))
 
     @property
     def all_items(self) -> list[Item]:
@@ -78,6 +95,22 @@ class Design(Strict):
         """List the outcomes that can be chosen in a phase, in the design's order."""
         on_offer = phase.outcomes or self.outcomes
         return tuple(name for name in self.outcomes if name in on_offer)
+
+    def rated(self, phase: Phase) -> tuple[str, ...]:
+        """List the outcomes that are rated each time that a phase shows an item. Without `rate`, there are none."""
+        if phase.rate is None:
+            return ()
+        if phase.rate.outcome:
+            return (phase.rate.outcome,)
+        return self.offered(phase)
+
+    def rows_per_showing(self, phase: Phase) -> int:
+        """Count the rows of the trial table that one showing of an item takes. Each rating has its own."""
+        return max(len(self.rated(phase)), 1)
+
+    def rows_in_block(self, phase: Phase) -> int:
+        """Count the rows of the trial table that one block of a phase takes."""
+        return phase.block_size * self.rows_per_showing(phase)
 
     def parse(self, item: str) -> dict[str, float | None]:
         """Read an item's cues, in the order written. Each maps to the height that the item gives it, or to None.
@@ -109,13 +142,15 @@ class Design(Strict):
         return "+".join(parts) or NO_CUE
 
     def same_experiment(self, other: "Design") -> bool:
-        """Say whether both designs make the same trials, whatever their names, item types and comparisons."""
+        """Say whether both designs make the same trials, whatever their names and their planned analyses."""
         return self._what_makes_trials() == other._what_makes_trials()
 
     def _what_makes_trials(self) -> tuple:
         phases = []
         for phase in self.phases:
-            keys = phase.model_dump(exclude={"items", "outcomes", "test"})
+            keys = phase.model_dump(exclude={"items", "outcomes", "test", "rate"})
+            if phase.rate:
+                keys["rate"] = (set(self.rated(phase)), phase.rate.scale, phase.rate.has_points)
             items = set()
             for item in phase.items:
                 cues = frozenset(self.parse(item.cues).items())
@@ -148,8 +183,7 @@ class Design(Strict):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_names()
-        if not any(phase.is_test for phase in self.phases):
-            raise ValueError(f"there must be a test: a phase named {TEST!r}, or one whose items have no outcome")
+        self._check_factors()
         if self.length > MAX_TRIALS:
             raise ValueError(f"{self.length} trials is past the limit of {MAX_TRIALS} a session")
         self._check_outcomes_exist()
@@ -172,9 +206,22 @@ class Design(Strict):
         distinct("paired outcome", self._paired_outcomes())
         distinct("role", (self.roles.common, self.roles.rare))
         distinct("comparison", (comparison.name for comparison in self.comparisons))
+        distinct("ANOVA", (anova.name for anova in self.anovas))
+
+    def _check_factors(self) -> None:
+        """Refuse names that a table of results could not tell apart, and what is probably a slip of letter case."""
+        _check_one_spelling("factor", self.factors)
+        for factor in self.factors:
+            if factor.casefold() in (*TRIAL_FACTORS, "group", "design"):
+                raise ValueError(f"{factor} already has a meaning in an analysis, so give that factor another name")
+            if ":" in factor:
+                raise ValueError(f"the factor {factor} may not hold a colon, which joins the factors of an interaction")
+            levels = [item.factors[factor] for item in self.all_items if factor in item.factors]
+            _check_one_spelling(f"level of {factor}", levels)
 
     def _check_outcomes_exist(self) -> None:
         names: list[str | None] = [*self._paired_outcomes(), *self._outcomes_listed_in_phases()]
+        names += [phase.rate.outcome for phase in self.phases if phase.rate]
         for item in self.all_items:
             names += [item.outcome, item.common, item.rare]
         for name in names:
@@ -211,6 +258,14 @@ class Design(Strict):
 def any_has_bars(designs: Iterable[Design]) -> bool:
     """Say whether any of the designs shows its cues as bars."""
     return any(design.display.has_heights for design in designs)
+
+
+def _check_one_spelling(kind: str, names: Iterable[str]) -> None:
+    spellings: dict[str, str] = {}
+    for name in names:
+        first = spellings.setdefault(name.casefold(), name)
+        if name != first:
+            raise ValueError(f"a {kind} is spelt both {first} and {name}. Use one spelling")
 
 
 def distinct(kind: str, names: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from collections import Counter
 
 import numpy as np
 
+from .phases import PHASE, TYPE
 from .roles import ROLES, outcome_roles, taught_before
 from .schema import Design
 
@@ -24,10 +25,15 @@ class Slots:
     labels : each slot's type as the file has it, or else its item
     phase : each slot's phase, as an index
     count : each slot's trials in a block, or its weight in a sampled block
-    is_test, is_training, watched : what kind of phase each slot is in
+    is_test, is_training, watched, is_rated : what kind of phase each slot is in
+    is_choice_test : whether the slot is in a test that asks for choices
+    first_alike : the first slot of the same phase and item. They differ only in their feedback.
     present : slots x cues, whether the item names the cue
     fixed_heights : slots x cues, each cue's value as `Display` defines it, and NaN where it is drawn
     offered : slots x outcomes, whether the outcome can be chosen
+    rated : slots x outcomes, whether the outcome is rated
+    asked_about : slots x outcomes, which is `rated` in a slot that is rated, and `offered` in any other
+    scale : slots x 2, the ends of the rating scale, or NaN
     feedback : the outcome shown as feedback, or -1
     best : the outcome that the item was most often taught with, in this phase or else when it was last taught. It
         is -1 if the item was never taught, if outcomes tie, or if that outcome is not on offer.
@@ -47,12 +53,20 @@ class Slots:
         self.is_test = np.array([phase.is_test for phase in phases] + [False])[self.phase]
         self.is_training = (self.phase >= 0) & ~self.is_test
         self.watched = np.array([phase.watch for phase in phases] + [False])[self.phase]
+        self.is_rated = np.array([phase.rate is not None for phase in phases] + [False])[self.phase]
+        self.is_choice_test = self.is_test & ~self.is_rated
+        self.first_alike = self._first_alike()
 
         cues_by_slot = [design.parse(item.cues) for item in items] + [{}]
         self.present = np.array([[cue in cues for cue in design.cues] for cues in cues_by_slot])
         self.fixed_heights = self._fixed_heights(cues_by_slot)
 
-        self.offered = self._offered()
+        self.offered = self._outcomes_by_slot([design.offered(phase) for phase in phases], padding=design.outcomes)
+        self.rated = self._outcomes_by_slot([design.rated(phase) for phase in phases], padding=())
+        self.asked_about = np.where(self.is_rated[:, None], self.rated, self.offered)
+        no_scale = (np.nan, np.nan)
+        scales = [phase.rate.scale if phase.rate else no_scale for phase in phases]
+        self.scale = np.array([*scales, no_scale], float)[self.phase]
         feedback = [design.outcomes.index(item.outcome) if item.outcome else NO_OUTCOME for item in items]
         self.feedback = np.array([*feedback, NO_OUTCOME])
         self.best = self._best_outcomes()
@@ -63,6 +77,19 @@ class Slots:
     def in_phase(self, index: int) -> np.ndarray:
         """List the slots of one phase, in the order of its items."""
         return np.flatnonzero(self.phase == index)
+
+    def levels(self, factor: str) -> np.ndarray:
+        """Give each slot's level of ``type``, ``phase`` or a factor of the items. It is "" where an item has none."""
+        design = self.design
+        wanted = factor.casefold()
+        if wanted == TYPE:
+            levels = self.labels
+        elif wanted == PHASE:
+            levels = [phase.name for phase in design.phases for _ in phase.items]
+        else:
+            spelt = next((name for name in design.factors if name.casefold() == wanted), factor)
+            levels = [item.factors.get(spelt, "") for item in design.all_items]
+        return np.array([*levels, ""], object)
 
     def showings(self) -> np.ndarray:
         """Count how often each slot comes in a whole session. Where blocks are sampled, this is an average."""
@@ -78,12 +105,15 @@ class Slots:
         heights[-1] = 0
         return heights
 
-    def _offered(self) -> np.ndarray:
-        design = self.design
-        by_phase = [design.offered(phase) for phase in design.phases]
-        by_phase.append(design.outcomes)  # for the padding
-        is_offered = np.array([[outcome in offered for outcome in design.outcomes] for offered in by_phase])
-        return is_offered[self.phase]
+    def _first_alike(self) -> np.ndarray:
+        first_slots: dict[tuple[int, str], int] = {}
+        found = [first_slots.setdefault((self.phase[slot], item), slot) for slot, item in enumerate(self.items)]
+        return np.array([*found, -1])
+
+    def _outcomes_by_slot(self, by_phase: list[tuple[str, ...]], padding: tuple[str, ...]) -> np.ndarray:
+        """Turn a list of outcomes for each phase into an array of slots x outcomes."""
+        is_listed = [[outcome in listed for outcome in self.design.outcomes] for listed in (*by_phase, padding)]
+        return np.array(is_listed)[self.phase]
 
     def _best_outcomes(self) -> np.ndarray:
         best = np.full(len(self.phase), NO_OUTCOME)

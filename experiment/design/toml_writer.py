@@ -17,25 +17,25 @@ def design_toml(content: Mapping[str, Any]) -> str:
     keys = dict(content)
     display = keys.pop("display")
     phases = keys.pop("phases")
-    comparisons = keys.pop("comparisons", [])
+    analyses = {key: keys.pop(key) for key in ("comparisons", "anovas") if key in keys}
 
     document = tomlkit.document()
     for key, value in keys.items():
         document[key] = _value(value)
     document["display"] = _section(display)
     document["phases"] = _sections(phases)
-    if comparisons:
-        document["comparisons"] = _sections([_comparison(comparison) for comparison in comparisons])
+    for key, planned in analyses.items():
+        document[key] = _sections([_analysis(analysis) for analysis in planned])
     return document.as_string()
 
 
-def _comparison(content: Mapping[str, Any]) -> dict[str, Any]:
+def _analysis(content: Mapping[str, Any]) -> dict[str, Any]:
     name_first = {"name": content["name"], **content}
     return _unwrap_single_names(name_first)
 
 
 def _unwrap_single_names(value: Any) -> Any:
-    """Write a list of one name as that name, which a comparison allows."""
+    """Write a list of one name as that name, which a comparison or an ANOVA allows."""
     if isinstance(value, dict):
         return {key: _unwrap_single_names(entry) for key, entry in value.items()}
     if isinstance(value, list) and len(value) == 1:

@@ -23,7 +23,6 @@ from ..tables.tabular import csv_text
 from ..trials.columns import codebook
 from ..trials.dataset import Dataset
 from ..trials.exclusion import ExclusionRule
-from ..trials.sample import height_columns
 from ..validation import FORMAT
 
 EXCLUDED = "excluded by the researchers"
@@ -142,9 +141,7 @@ def _public_table(
     data: Dataset, new_ids: Mapping[str, str], answers: Sequence[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Make the table to share, and a description of each of its columns."""
-    with_heights = [sample.design for sample in data.samples if sample.heights is not None]
-    heights = dict.fromkeys(name for design in with_heights for name in height_columns(design))
-    descriptions = codebook(data.trials.columns, heights) | _OWN_DESCRIPTIONS
+    descriptions = codebook(data.trials.columns, data.designs) | _OWN_DESCRIPTIONS
     table = data.trials.loc[:, list(descriptions)]
     for question in answers:
         descriptions[ANSWER + question] = f"The participant's answer to the question {question}."

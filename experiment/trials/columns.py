@@ -41,6 +41,10 @@ def _never(design: Design) -> bool:
     return False
 
 
+def _has_ratings(design: Design) -> bool:
+    return design.has_ratings
+
+
 def _limits_outcomes(design: Design) -> bool:
     return any(phase.outcomes for phase in design.phases)
 
@@ -61,6 +65,7 @@ class Column:
     required : whether every table must have it
     exported : whether an export may hold it
     in_run_file : whether the task writes it in a run's file
+    reserved : whether the name has this meaning in a table of a given design. If not, it is free for a lab's own use.
     generated : whether a table that is scheduled or simulated from a given design has it
     array : the attribute of `Sample` that holds it as participants x trials, if there is one
     measure : whether it is a number that is recorded with a response. A measure needs no check against the design,
@@ -74,13 +79,14 @@ class Column:
     required: bool = False
     exported: bool = True
     in_run_file: bool = True
+    reserved: Callable[[Design], bool] = _always
     generated: Callable[[Design], bool] = _never
     array: str = ""
     measure: bool = False
 
     def headings(self, design: Design) -> list[str]:
         """List the headings that it has in a table of this design."""
-        return [self.name]
+        return [self.name] if self.reserved(design) else []
 
     def read(self, cells: pd.DataFrame, design: Design) -> np.ndarray:
         """Read it from a table's cells, as a value for each trial."""
@@ -136,6 +142,22 @@ COLUMNS = (
         generated=_always,
         array="responses",
     ),
+    RATED := Column(
+        "rated",
+        OutcomeCell(),
+        "The outcome whose likelihood was rated. Empty on a trial that asked for no rating.",
+        reserved=_has_ratings,
+        generated=_has_ratings,
+        array="rated",
+    ),
+    RATING := Column(
+        "rating",
+        SignedNumberCell(),
+        "How likely the rated outcome was judged to be, on the design's scale. Empty where there was no rating.",
+        reserved=_has_ratings,
+        generated=_has_ratings,
+        array="rating",
+    ),
     Column("accuracy", TextCell(), "1 if the response was the correct outcome, and 0 if not.", exported=False),
     RT_MS := Column(
         "rt_ms", DurationCell(), "Milliseconds from the onset of the cues to the response.", array="rt_ms", measure=True
@@ -190,16 +212,22 @@ COLUMNS = (
     Column("sitting", TextCell(), "1 at first, and one more after each resume."),
 )
 
-NAMES = tuple(column.name for column in COLUMNS if column is not HEIGHT)
+NAMES = tuple(column.name for column in COLUMNS if column is not HEIGHT and column.reserved is _always)
+"""The headings that mean the same in every table. `design_headings` has the others."""
 REQUIRED = tuple(column.name for column in COLUMNS if column.required)
 MEASURES = tuple(column for column in COLUMNS if column.measure)
 
 _FIRST_IN_AN_EXPORT = (
     *(PARTICIPANT, DESIGN, GROUP, KIND),  # who answered
     *(PHASE, BLOCK, TRIAL, ITEM, OFFERED, WATCHED, CORRECT),  # what they saw
-    *(RESPONSE, RT_MS, CONFIDENCE, CONFIDENCE_RT_MS),  # what they did
+    *(RESPONSE, RATED, RATING, RT_MS, CONFIDENCE, CONFIDENCE_RT_MS),  # what they did
 )
 """An export's other columns follow these, in the order of `COLUMNS`."""
+
+
+def design_headings(design: Design) -> list[str]:
+    """List the headings that have a meaning only because of what this design holds, such as bars or ratings."""
+    return [heading for column in COLUMNS if column.name not in NAMES for heading in column.headings(design)]
 
 
 def run_columns(design: Design) -> list[str]:
@@ -211,16 +239,18 @@ def run_columns(design: Design) -> list[str]:
     return headings
 
 
-def codebook(columns: Iterable[str], heights: Iterable[str]) -> dict[str, str]:
+def codebook(columns: Iterable[str], designs: Iterable[Design]) -> dict[str, str]:
     """Describe those of a table's `columns` that may be exported, in an export's order.
 
-    `heights` are the headings of the table's bars, which come last.
+    `designs` are those of the table. The heights of their bars come last.
     """
+    designs = list(designs)
     descriptions = {}
     for column in (*_FIRST_IN_AN_EXPORT, *COLUMNS):
-        if column.exported and column is not HEIGHT:
+        if column.exported and column is not HEIGHT and any(map(column.reserved, designs)):
             descriptions[column.name] = column.description
-    for heading in heights:
-        descriptions[heading] = HEIGHT.description.format(cue=heading.removeprefix(HEIGHT.name))
+    for design in designs:
+        for heading in HEIGHT.headings(design):
+            descriptions[heading] = HEIGHT.description.format(cue=heading.removeprefix(HEIGHT.name))
     present = set(columns)
     return {name: description for name, description in descriptions.items() if name in present}

@@ -11,6 +11,7 @@ from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError
 from .columns import RESPONSE
+from .rating_rows import with_rating_rows
 from .sample import Sample, with_designs
 
 MAX_PARTICIPANTS = 100_000
@@ -28,7 +29,8 @@ def draw_sample(design: Design, participants: int, seed: int) -> Sample:
     slots, heights = draw_trials(structure_of(design), participants, seed)
     ids = np.arange(1, participants + 1).astype(str)
     no_responses = np.full(slots.shape, RESPONSE.type.none)
-    return Sample(design, ids, slots, heights, no_responses)
+    sample = Sample(design, ids, slots, heights, no_responses)
+    return with_rating_rows(sample, seed) if design.has_ratings else sample
 
 
 def schedule(design: str | Path | Design, seed: int = 0, participants: int = 1) -> pd.DataFrame:

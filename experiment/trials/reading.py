@@ -29,7 +29,10 @@ from .columns import (
     TRIAL,
     WATCHED,
     Column,
+    design_headings,
 )
+from .rating_rows import ends_showing
+from .response_kinds import read_rated, response_kinds
 from .sample import Sample
 
 MAX_PADDED_TRIALS = 4 * MAX_ROWS
@@ -71,7 +74,7 @@ def read_sample(cells: pd.DataFrame, design: Design, group: str = "") -> tuple[p
     -------
     The trial table in standard spelling, and the same trials as arrays.
     """
-    cells = respelt(cells, HEIGHT.headings(design))
+    cells = respelt(cells, design_headings(design))
     rows = RowPositions(cells)
     sample = _read_trials(cells, design, group, rows)
     measures = {column: column.read(cells, design) for column in MEASURES if column.name in cells}
@@ -95,13 +98,15 @@ def read_sample(cells: pd.DataFrame, design: Design, group: str = "") -> tuple[p
 
 
 def _read_trials(cells: pd.DataFrame, design: Design, group: str, rows: RowPositions) -> Sample:
-    """Read what was shown on each trial, and what was chosen."""
+    """Read what was shown on each trial, and what the response was."""
     structure = structure_of(design)
     slots, feedback = _read_slots_and_feedback(cells, design, rows)
     offered = _read_offered(cells, design, structure.offered[slots])
     watched = _read_watched(cells, design, structure.watched[slots])
-    responses = np.where(watched, RESPONSE.type.none, RESPONSE.read(cells, design))
-    _check_on_offer(cells, design, RESPONSE, responses, offered)
+    answers: dict[Column, np.ndarray] = {}
+    for kind in response_kinds(design):
+        answers |= kind.read(cells, design, slots, watched)
+    _check_on_offer(cells, design, RESPONSE, answers[RESPONSE], offered)
     _check_on_offer(cells, design, CORRECT, feedback, offered)
     heights = _read_heights(cells, design, slots)
 
@@ -118,9 +123,9 @@ def _read_trials(cells: pd.DataFrame, design: Design, group: str, rows: RowPosit
         rows.participants,
         slots=rows.lay_out(ITEM, slots),
         heights=None if heights is None else rows.lay_out(HEIGHT, heights),
-        responses=rows.lay_out(RESPONSE, responses),
         group=group,
         logged=logged,
+        **{column.array: rows.lay_out(column, values) for column, values in answers.items()},
     )
 
 
@@ -143,6 +148,11 @@ def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPosit
     if goes_back.any():
         refuse(cells, goes_back.argmax(), f"this trial's phase comes before the last trial's. {_TRIAL_ORDER}")
 
+    is_last = np.True_
+    if design.has_ratings:
+        is_last = ends_showing(rows.position > 0, phases, items, read_rated(cells, design, phases))
+        correct = _feedback_of_showing(cells, correct, is_last)
+
     # A row whose feedback matches no slot is matched by its phase and item alone. Its cell may be empty, and labs
     # often log the right answer of a test trial that gave no feedback.
     slots = slot_of[phases, items, correct]
@@ -163,7 +173,18 @@ def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPosit
     # An empty cell means that no feedback came only where the participant's other trials of that phase name theirs.
     person_and_phase = rows.person * len(design.phases) + phases
     withheld = (correct < 0) & _any_in_group(correct >= 0, person_and_phase)
-    return slots, np.where(withheld, CORRECT.type.none, structure.feedback[slots])
+    return slots, np.where(withheld | ~is_last, CORRECT.type.none, structure.feedback[slots])
+
+
+def _feedback_of_showing(cells: pd.DataFrame, correct: np.ndarray, is_last: np.ndarray) -> np.ndarray:
+    """Give each row the feedback of its showing. A lab may have logged that with any of its ratings, or with all."""
+    showing = is_last.cumsum() - is_last
+    first_rows = np.flatnonzero(np.diff(showing, prepend=-1))
+    feedback = np.maximum.reduceat(correct, first_rows)[showing]
+    disagrees = (correct >= 0) & (correct != feedback)
+    if disagrees.any():
+        refuse(cells, disagrees.argmax(), "correct differs among the ratings of one showing, which has one feedback")
+    return feedback
 
 
 def _slot_lookup(design: Design) -> np.ndarray:
@@ -240,8 +261,8 @@ def _measure_arrays(
 ) -> dict[str, np.ndarray]:
     """Lay the measures out for a `Sample`.
 
-    A paused trial's response time is not comparable, so it is left out. A run's file has a column for a rating even
-    if none was asked for, so a rating with no values is left out too.
+    A paused trial's response time is not comparable, so it is left out. A run's file has a column for confidence
+    even if none was asked for, so a measure with no values is left out too.
     """
     paused = PAUSED.read(cells, design) > 0 if PAUSED.name in cells else False
     arrays = {}

@@ -31,9 +31,11 @@ class Sample:
     slots : each trial's slot (see `Structure`), or -1 where there is no trial
     heights : participants x trials x cues in mm. It is None for words, or where drawn heights were not logged.
     responses : the chosen outcome's index, or -1 for none
-    rt_ms, confidence : response times and ratings, if there are any
+    rt_ms, confidence : response times and ratings of confidence, if there are any
     group : the between-subject group, if there is one
     logged : the table's own `feedback`, `blocks`, `watched` and `offered`. The design supplies any that it lacks.
+    rated, rating : the index of the outcome that was asked about, or -1, and its rating, or NaN. They are None
+        unless the design has ratings. Each rating is a trial of its own here (see `rating_rows.py`).
     """
 
     design: Design
@@ -45,6 +47,8 @@ class Sample:
     confidence: np.ndarray | None = None
     group: str = ""
     logged: Mapping[str, np.ndarray] = field(default_factory=dict)
+    rated: np.ndarray | None = None
+    rating: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.participants)
@@ -73,8 +77,13 @@ class Sample:
 
     @property
     def watched(self) -> np.ndarray:
-        """Whether the trial asked for no choice."""
+        """Whether the trial asked for no response."""
         return self._logged_or_planned("watched", self.structure.watched)
+
+    @property
+    def asks_choice(self) -> np.ndarray:
+        """Whether there is a trial that asked for a choice, and not for a rating or for nothing."""
+        return (self.slots >= 0) & ~self.watched & ~self.structure.is_rated[self.slots]
 
     @property
     def offered(self) -> np.ndarray:
@@ -97,7 +106,7 @@ class Sample:
         for index, phase in enumerate(self.design.phases):
             in_phase = phases == index
             earlier_trials = in_phase.cumsum(axis=1) - 1
-            np.copyto(blocks, earlier_trials // phase.block_size + 1, where=in_phase)
+            np.copyto(blocks, earlier_trials // self.design.rows_in_block(phase) + 1, where=in_phase)
         return blocks
 
     @property
@@ -140,9 +149,9 @@ class Sample:
         return self._with_arrays(self.participants, move_up)
 
     def counts(self) -> np.ndarray:
-        """Count the test responses, as participants x item types x roles. An extra, last role counts no response."""
+        """Count the test choices, as participants x item types x roles. An extra, last role counts no response."""
         structure = self.structure
-        person, trial = np.nonzero(structure.is_test[self.slots])
+        person, trial = np.nonzero(structure.is_choice_test[self.slots])
         slots = self.slots[person, trial]
         roles = structure.role[slots, self.responses[person, trial]]
         shape = (len(self), len(structure.types), len(structure.roles) + 1)

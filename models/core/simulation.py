@@ -13,6 +13,7 @@ from ...experiment import (
     stream,
 )
 from ...experiment.design.phases import block_accuracy
+from ...experiment.trials.response_kinds import RATING_NOISE, response_kinds
 from .lapses import with_lapses
 from .model import Model
 from .parameters import Range
@@ -148,37 +149,30 @@ def draw_parameters(model: Model, parameters: Parameters | None, people: int, se
     return values
 
 
-def draw_choices(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Draw the index of one outcome for each row of probabilities."""
-    uniform = rng.random(len(probabilities))
-    cumulative = np.zeros(len(probabilities))
-    choices = np.zeros(len(probabilities), int)
-    for column in probabilities.T[:-1]:
-        cumulative += column
-        choices += uniform >= cumulative
-    return choices
-
-
-def answered(sample: Sample, probabilities: np.ndarray, seed: int) -> Sample:
+def answered(sample: Sample, probabilities: np.ndarray, seed: int, rating_noise: float = RATING_NOISE) -> Sample:
     """Give the same trials, with responses drawn from `probabilities`, which are as `Model.probabilities` has them."""
-    responses = np.full(sample.slots.shape, -1)
-    responses[sample.slots >= 0] = draw_choices(probabilities, stream(seed, "responses"))
-    responses[sample.watched] = -1
-    return replace(sample, responses=responses, rt_ms=None, confidence=None)
+    responses = {}
+    for kind in response_kinds(sample.design, rating_noise):
+        responses |= kind.simulate(sample, probabilities, seed)
+    return replace(sample, rt_ms=None, confidence=None, **responses)
 
 
-def take_part(sample: Sample, probabilities: Callable[[Sample], np.ndarray], seed: int) -> Sample:
+def take_part(
+    sample: Sample, probabilities: Callable[[Sample], np.ndarray], seed: int, rating_noise: float = RATING_NOISE
+) -> Sample:
     """Take people through their whole schedules. They leave a phase once they meet its criterion.
 
     The later phases are then answered again, by someone who has had only that much training.
     """
-    sample = answered(sample, probabilities(sample), seed)
+    sample = answered(sample, probabilities(sample), seed, rating_noise)
+    arrays = [column.array for kind in response_kinds(sample.design) for column in kind.columns]
     for index, phase in enumerate(sample.design.phases):
         if phase.until:
             sample = sample.keep((sample.slots >= 0) & ~_after_criterion(sample, index))
-            again = answered(sample, probabilities(sample), derive_seed(seed, "after", index))
-            responses = np.where(sample.phases > index, again.responses, sample.responses)
-            sample = replace(sample, responses=responses)
+            again = answered(sample, probabilities(sample), derive_seed(seed, "after", index), rating_noise)
+            is_later = sample.phases > index
+            responses = {name: np.where(is_later, getattr(again, name), getattr(sample, name)) for name in arrays}
+            sample = replace(sample, **responses)
     return sample
 
 

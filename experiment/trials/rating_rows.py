@@ -1,0 +1,71 @@
+"""Rows for a phase that asks for a rating of each outcome.
+
+Each rating is a row of the trial table, with its own trial number. So one showing of an item takes several rows,
+which differ in `rated`. Its feedback comes after the last rating, and stands in that row alone, so that a model
+learns from it once.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..design.seeds import stream
+from .columns import CORRECT, RATED
+from .sample import Sample
+
+
+def with_rating_rows(sample: Sample, seed: int) -> Sample:
+    """Give a row to each rating of a sample that was just drawn, in which each showing has one row.
+
+    Each participant rates the outcomes in a random order of their own, which stays the same throughout.
+    """
+    design = sample.design
+    orders = np.tile(np.arange(len(design.outcomes)), (len(sample), 1))
+    orders = stream(seed, "rating order").permuted(orders, axis=1)
+
+    rated = []
+    rows_by_showing = []
+    for phase in design.phases:
+        showings = phase.blocks * phase.block_size
+        rows_by_showing += [design.rows_per_showing(phase)] * showings
+        if phase.rate:
+            is_asked = np.isin(design.outcomes, design.rated(phase))
+            rated.append(np.tile(orders[is_asked[orders]].reshape(len(sample), -1), showings))
+        else:
+            rated.append(np.full((len(sample), showings), RATED.type.none))
+
+    slots = sample.slots.repeat(rows_by_showing, axis=1)
+    logged = {}
+    is_last = np.zeros(slots.shape[1], bool)
+    is_last[np.cumsum(rows_by_showing) - 1] = True
+    feedback = sample.structure.feedback[slots]
+    if (feedback[:, ~is_last] >= 0).any():
+        logged[CORRECT.array] = np.where(is_last, feedback, CORRECT.type.none)
+    return replace(
+        sample,
+        slots=slots,
+        heights=None if sample.heights is None else sample.heights.repeat(rows_by_showing, axis=1),
+        responses=sample.responses.repeat(rows_by_showing, axis=1),
+        rated=np.hstack(rated),
+        rating=np.full(slots.shape, np.nan),
+        logged=logged,
+    )
+
+
+def ends_showing(continues_session: np.ndarray, phases: np.ndarray, items: np.ndarray, rated: np.ndarray) -> np.ndarray:
+    """Say for each row of a table whether it is the last of its showing.
+
+    The next row belongs to the same showing if it rates the same item, for an outcome that has not yet been rated.
+    `continues_session` is false on each participant's first row.
+    """
+    is_alike = continues_session[1:] & (np.diff(phases) == 0) & (np.diff(items) == 0)
+    could_continue = is_alike & (rated[:-1] >= 0) & (np.diff(rated) != 0)
+    is_last = np.ones(len(rated), bool)
+    outcomes = rated.tolist()
+    so_far: set[int] = set()
+    for row in np.flatnonzero(could_continue).tolist():
+        if is_last[row - 1]:
+            so_far = set()
+        so_far.add(outcomes[row])
+        is_last[row] = outcomes[row + 1] in so_far
+    return is_last
