@@ -46,6 +46,7 @@ def relabelled(design):
             phase["rate"]["outcome"] = new.get(phase["rate"]["outcome"])
     other = design.changed(
         comparisons=[],
+        anovas=[],
         cues=[new[cue] for cue in reversed(design.cues)],
         outcomes=[new[outcome] for outcome in reversed(design.outcomes)],
         pairs=[{role: new[outcome] for role, outcome in pair.items()} for pair in content["pairs"]],

@@ -158,6 +158,13 @@ def _load_designs(designs: Designs) -> list[Design]:
     return load_designs(given)
 
 
+def simulated_tables(
+    designs: Sequence[Design], compared: ComparedPeople, participants: int, seed: int
+) -> list[pd.DataFrame]:
+    """Give the tables of effects, choices, learning and attention for these people, as `Prediction` has them."""
+    return _measure(designs, compared, participants, seed, (_effects, _choices, _learning, _attention))
+
+
 def _measure(
     designs: Sequence[Design],
     compared: ComparedPeople,

@@ -176,6 +176,8 @@ def _study_files(data: Dataset, rule: ExclusionRule) -> dict[str, str]:
     """Write the texts that let ibre read the export as a study, by their paths."""
     designs = {f"designs/design-{number}.toml": design.to_toml() for number, design in enumerate(data.designs, 1)}
     study = {"format": FORMAT, "designs": list(designs), "exclusion": rule.model_dump(mode="json", exclude_none=True)}
+    if data.target_n:
+        study["target_n"] = data.target_n
     return designs | {STUDY_FILE: tomlkit.dumps(study)}
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ..design.catalogue import load_designs
 from ..design.schema import Design
 from ..errors import InputError, unknown
+from ..study.analysis_plan import AnalysisPlan
 from ..study.runs.records import Kind, Record
 from ..tables.cell_text import clean
 from ..validation import FORMAT
@@ -42,6 +43,9 @@ class Dataset:
     origins : for each ID in `trials`, a key that says which stored run or table it came from.
         It is empty unless the data were loaded from disk.
     former_ids : IDs that have since been corrected, which a report must hide as it does the present ones
+    plan : the analysis plan that the study's first real participant fixed. Imports and bare tables have none.
+    as_planned : the people whom that plan is about, under its designs and its exclusion rule, if there are any
+    target_n : how many participants the study file now says are to finish
     """
 
     trials: pd.DataFrame
@@ -53,6 +57,9 @@ class Dataset:
     answers: pd.DataFrame = field(default_factory=pd.DataFrame)
     origins: Mapping[str, str] = field(default_factory=dict)
     former_ids: tuple[str, ...] = ()
+    plan: AnalysisPlan | None = None
+    as_planned: "Dataset | None" = None
+    target_n: int | None = None
 
     def __repr__(self) -> str:
         sizes = [f"{len(sample):,} in {sample.name}" for sample in self.samples]
