@@ -31,6 +31,7 @@ def fit(
     nodes: options.Nodes = None,
     threshold_mm: options.Threshold = None,
     min_accuracy: options.MinAccuracy = None,
+    min_overall_accuracy: options.MinOverallAccuracy = None,
     accuracy_on: options.AccuracyOn = None,
     last_blocks: options.LastBlocks = None,
     include: options.Include = None,
@@ -60,6 +61,7 @@ def fit(
             nested_bootstrap=nested_bootstrap,
             runner=runner,
             min_accuracy=min_accuracy,
+            min_overall_accuracy=min_overall_accuracy,
             accuracy_on=accuracy_on,
             last_blocks=last_blocks,
         )

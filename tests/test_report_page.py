@@ -49,3 +49,9 @@ def test_a_page_opens_with_the_answer_then_a_figure_then_what_needs_attention():
     page = Report("analyse", "Title", "", findings, [], {}, {}, ["A caution."], opening=a_picture()).html()
     places = [page.index(text) for text in ("The answer.", "The opening figure.", "A caution.", "A detail.")]
     assert places == sorted(places)
+
+
+def test_the_design_table_gives_the_rating_scale_and_the_levels_of_factors():
+    table = design_table(load_design("allergist-blocking"))
+    assert table.columns[2] == "test (10 trials, ill rated from 0 to 100)"
+    assert table.iloc[0, 1] == "A+B → ill [blocking]"

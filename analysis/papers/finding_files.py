@@ -191,9 +191,12 @@ def _read_finding(path: Path) -> Finding:
 def _measured_sides(
     comparison: PlannedComparison, designs: Sequence[Design], of_attention: bool
 ) -> tuple[MeasuredSide, ...]:
-    stated_sides = [side for side in (comparison.first, comparison.second) if side]
-    sides = tuple(MeasuredSide(_design_of(side, designs), side, of_attention) for side in stated_sides)
+    if comparison.measure or comparison.versus_difference or not comparison.choice:
+        raise InputError("A finding compares shares, so it needs a choice, and takes no measure or versus_difference.")
+    sides = tuple(MeasuredSide(_design_of(side, designs), side, of_attention) for side in comparison.sides)
     for side in sides:
+        if structure_of(side.design).is_rated[side.slots()].any():
+            raise InputError("A finding compares shares of choices, and these items are rated.")
         if not _has_trials(side):
             raise InputError("No trial counts for it. Check its phase and blocks.")
     return sides

@@ -40,6 +40,8 @@ def _heading(phase: Phase) -> str:
         length = f"up to {length}"
     if phase.watch:
         length += ", watched"
+    if phase.rate:
+        length += f", {phase.rate.outcome or 'each outcome'} rated from {phase.rate.low} to {phase.rate.high}"
     return f"{phase.name} ({length})"
 
 
@@ -70,6 +72,8 @@ def _trial_type(item: Item, phase: Phase) -> str:
         text += f" → {item.outcome}"
     elif not phase.is_test:
         text += " (no feedback)"
+    if item.factors:
+        text += f" [{', '.join(item.factors.values())}]"
     if phase.draw:
         return f"{text} ({item.count / phase.total_count:.1%})"
     if item.count > 1:
@@ -90,4 +94,6 @@ def _caption(design: Design) -> str:
         sentences.append("A percentage is the chance of that trial, where trials were drawn at random.")
     if any(item.type and item.type != item.cues for item in design.all_items):
         sentences.append("A name before a colon is an item type, whose items are analysed together.")
+    if design.factors:
+        sentences.append(f"Square brackets give an item’s level of {' and '.join(design.factors)}.")
     return " ".join(sentences)
