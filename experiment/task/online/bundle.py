@@ -15,6 +15,7 @@ from zlib import error as ZlibError
 
 from ...errors import InputError
 from ...files import write_whole
+from ...study.analysis_plan import AnalysisPlan
 from ...study.runs.records import Record, record_text
 from ...validation import FORMAT, Strict, validate
 
@@ -33,6 +34,7 @@ class BundleFacts(Strict):
     ----------
     key : the secret from which participants' IDs are hashed. Every bundle of a study has the same one.
     conditions : the label of each place's condition
+    plan : the analysis plan as it stood at publishing, not yet dated
     source : a digest of all that the bundle was made from
     """
 
@@ -43,6 +45,7 @@ class BundleFacts(Strict):
     id_parameter: str
     key: str
     conditions: tuple[str, ...]
+    plan: AnalysisPlan | None = None
     source: str = ""
 
 
@@ -66,6 +69,7 @@ class Bundle:
         self.id_parameter = facts.id_parameter
         self.key = facts.key
         self.conditions = facts.conditions
+        self.plan = facts.plan
         self.source = facts.source
         self.places = len(facts.conditions)
         self.files = tuple(name.removeprefix(_PUBLIC) for name in names if name.startswith(_PUBLIC))
