@@ -41,7 +41,7 @@ class MarkerEvent:
     trial : the trial's number. It is 0 at the start, at the end, and in the check before the first screen.
     phase, item : as in the trial table
     cues : each cue's place on the screen, as (left, top, width, height) in pixels from the top left corner
-    response : the chosen outcome or the rating, from the ``response`` event on, and otherwise None
+    response : the chosen outcome or the rating if the event is an answer, and otherwise None
 
     Examples
     --------

@@ -17,9 +17,11 @@ LEFT_TO_RIGHT_MARK = "\u200e"
 def is_right_to_left(settings: Settings) -> bool:
     """Say whether a study is written from right to left.
 
-    It is if one of its pages or messages has mostly such letters. The names of cues and outcomes do not count, and
-    nor does English wording that the study has left at its default.
+    Unless the study says, it is if any of its pages or messages has mostly such letters. So wording that is left in
+    English makes no difference. The names of cues and outcomes do not count.
     """
+    if settings.appearance.text_direction != "auto":
+        return settings.appearance.text_direction == "rtl"
     for text in _wording(settings):
         left_to_right, right_to_left = _count_letters(text)
         if right_to_left > left_to_right:

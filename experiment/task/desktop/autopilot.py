@@ -5,8 +5,10 @@ import math
 from ...design.schema import Design
 from ..screens import QuestionScreen, TrialScreen
 from ..session import Scripted
+from .input_events import EXPERIMENTER_KEYS
 from .layout import Layout
 from .scene import Scene
+from .trial_markers import TrialMarkers
 from .window import Window
 from .window_responder import WindowResponder
 
@@ -19,35 +21,59 @@ PAUSES_ON_FEEDBACK = 2
 class Autopilot(WindowResponder):
     """Sends `answers` to the window as clicks and keys, at a pace that someone can watch."""
 
-    def __init__(self, window: Window, layout: Layout, design: Design, answers: Scripted) -> None:
-        super().__init__(window, layout, design)
+    def __init__(
+        self, window: Window, layout: Layout, design: Design, markers: TrialMarkers | None, answers: Scripted
+    ) -> None:
+        super().__init__(window, layout, design, markers)
         self.answers = answers
         limit_ms = self.timing.limit_ms or math.inf
         self.pause_s = min(self.timing.gap_ms, LONGEST_PAUSE_MS, limit_ms / PAUSES_IN_LIMIT) / 1000
 
     def on_page(self, scene: Scene, expected: int) -> None:
         self.window.idle(self.pause_s)
-        self.window.input.send_click(*scene.buttons[expected].centre)
+        if scene.buttons:
+            self.window.input.send_click(*scene.buttons[expected].centre)
+        else:
+            self.window.input.send_key(EXPERIMENTER_KEYS)
 
     def on_entry(self, asked: QuestionScreen) -> None:
-        for letter in self.answers.enter(asked):
-            self.window.input.send_key(letter, text=letter)
-        self.window.input.send_key("return")
+        self._type(self.answers.enter(asked))
 
-    def on_trial(self, scene: Scene, trial: TrialScreen, is_rating: bool) -> None:
+    def on_ready(self) -> None:
         self.window.idle(self.pause_s)
-        response = self.answers.rate(trial) if is_rating else self.answers.choose(trial)
+        self._go_on()
+
+    def on_trial(self, scene: Scene, trial: TrialScreen, is_confidence: bool) -> None:
+        self.window.idle(self.pause_s)
+        response = self.answers.rate(trial) if is_confidence else self.answers.choose(trial)
         box = response.box or 0
-        if trial.keys:
+        if scene.slider:
+            self._use_slider(scene, scene.slider.lowest + box)
+        elif trial.keys:
             self.window.input.send_key(trial.keys[box])
         else:
             self.window.input.send_click(*scene.buttons[box].centre)
 
     def on_feedback(self, can_leave: bool) -> None:
         reading_s = PAUSES_ON_FEEDBACK * self.pause_s
-        if not can_leave or self.timing.feedback_ms / 1000 <= reading_s:
-            return
-        self.window.idle(reading_s)
+        if can_leave and self.timing.feedback_ms / 1000 > reading_s:
+            self.window.idle(reading_s)
+            self._go_on()
+
+    def _use_slider(self, scene: Scene, value: int) -> None:
+        assert scene.slider
+        if self.settings.by_keys:
+            self._type(str(value))
+        else:
+            self.window.input.send_click(*scene.slider.handle_at(value).centre)
+            self.window.input.send_click(*scene.buttons[0].centre)
+
+    def _type(self, text: str) -> None:
+        for letter in text:
+            self.window.input.send_key(letter, text=letter)
+        self.window.input.send_key("return")
+
+    def _go_on(self) -> None:
         if self.settings.by_keys:
             self.window.input.send_key("space")
         else:

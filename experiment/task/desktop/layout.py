@@ -12,9 +12,10 @@ from PIL import Image
 
 from ...design.schema import Design
 from ...study.settings.run_settings import Settings
-from ..screens import Page, QuestionScreen, TrialScreen
+from ..screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from ..stimuli import stimuli_for
 from .lettering import paginate
+from .scale_layout import with_rating
 from .scene import Rect, Scene, paint
 from .trial_layout import LEAST_BESIDE_CUES, BarArea, WordArea, fixation_scene, trial_scene
 from .widgets import BOX_HEIGHT, HEAVY_BORDER, SIDE_MARGINS, Widgets
@@ -44,11 +45,11 @@ BACK_SIZE = (170, 36)
 BACK_PADDING = 3
 BACK_TEXT = 18
 
-FIELD_ABOVE_BUTTONS = 210
-FIELD_HEIGHT = 76
-NUMBER_FIELD_WIDTH = 320
-TEXT_FIELD_WIDTH = 1100
-FIELD_PADDING = 4
+NUMBER_FIELD_ABOVE_BUTTONS = 210
+NUMBER_FIELD_SIZE = (320, 76)
+TEXT_FIELD_ABOVE_BUTTONS = 260
+TEXT_FIELD_SIZE = (1240, 200)
+FIELD_PADDING = 6
 ADVICE_BELOW_FIELD = 10
 ADVICE_HEIGHT = 40
 ADVICE_TEXT = 20
@@ -80,14 +81,34 @@ class Layout(Widgets):
         """Lay out one screen of a trial."""
         return trial_scene(self, trial, self._cue_area(trial, tallest_mm))
 
+    def rated(self, trial: TrialScreen, tallest_mm: float, shown: str, value: int | None, refused: bool) -> Scene:
+        """Lay out a slider that has been used. `shown` is its number, and `value` is None if that is off the scale."""
+        if refused and trial.scale:
+            hint = self.settings.text.out_of_range.replace("{low}", str(trial.scale.low))
+            trial = replace(trial, hint=hint.replace("{high}", str(trial.scale.high)))
+        return with_rating(self, self.trial(trial, tallest_mm), shown, value)
+
+    def ready(self, screen: ReadyScreen) -> Scene:
+        """Lay out the screen that waits for the participant before a trial."""
+        scene = Scene()
+        self.write(scene, screen.text, self._text_area(self.height - self.px(TEXT_TOP)), PAGE_TEXT)
+        if not self.settings.by_keys:
+            scene.home = (self.width // 2, self.height - self.px(LAST_BUTTONS_FROM_BOTTOM))
+        return scene
+
     def fixation(self, trial: TrialScreen, tallest_mm: float) -> Scene:
         """Lay out the cross that comes before a trial. It has the same place on every trial of a design."""
         return fixation_scene(self, self._cue_area(trial, tallest_mm))
 
     def pages(self, page: Page, tallest_mm: float = 0) -> list[Scene]:
-        """Lay out a page, as a scene for each screenful. The last has the page's buttons, and the others have Next."""
+        """Lay out a page, as a scene for each screenful. The last has the page's buttons, and the others have Next.
+
+        In a locked study, the page that ends the session has no button but Back.
+        """
         last = Scene()
         bottom = self._add_page_buttons(last, page.buttons)
+        if page.last and self.settings.lab.lock:
+            last = Scene(home=last.home)
         if page.example:
             bottom = self._add_example(last, page.example, tallest_mm, bottom)
         if page.picture:
@@ -110,8 +131,11 @@ class Layout(Widgets):
             scenes.append(scene)
         return scenes
 
-    def entry(self, asked: QuestionScreen, typed: str, acceptable: bool) -> Scene:
-        """Lay out a question with a field to type in. Next is hollow until what is typed is `acceptable`."""
+    def entry(self, asked: QuestionScreen, typed: str, acceptable: bool, objection: str = "") -> Scene:
+        """Lay out a question with a field to type in. Next is hollow until what is typed is `acceptable`.
+
+        An `objection` takes the place of the advice, and the field gets a heavy border to draw the eye to it.
+        """
         question = asked.question
         scene = Scene()
         buttons = [self.settings.text.next]
@@ -119,14 +143,17 @@ class Layout(Widgets):
             buttons.append(self.settings.text.skip)
         bottom = self._add_page_buttons(scene, buttons)
         if not acceptable:
-            scene.frames[0] = replace(scene.frames[0], inside=self.appearance.background)
+            scene.shade(scene.buttons[0], self.appearance.background)
+        if asked.back:
+            self._add_back_button(scene)
 
-        width = NUMBER_FIELD_WIDTH if question.range else TEXT_FIELD_WIDTH
-        field = self.band(bottom - self.px(FIELD_ABOVE_BUTTONS), self.px(FIELD_HEIGHT), self.px(width))
-        self.add_frame(scene, field, THIN_BORDER_PX)
+        width, height = map(self.px, NUMBER_FIELD_SIZE if question.range else TEXT_FIELD_SIZE)
+        above_buttons = self.px(NUMBER_FIELD_ABOVE_BUTTONS if question.range else TEXT_FIELD_ABOVE_BUTTONS)
+        field = self.band(bottom - above_buttons, height, width)
+        self.add_frame(scene, field, self.px(HEAVY_BORDER) if objection else THIN_BORDER_PX)
         self.write(scene, f"{typed}|", field.inset(self.px(FIELD_PADDING)), PAGE_TEXT)
         advice_area = self.band(field.bottom + self.px(ADVICE_BELOW_FIELD), self.px(ADVICE_HEIGHT))
-        self.write(scene, self._typing_advice(question.range), advice_area, ADVICE_TEXT)
+        self.write(scene, objection or asked.rule.advice, advice_area, ADVICE_TEXT)
 
         bottom = field.top - self.px(QUESTION_ABOVE_FIELD)
         if asked.picture:
@@ -136,12 +163,6 @@ class Layout(Widgets):
 
     def _cue_area(self, trial: TrialScreen, tallest_mm: float) -> BarArea | WordArea:
         return BarArea(self, self.px_per_mm, tallest_mm) if trial.heights else WordArea(self)
-
-    def _typing_advice(self, limits: tuple[float, float] | None) -> str:
-        if not limits:
-            return self.settings.text.type_text
-        low, high = limits
-        return self.settings.text.type_number.replace("{low}", f"{low:.12g}").replace("{high}", f"{high:.12g}")
 
     def _text_area(self, bottom: int) -> Rect:
         top = self.px(TEXT_TOP)

@@ -119,9 +119,16 @@ class Scene:
         """Add a coloured rectangle."""
         self.fills.append((rect, colour))
 
-    def place(self, image: Image.Image, area: Rect) -> None:
-        """Add an image in the middle of an area."""
-        self.images.append((area.around_centre(*image.size), image))
+    def place(self, image: Image.Image, area: Rect) -> Rect:
+        """Add an image in the middle of an area, and return its place."""
+        rect = area.around_centre(*image.size)
+        self.images.append((rect, image))
+        return rect
+
+    def shade(self, rect: Rect, colour: str) -> None:
+        """Change the colour inside the frame that is at `rect`."""
+        index = [frame.rect for frame in self.frames].index(rect)
+        self.frames[index] = replace(self.frames[index], inside=colour)
 
     def rectangles(self) -> list[tuple[Rect, str]]:
         """List the frames and the fills as plain coloured rectangles, in the order in which they are drawn."""

@@ -7,12 +7,13 @@ screen of `widgets`.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...study.settings.sections import is_picture
 from ..screens import TrialScreen
+from .scale_layout import SCALE_HEIGHT, add_scale
 from .scene import Rect, Scene
-from .widgets import BOX_HEIGHT, Widgets
+from .widgets import BOX_HEIGHT, HEAVY_BORDER, Widgets
 
 LEAST_BESIDE_CUES = 152
 """The height that all but the cues needs, with the message and the hint sharing one line."""
@@ -32,6 +33,8 @@ HINT_HEIGHT = 34
 SMALL_TEXT = 20
 POINTER_ABOVE_BOXES = 40
 PROGRESS_BAR_HEIGHT = 5
+BELOW_SCALE = 6
+BESIDE_PICTURE = 16
 CROSS_LENGTH = 32
 CROSS_THICKNESS = 4
 
@@ -47,7 +50,7 @@ class BarArea:
         self.widgets = widgets
         self.px_per_mm = px_per_mm
         self.height = self._px(tallest_mm)
-        self.outcome_names = widgets.settings.bars.outcome_names
+        self.outcome_names = widgets.settings.bars.names
 
     def area(self, bottom: int) -> Rect:
         return self.widgets.band(bottom - self.height, self.height)
@@ -91,7 +94,7 @@ class WordArea:
     def __init__(self, widgets: Widgets) -> None:
         self.widgets = widgets
         self.height = widgets.px(self.HEIGHT)
-        self.outcome_names = widgets.settings.words.outcome_names
+        self.outcome_names = widgets.settings.words.names
 
     def area(self, bottom: int) -> Rect:
         return self.widgets.band(bottom - self.height + self.widgets.px(self.CUES_BELOW_TOP), self.height)
@@ -131,12 +134,7 @@ class WordArea:
             self._draw_cue(scene, look, cell.inset(side // self.PICTURE_MARGIN_PARTS))
 
     def _draw_cue(self, scene: Scene, look: str, cell: Rect) -> None:
-        if not look.strip():  # a study may show nothing on a trial with no cue
-            scene.cues.append(cell.around_centre(0, 0))
-            return
-        self.widgets.write_or_picture(scene, look, cell, self.TEXT)
-        place, _ = scene.images[-1]
-        scene.cues.append(place)
+        scene.cues.append(self.widgets.write_or_picture(scene, look, cell, self.TEXT))
 
 
 @dataclass(frozen=True)
@@ -189,19 +187,53 @@ def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) 
     rows = trial_rows(widgets, cues)
     scene = Scene()
     cues.draw(scene, trial, rows.cues_bottom)
-    if rows.hint:
-        widgets.write(scene, trial.message, rows.message, MESSAGE_TEXT)
-        widgets.write(scene, trial.hint, rows.hint, SMALL_TEXT)
+    if trial.scale:
+        rows = _rows_for_scale(widgets, rows)
+    _add_messages(widgets, scene, trial, rows)
+    if trial.scale:
+        add_scale(widgets, scene, trial, trial.scale, rows.boxes)
     else:
-        one_line = "  ".join([*trial.message.splitlines(), trial.hint])
-        widgets.write(scene, one_line, rows.message, SHARED_LINE_TEXT)
+        boxes = rows.boxes
+        widgets.add_buttons(scene, trial.boxes, boxes.top, trial.chosen, trial.correct, trial.keys, boxes.height)
 
-    widgets.add_buttons(scene, trial.boxes, rows.boxes.top, trial.chosen, trial.correct, trial.keys, rows.boxes.height)
-    if trial.boxes and not trial.keys:
+    by_keys = widgets.settings.by_keys if scene.slider else bool(trial.keys)
+    if scene.buttons and not by_keys:
         scene.home = (widgets.width // 2, rows.boxes.top - widgets.px(POINTER_ABOVE_BOXES))
     if trial.progress is not None:
         _add_progress_bar(widgets, scene, trial.progress)
     return scene
+
+
+def _rows_for_scale(widgets: Widgets, rows: TrialRows) -> TrialRows:
+    """Give a scale the place of the boxes and what room there is below them. The cues and the message stay put."""
+    px = widgets.px
+    room = widgets.height - px(BELOW_SCALE) - rows.boxes.top
+    scale = widgets.band(rows.boxes.top, min(px(SCALE_HEIGHT), room))
+    hint = None
+    if room >= scale.height + px(HINT_HEIGHT):
+        hint = widgets.band(scale.bottom, px(HINT_HEIGHT))
+    return replace(rows, boxes=scale, hint=hint)
+
+
+def _add_messages(widgets: Widgets, scene: Scene, trial: TrialScreen, rows: TrialRows) -> None:
+    """Write the message and the hint. A picture that the message refers to stands where the message ends."""
+    area = rows.message
+    picture_side = area.height
+    if trial.picture:
+        area = area.around_centre(area.width - 2 * (picture_side + widgets.px(BESIDE_PICTURE)), area.height)
+    if rows.hint:
+        text = widgets.write(scene, trial.message, area, MESSAGE_TEXT)
+        widgets.write(scene, trial.hint, rows.hint, SMALL_TEXT)
+    else:
+        one_line = "  ".join([*trial.message.splitlines(), trial.hint])
+        text = widgets.write(scene, one_line, area, SHARED_LINE_TEXT)
+    if trial.picture:
+        left = text.right + widgets.px(BESIDE_PICTURE)
+        if widgets.right_to_left:
+            left = text.left - widgets.px(BESIDE_PICTURE) - picture_side
+        frame = Rect(left, area.top, picture_side, picture_side)
+        widgets.add_frame(scene, frame, widgets.px(HEAVY_BORDER))
+        widgets.add_picture(scene, trial.picture, frame.inset(widgets.px(HEAVY_BORDER) + 1))
 
 
 def _add_progress_bar(widgets: Widgets, scene: Scene, progress: float) -> None:

@@ -25,6 +25,7 @@ BOX_PITCH = 250
 """From the left edge of one box to that of the next, unless there are too many boxes for that."""
 BOX_GAP = 20
 BOX_PADDING = 6
+LOW_BOX_PADDING = 1
 HEAVY_BORDER = 5
 KEY_LABEL_WIDTH = 46
 BOX_TEXT = 22
@@ -54,26 +55,26 @@ class Widgets:
         width = width or self.width - self.px(SIDE_MARGINS)
         return Rect((self.width - width) // 2, top, width, height)
 
-    def write(self, scene: Scene, text: str, area: Rect, size: int, paragraphs: bool = False) -> None:
-        """Put text in the middle of an area. `size` is its font size on the reference screen."""
-        if text.strip():
-            appearance = self.appearance
-            right_to_left = runs_right_to_left(text, self.right_to_left)
-            image = _text_image(
-                text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs, right_to_left
-            )
-            scene.place(image, area)
+    def write(self, scene: Scene, text: str, area: Rect, size: int, paragraphs: bool = False) -> Rect:
+        """Put text in the middle of an area, and return its place. `size` is its font size on the reference screen."""
+        if not text.strip():
+            return area.around_centre(0, 0)
+        appearance = self.appearance
+        right_to_left = runs_right_to_left(text, self.right_to_left)
+        image = _text_image(
+            text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs, right_to_left
+        )
+        return scene.place(image, area)
 
-    def write_or_picture(self, scene: Scene, name: str, area: Rect, size: int) -> None:
-        """Show a cue or an outcome: as a picture if it names one, and otherwise as text."""
+    def write_or_picture(self, scene: Scene, name: str, area: Rect, size: int) -> Rect:
+        """Show a cue or an outcome, as a picture if it names one and otherwise as text. Return its place."""
         if is_picture(name):
-            self.add_picture(scene, name, area)
-        else:
-            self.write(scene, name, area, size)
+            return self.add_picture(scene, name, area)
+        return self.write(scene, name, area, size)
 
-    def add_picture(self, scene: Scene, name: str, area: Rect) -> None:
-        """Put a picture in an area, as large as fits."""
-        scene.place(picture(name, self.folder, self.appearance.ink, area.width, area.height), area)
+    def add_picture(self, scene: Scene, name: str, area: Rect) -> Rect:
+        """Put a picture in an area, as large as fits, and return its place."""
+        return scene.place(picture(name, self.folder, self.appearance.ink, area.width, area.height), area)
 
     def add_frame(self, scene: Scene, area: Rect, border: int, inside: str | None = None) -> None:
         """Draw a border of so many pixels. By default the area inside it has the background's colour."""
@@ -89,25 +90,33 @@ class Widgets:
         keys: Sequence[str] = (),
         height: int | None = None,
         pitch: int = BOX_PITCH,
+        gap: int = BOX_GAP,
     ) -> None:
         """Add a centred row of boxes. The chosen one is shaded, and the correct one has a heavy border.
 
-        `top` and `height` are pixels on this screen, and `pitch` is a length on the reference screen.
+        `top` and `height` are pixels on this screen, and `pitch` and `gap` are lengths on the reference screen.
         """
-        gap = self.px(BOX_GAP)
+        gap = self.px(gap)
         step = min(self.px(pitch), (self.width - gap) // max(len(names), 1))
         left = (self.width - step * len(names) + gap) // 2
         for index, name in enumerate(names):
             box = Rect(left + index * step, top, step - gap, height or self.px(BOX_HEIGHT))
-            border = self.px(HEAVY_BORDER) if index == correct else 1
-            colour = self.appearance.chosen_box if index == chosen else self.appearance.box
-            self.add_frame(scene, box, border, colour)
-            scene.buttons.append(box)
-            self._label_box(scene, box, name, keys[index] if keys else "")
+            self.add_button(scene, box, name, keys[index] if keys else "", index == chosen, index == correct)
+
+    def add_button(
+        self, scene: Scene, box: Rect, name: str, key: str = "", is_chosen: bool = False, is_correct: bool = False
+    ) -> None:
+        """Add one box that takes a click."""
+        border = self.px(HEAVY_BORDER) if is_correct else 1
+        colour = self.appearance.chosen_box if is_chosen else self.appearance.box
+        self.add_frame(scene, box, border, colour)
+        scene.buttons.append(box)
+        self._label_box(scene, box, name, key)
 
     def _label_box(self, scene: Scene, box: Rect, name: str, key: str) -> None:
         """Show a box's key to the left of its name. A box that is named after its key shows only the key."""
-        area = box.inset(self.px(BOX_PADDING))
+        is_low = box.height < self.px(BOX_HEIGHT)
+        area = box.inset(self.px(LOW_BOX_PADDING if is_low else BOX_PADDING))
         key_label = ARROWS.get(key.casefold(), key)
         if key == name:
             name = key_label
