@@ -1,15 +1,17 @@
 """Allocation: which condition the next participant gets.
 
 Each computer fills the conditions in shuffled rounds, counting only its own runs. So the conditions stay balanced
-with no network, and the experimenter cannot foresee the next one.
+with no network, and the experimenter cannot foresee the next one. Online, the rounds are laid out in advance.
 """
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from ...design.seeds import stream
 from ..settings.study_file import Condition
 from .computer import computer_id, runs_begun_here
+from .ids import runs_in
 from .records import Kind, Record
 
 
@@ -26,15 +28,39 @@ def allocate(
     kind : the kind of the new run. Only runs of the same kind are counted, so a pilot takes nobody's place.
     seed : the study's seed
     """
-    taken = Counter(
-        (record.designs[0].name, record.session.condition)
-        for record in runs_begun_here(records)
-        if record.kind == kind and _holds_a_place(record, running)
-    )
-    filled = [taken[condition.design.name, condition.name] for condition in conditions]
+    counted = [record for record in runs_begun_here(records) if record.kind == kind and _holds_a_place(record, running)]
+    return conditions[_least_filled(_people_in(conditions, counted), seed, computer_id())]
+
+
+def order_places(study: Path, conditions: Sequence[Condition], people: int, seed: int) -> list[Condition]:
+    """Give the condition of each place in a new bundle.
+
+    Those who have already finished online are counted, each once, so the first places repair any imbalance.
+    """
+    finishers = {}
+    for record in sorted(runs_in(study).values(), key=lambda record: record.session.started):
+        run = record.session
+        if run.online and record.kind == "person" and run.status == "complete":
+            finishers.setdefault(run.online.person, record)
+    filled = _people_in(conditions, finishers.values())
+    places = []
+    for _ in range(people):
+        index = _least_filled(filled, seed, "online")
+        filled[index] += 1
+        places.append(conditions[index])
+    return places
+
+
+def _people_in(conditions: Sequence[Condition], records: Collection[Record]) -> list[int]:
+    taken = Counter((record.designs[0].name, record.session.condition) for record in records)
+    return [taken[condition.design.name, condition.name] for condition in conditions]
+
+
+def _least_filled(filled: Sequence[int], seed: int, computer: str) -> int:
+    """Find the index of the next condition, given how many people each has."""
     rounds = min(filled)  # Every condition has had this many people, so this many rounds are complete.
-    order = stream(seed, "allocation", computer_id(), rounds).permutation(len(conditions))
-    return next(conditions[index] for index in order if filled[index] == rounds)
+    order = stream(seed, "allocation", computer, rounds).permutation(len(filled))
+    return next(int(index) for index in order if filled[index] == rounds)
 
 
 def _holds_a_place(record: Record, running: Collection[str]) -> bool:

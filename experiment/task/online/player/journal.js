@@ -61,15 +61,17 @@ export async function openJournal(transport, manifest) {
   const scope = isPilot ? `pilot-${manifest.bundle}` : manifest.study;
   const key = `ibre/${scope}/${id.toLowerCase()}`;
   await lockOutOtherTabs(key);
-  let saved = readSaved(key);
+  const saved = readSaved(key);
   const home = saved?.bundle ?? transport.latestBundle;
-  if (home !== manifest.bundle && !saved?.exit) {
-    if (transport.moveTo(home)) {
-      return new Promise(() => {});
-    }
-    saved = null;
+  if (home === manifest.bundle || saved?.exit) {
+    return new Journal(transport, manifest, id, key, saved ?? blankJournal(manifest));
   }
-  return new Journal(transport, manifest, id, key, saved ?? blankJournal(manifest));
+  if (transport.moveTo(home)) {
+    return new Promise(() => {});
+  }
+  // Their run is on a bundle that this host does not have. It is left as it is, and they begin another.
+  const otherKey = `${key}/${manifest.bundle}`;
+  return new Journal(transport, manifest, id, otherKey, readSaved(otherKey) ?? blankJournal(manifest));
 }
 
 /**
@@ -270,9 +272,9 @@ export class Journal {
     return { format, bundle, place: this.place, id: this.id, pilot: this.#isPilot };
   }
 
-  /** This one event is all that is sent for someone who does not consent. */
+  /** This one event is all that is sent for someone who does not consent. It replaces all earlier ones. */
   #refusalOfConsent() {
-    return this.#stamped(0, "declined", this.#identity());
+    return { ...this.#stamped(0, "declined", this.#identity()), sitting: this.#sitting + 1 };
   }
 
   /**

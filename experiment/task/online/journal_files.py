@@ -1,0 +1,91 @@
+"""Where `ibre serve` keeps journals, whose each one is, and how one is erased while the server runs.
+
+    online/journals/BUNDLE/RUN.jsonl    a run's journal
+    online/journals/BUNDLE/RUN.place    its entry on the board
+    online/journals/erased/NAME         says that nothing more is to be stored for a run or a participant
+"""
+
+import hashlib
+import hmac
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ...files import sync, sync_folder, write_whole
+from ...validation import FORMAT
+from .bundle import ONLINE_FOLDER
+
+RUN_NAME = re.compile("[0-9a-f]{32}")
+RECRUITMENT_ID = re.compile("[A-Za-z0-9_-]{1,64}")
+JOURNAL_SUFFIX = ".jsonl"
+PLACE_SUFFIX = ".place"
+LARGEST_JOURNAL = 5_000_000
+"""In bytes. JATOS has the same limit."""
+
+ID_PREFIX = "web-"
+"""Keeps a spreadsheet from taking an ID such as 12e345 for a number."""
+ID_DIGITS = 12
+
+
+def keyed_hash(key: str, text: str) -> str:
+    return hmac.new(key.encode(), text.encode(), hashlib.sha256).hexdigest()
+
+
+def participant_id(key: str, recruitment_id: str) -> str:
+    """Make the ID that a person has in the data. Without the study's key, nobody can tell whose it is."""
+    return ID_PREFIX + keyed_hash(key, f"participant {recruitment_id.strip().lower()}")[:ID_DIGITS]
+
+
+def journals_folder(study: Path) -> Path:
+    return study / ONLINE_FOLDER / "journals"
+
+
+def served_files(study: Path, suffix: str = JOURNAL_SUFFIX, bundle: str = "*") -> list[Path]:
+    """List the journals that a study's server has stored, or the entries of its boards."""
+    paths = journals_folder(study).glob(f"{bundle}/*{suffix}")
+    return sorted(path for path in paths if RUN_NAME.fullmatch(path.stem))
+
+
+def recruitment_id_in(journal: Path) -> str:
+    """Read whose a served journal is. Return "" if it is gone, or holds no ID yet."""
+    with suppress(FileNotFoundError), journal.open("rb") as file:
+        for line in file:
+            with suppress(ValueError, LookupError, TypeError):
+                return str(json.loads(line)["id"])
+    return ""
+
+
+def append_lines(journal: Path, lines: Iterable[bytes]) -> None:
+    """Add lines to a journal, and return once the whole file is on the disk.
+
+    Each has a newline on both sides, so that what a crash leaves of one line cannot spoil the next.
+    """
+    with journal.open("ab") as file:
+        is_new = file.tell() == 0
+        file.write(b"".join(b"\n%b\n" % line for line in lines))
+        file.flush()
+        sync(file.fileno())
+    if is_new:
+        sync_folder(journal.parent)
+        sync_folder(journal.parent.parent)
+
+
+def erased_folder(study: Path) -> Path:
+    return journals_folder(study) / "erased"
+
+
+def mark_erased(study: Path, name: str) -> None:
+    """Have the server store nothing more under this run's name or participant's ID.
+
+    Do this before deleting the journal. The server looks for the mark after each write, so a write that overlaps
+    with the deletion is deleted too.
+    """
+    if not is_marked_erased(study, name):
+        erased_folder(study).mkdir(parents=True, exist_ok=True)
+        write_whole(erased_folder(study) / name, json.dumps({"format": FORMAT}) + "\n", contested=True)
+
+
+def is_marked_erased(study: Path, name: str) -> bool:
+    return (erased_folder(study) / name).exists()
