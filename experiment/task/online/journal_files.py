@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ...files import sync, sync_folder, write_whole
+from ...files import sync, write_whole
 from ...validation import FORMAT
 from .bundle import ONLINE_FOLDER
 
@@ -62,14 +62,12 @@ def append_lines(journal: Path, lines: Iterable[bytes]) -> None:
 
     Each has a newline on both sides, so that what a crash leaves of one line cannot spoil the next.
     """
+    if not journal.exists():
+        write_whole(journal, b"")  # This also makes the file's name outlast a power cut.
     with journal.open("ab") as file:
-        is_new = file.tell() == 0
         file.write(b"".join(b"\n%b\n" % line for line in lines))
         file.flush()
         sync(file.fileno())
-    if is_new:
-        sync_folder(journal.parent)
-        sync_folder(journal.parent.parent)
 
 
 def erased_folder(study: Path) -> Path:
