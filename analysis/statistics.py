@@ -107,37 +107,36 @@ def two_sample(first: np.ndarray, second: np.ndarray) -> MeanTest:
 
     Cohen's d uses the pooled standard deviation. If neither group varies, p comes from an exact permutation test.
     """
-    return sum_of_means([first, -second])
+    return contrast_of_means([first, second], weights=[1, -1])
 
 
-def sum_of_means(groups: Sequence[np.ndarray]) -> MeanTest:
-    """Test the sum of independent groups' means against zero, leaving out scores that are NaN.
+def contrast_of_means(groups: Sequence[np.ndarray], weights: Sequence[float]) -> MeanTest:
+    """Test a weighted sum of independent groups' means against zero, leaving out scores that are NaN.
 
-    Any contrast of groups is such a sum, once each group's scores are multiplied by its weight. The groups need not
-    vary alike: the degrees of freedom are Welch and Satterthwaite's.
+    The groups need not vary alike: the degrees of freedom are Welch and Satterthwaite's.
 
     Examples
     --------
     A difference of differences between four groups:
 
-    >>> a, b, c, d = np.array([[7, 9], [1, 3], [4, 6], [3, 5]])
-    >>> test = sum_of_means([a, -b, -c, d])
+    >>> test = contrast_of_means(np.array([[7, 9], [1, 3], [4, 6], [3, 5]]), weights=[1, -1, -1, 1])
     >>> test.mean, test.t, test.df
     (5.0, 2.5, 4.0)
     """
     if len(groups) == 1:
-        return one_sample(groups[0], 0)
+        return one_sample(weights[0] * groups[0], 0)
     groups = [scores[~np.isnan(scores)] for scores in groups]
     sizes = np.array([len(scores) for scores in groups])
     n = int(sizes.sum())
-    total = float(sum(scores.mean() for scores in groups)) if sizes.min() else math.nan
+    total = float(np.dot(weights, [scores.mean() for scores in groups])) if sizes.min() else math.nan
     if sizes.min() < 2:
         return MeanTest(n, total, note="Each group needs two participants for a test.")
 
     variances = np.array([scores.var(ddof=1) for scores in groups])
     if variances.max() < NEGLIGIBLE**2:
         return _without_variance(total, sizes)
-    squared_errors = variances / sizes
+    variance_weights = np.square(weights) / sizes
+    squared_errors = variances * variance_weights
     return _t_test(
         n,
         total,
@@ -145,7 +144,7 @@ def sum_of_means(groups: Sequence[np.ndarray]) -> MeanTest:
         standard_error=math.sqrt(squared_errors.sum()),
         df=squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum(),
         sd=math.sqrt((variances * (sizes - 1)).sum() / (n - len(groups))),
-        effective_n=1 / (1 / sizes).sum(),
+        effective_n=1 / variance_weights.sum(),
         groups=len(groups),
     )
 

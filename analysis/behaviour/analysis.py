@@ -12,8 +12,9 @@ from ..published.printed_results import ALL, Published
 from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
 from . import descriptives, inference, pooled
+from .comparison_tables import comparison_scores, comparison_tests
 from .exclusions import apply_rule
-from .planned import CountedComparison, comparison_scores, comparison_tests, plan
+from .planned import CountedComparison, count_comparisons
 from .scores import Scores
 
 
@@ -83,8 +84,8 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
 def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
     samples, exclusions = apply_rule(data, rule)
     groups = [Scores.of(sample, rule) for sample in samples]
-    planned = plan(samples)
     keep_missing = rule.missing == "keep"
+    planned = count_comparisons(samples, keep_missing)
     # If anyone was excluded, the main tests are run again with everyone, to show whether that mattered.
     everyone = data.samples if len(exclusions) else ()
     times, time_tests = descriptives.by_item(samples, "rt_ms", average="median", family="times")
@@ -96,9 +97,9 @@ def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
         chi_square=pooled.chi_square(groups),
         samples=samples,
         planned=planned,
-        comparisons=comparison_tests(planned, keep_missing),
-        comparisons_everyone=comparison_tests(plan(everyone), keep_missing),
-        comparison_scores=comparison_scores(planned, keep_missing),
+        comparisons=comparison_tests(planned),
+        comparisons_everyone=comparison_tests(count_comparisons(everyone, keep_missing)),
+        comparison_scores=comparison_scores(planned),
         choice_tests=inference.choice_tests(groups),
         choice_tests_everyone=inference.choice_tests([Scores.of(sample, rule) for sample in everyone]),
         contrasts=inference.contrasts(groups),

@@ -11,14 +11,14 @@ from functools import cached_property
 import numpy as np
 
 from ...experiment import Dataset, Design, structure_of
-from ...experiment.design.comparisons import CORRECT, Choices, ComparisonSide, PlannedComparison
 from ...experiment.design.roles import ItemType
 from ...experiment.design.schema import BASE_RATE_ROLES, OutcomePair
 from ...experiment.design.structure import Structure
-from ..report.apa import listed
 from ..report.data_summary import titles
 from ..sources import Data
 from .base_rates import Frequencies, contradictions, showings
+from .score_wording import anova_question, comparison_question
+from .score_wording import describe_side as describe_side
 
 
 @dataclass(frozen=True)
@@ -148,28 +148,10 @@ def share_names(conditions: Iterable[ConditionLabels]) -> str:
     return " or ".join(dict.fromkeys(names))
 
 
-def describe_side(side: ComparisonSide) -> str:
-    """Say what one side of a planned comparison counts, such as ``o6 against o1 on B+H``."""
-    text = _describe_choices(side.choice, if_set_by_item="the predicted outcome")
-    if side.against:
-        text += f" against {_describe_choices(side.against, if_set_by_item='its rival')}"
-    text += f" on {listed(side.items)}"
-    if side.phase:
-        text += f" in {listed(side.phase)}"
-    if side.blocks:
-        text += f", blocks {side.blocks[0]} to {side.blocks[1]}"
-    return text
-
-
-def _describe_choices(choices: Choices, if_set_by_item: str) -> str:
-    if isinstance(choices, dict):
-        return if_set_by_item
-    return " or ".join("the correct outcome" if name.casefold() == CORRECT else name for name in choices)
-
-
 def preview(design: Design) -> list[str]:
     """List what an analysis of the design will compare, so that it can be checked before anyone is run."""
-    tests = [_comparison_question(comparison) for comparison in design.comparisons]
+    tests = [f"{comparison.name}: {comparison_question(design, comparison)}" for comparison in design.comparisons]
+    tests += [f"{anova.name}: {anova_question(design, anova)}" for anova in design.anovas]
     if design.pairs:
         for item_type in structure_of(design).types:
             kind = "" if item_type.kind == "other" else f" ({item_type.kind})"
@@ -177,18 +159,8 @@ def preview(design: Design) -> list[str]:
     if tests:
         lines = ["What the tests will compare:", *(f"  {test}" for test in tests)]
     else:
-        lines = ["The design has no comparisons or pairs, so a report will describe its choices and test nothing."]
+        lines = ["The design has no comparisons, ANOVAs or pairs, so a report will describe what people did."]
     caution = _from_design_alone(design.name, design).caution()
     if caution:
         lines.append(caution)
     return lines
-
-
-def _comparison_question(comparison: PlannedComparison) -> str:
-    def with_condition(side: ComparisonSide) -> str:
-        return f"{describe_side(side)} in {side.condition}" if side.condition else describe_side(side)
-
-    benchmark = comparison.chance or "chance"
-    if comparison.second:
-        benchmark = f"that of {with_condition(comparison.second)}"
-    return f"{comparison.name}: is the share of {with_condition(comparison.first)} above {benchmark}?"

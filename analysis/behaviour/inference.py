@@ -28,7 +28,7 @@ NO_PREFERENCE = 0.5
 OTHER_PRIORS = {"bf10_narrow": 0.5, "bf10_wide": 1.0, "bf10_ultrawide": 2**0.5}
 """Scales of the Cauchy prior, beside the default of .707."""
 NEAR_NULL = 0.1
-"""Evidence for no effect needs a confidence interval within this distance of the null."""
+"""Evidence for no effect needs a confidence interval within this part of the measure's range of the null."""
 BF_FOR_NULL = 1 / 3
 """Evidence for no effect also needs a Bayes factor below this."""
 PAIRS_OF_CONDITIONS = "pairs of conditions"
@@ -46,6 +46,7 @@ class HypothesisTest:
     null : the value that is tested against
     without_missing : where `test` counts the trials with no response, the same test without them
     between : the names of the two conditions, if the test is between two
+    near_null : how near to the null the whole confidence interval must be, to be evidence for no effect
     """
 
     design: str
@@ -55,6 +56,7 @@ class HypothesisTest:
     null: float = 0
     without_missing: MeanTest | None = None
     between: tuple[str, str] = ("", "")
+    near_null: float = NEAR_NULL
 
     def verdict(self, p_holm: float) -> str:
         """Conclude ``above``, ``below``, ``even``, ``unclear`` or ``untested``, given the corrected p."""
@@ -69,7 +71,7 @@ class HypothesisTest:
                 return "above" if above else "below"
             return "unclear"
         furthest = max(abs(answered.low - self.null), abs(answered.high - self.null))
-        if furthest <= NEAR_NULL and answered.log10_bf() < math.log10(BF_FOR_NULL):
+        if furthest <= self.near_null and answered.log10_bf() < math.log10(BF_FOR_NULL):
             return "even"
         return "unclear"
 
