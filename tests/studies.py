@@ -22,6 +22,7 @@ def picture_study(folder, blocks=2, **keys):
     tested = [{"cues": cues} for cues in ("PC+PR", "I+PC", "")]
     design = shortened("ibre-basic", first={"watch": True, "blocks": blocks}, last={"items": tested, "blocks": 1})
     names = {"cue_names": ["shape:star", "shape:circle", "pictures/cat.png"], "outcome_names": ["shape:sun", "Zeta"]}
+    names["shuffle_outcomes"] = True
     make_study(folder, [design.changed(name="watched")], words=names, **keys)
     (folder / "pictures").mkdir()
     Image.new("RGB", (40, 30), CAT).save(folder / "pictures" / "cat.png")
@@ -58,5 +59,5 @@ class Recording(Scripted):
         self.seen.append(("rating", scale))
         return super().rate(scale)
 
-    def tell(self, reply, ms, can_leave):
+    def tell(self, reply, ms, can_leave, shown):
         self.seen.append(("reply", (reply, ms, can_leave)))

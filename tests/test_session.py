@@ -51,7 +51,7 @@ class KnowsTheAnswers(Scripted):
         self.hook(scale.number, "later")
         return super().rate(scale)
 
-    def tell(self, reply, ms, can_leave):
+    def tell(self, reply, ms, can_leave, shown):
         self.hook(reply.number, "later")
 
 

@@ -7,22 +7,15 @@ import pandas as pd
 import tomlkit
 
 from ...experiment.study.names import file_name
-from ...experiment.task.desktop.preview import (
-    CHOICE_S,
-    FEEDBACK_S,
-    QUESTION_S,
-    RATING_S,
-    REST_S,
-    WORDS_A_MINUTE,
-    Preview,
-    Walkthrough,
-)
+from ...experiment.task.desktop.preview import Preview, Walkthrough
+from ...experiment.task.run_length import CHOICE_S, CONFIDENCE_S, FEEDBACK_S, QUESTION_S, RATING_S, REST_S, WORDS_A_MINUTE
 from ..report.page import Report, Screenshot, Section, report_of
 
 _ASSUMPTIONS = (
     f"The estimate is our guess, not a measurement. It allows {CHOICE_S:g} s for a choice, "
-    f"{RATING_S:g} s for a rating, up to {FEEDBACK_S:g} s for feedback, {QUESTION_S} s for a "
-    f"question, {REST_S} s for a rest and {WORDS_A_MINUTE} words a minute. Time a pilot to check it."
+    f"{RATING_S:g} s for a rating, {CONFIDENCE_S:g} s for confidence, up to {FEEDBACK_S:g} s for feedback, "
+    f"{QUESTION_S} s for a question, {REST_S} s for a rest and {WORDS_A_MINUTE} words a minute. "
+    "Time a pilot to check it."
 )
 _ABOUT_THE_PICTURES = (
     "The pictures show one made-up person's random assignment, and bars are not at their true size. Beside this "

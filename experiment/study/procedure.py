@@ -71,20 +71,31 @@ def _facts(settings: Settings, design: Design) -> dict[str, Any]:
         "cues": cues,
         "missing_cue": "" if cues == "colours" else settings.words.missing_cue,
         "outcome_names": sorted(settings.box_names(design)),
+        "names_by_label": _names_by_label(settings, design),
         "keys": list(settings.answer_keys(design)) if settings.by_keys else [],
         "feedback_ms": [timing.feedback_ms] if has_feedback else [],
         "gap_ms": [timing.gap_ms],
+        "jitter_ms": timing.jitter_ms,
+        "fixation_ms": timing.fixation_ms,
         "acknowledge_ms": timing.acknowledge_ms,
         "limit_ms": timing.limit_ms,
         "watch_ms": timing.watch_ms if has_watching else 0,
         "confidence": answering.confidence,
         "confidence_scale": [answering.confidence_points, settings.text.least_confident, settings.text.most_confident],
+        "rating_labels": [settings.text.least_likely, settings.text.most_likely] if design.has_ratings else [],
         "example": pages.example,
         "checks": len(settings.checks),
         "rest_every": pages.rest_every if pages.rest_every < design.length else 0,
         "progress_bar": pages.progress_bar,
         "questions": questions,
     }
+
+
+def _names_by_label(settings: Settings, design: Design) -> dict[str, str]:
+    """Give each outcome's name, or nothing if the names were shuffled for each person."""
+    if settings.story(design).is_shuffled:
+        return {}
+    return dict(zip(design.outcomes, settings.box_names(design), strict=True))
 
 
 def _kind_of_cues(settings: Settings, design: Design) -> str:

@@ -1,12 +1,13 @@
 """Pictures as cues and outcomes: files in the study's folder, and a few built-in shapes."""
 
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from ..errors import InputError, unknown
+from ..study.runs.picture_files import picture_path
 from ..study.settings.sections import SHAPE
 
 SHAPE_PX = 800
@@ -71,13 +72,7 @@ def _draw_shape(name: str, ink: str) -> Image.Image:
 
 
 def _read_file(name: str, folder: Path) -> Image.Image:
-    """A picture must be inside the study's folder, so that it goes along when the folder is copied."""
-    relative = PurePosixPath(name.replace("\\", "/"))
-    if relative.is_absolute() or ".." in relative.parts or ":" in name:
-        raise InputError(f"Copy the picture {name} into the study's folder, and name it from there: pictures/cat.png.")
-    path = folder / relative
-    if not path.is_file():
-        raise InputError(f"The picture {path} is missing. Copy it there, or correct its name in study.toml.")
+    path = picture_path(name, folder)
     try:
         with Image.open(path) as image:
             upright = ImageOps.exif_transpose(image) or image

@@ -3,6 +3,7 @@
 Each screen that the session shows carries, as `step`, the name of its step in the timeline.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..study.settings.sections import Question
@@ -14,7 +15,7 @@ NO_BOX = -1
 
 @dataclass(frozen=True)
 class Scale:
-    """A rating scale over the whole numbers from `low` to `high`. An answer is a point's index, from 0 for `low`.
+    """A rating scale from `low` to `high`. An answer is a point's index, from 0 for `low`.
 
     The scale runs from left to right in every language, and each label stands at its own end.
 
@@ -22,6 +23,7 @@ class Scale:
     ----------
     confirm : the name of the button that ends a rating on a slider. Numbered points have none.
     slider : whether it is a line with no starting position. If not, the screen's boxes are its points.
+    decimals : the decimal places of a rating. Only a slider over a short scale has any.
     """
 
     low: int
@@ -30,11 +32,14 @@ class Scale:
     high_label: str
     slider: bool = False
     confirm: str = ""
+    decimals: int = 0
 
     @property
-    def points(self) -> range:
+    def points(self) -> Sequence[float]:
         """The values that a rating can take."""
-        return range(self.low, self.high + 1)
+        parts = 10**self.decimals
+        steps = range(self.low * parts, self.high * parts + 1)
+        return [step / parts for step in steps] if self.decimals else steps
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
-"""The order of a session, and what it saves. A participant at a screen and a model both go through this code."""
+"""Walks a run's timeline, and saves what happens. A participant at a screen and a model both go through this code."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ..study.runs.log import RunLog
+from ..study.runs.log import RunState
 from ..study.runs.records import now
 from .screens import BACK, Page, QuestionScreen, ReadyScreen, TrialScreen
 from .script import COLOUR_VISION, Script
-from .stimuli import PlannedTrial
+from .steps import EndStep, EntryStep, GateStep, NoteStep, PageStep, RestStep, Timeline, TrialForm, TrialStep
+from .timeline import COMPLETE, CONSENTED, question_step_name, timeline_of, trial_step_name
+from .trial_forms import phase_screens
 
 CHECK_ATTEMPTS = "check_attempts"
 """The name of the answer that counts a participant's tries at the checks on the instructions."""
@@ -83,8 +85,8 @@ class Responder(Protocol):
 class Scripted:
     """A responder without a screen, which agrees to every page and gives prepared answers.
 
-    `boxes` has an entry for each trial in turn, which is an index among the boxes on offer. None lets the time run
-    out. Ratings and typed numbers are the middle of their scale.
+    `boxes` has an entry for each trial in turn, which is an index among the boxes or the scale's points. None lets
+    the time run out. Confidence and typed numbers are the middle of their scale.
     """
 
     def __init__(self, boxes: Sequence[int | None]) -> None:
@@ -129,7 +131,7 @@ class ScriptedByPlan(Scripted):
     The plan holds every trial that could come, so the answers cannot run out, wherever a criterion ends a phase.
     """
 
-    def __init__(self, boxes: Sequence[int], log: RunLog) -> None:
+    def __init__(self, boxes: Sequence[int], log: RunState) -> None:
         super().__init__(boxes)
         self.log = log
 
@@ -137,159 +139,154 @@ class ScriptedByPlan(Scripted):
         return self.boxes[self.log.course.place]
 
 
-def run_session(log: RunLog, responder: Responder) -> None:
-    """Go from the first thing that is not yet saved to the closing page, or until the task is stopped."""
+def run_session(log: RunState, responder: Responder, timeline: Timeline | None = None) -> None:
+    """Walk from the first thing that is not yet saved to the end, or until the task is stopped.
+
+    The run's `timeline` is made here, unless the caller has it already.
+    """
     with suppress(Stopped):
-        _Session(log, responder).run()
+        _Walker(log, responder, timeline or timeline_of(log.run, log.design)).walk()
 
 
-class _Session:
-    def __init__(self, log: RunLog, responder: Responder) -> None:
+class _Walker:
+    """Each method that takes a step does what the step says, and returns the name of the next."""
+
+    def __init__(self, log: RunState, responder: Responder, timeline: Timeline) -> None:
         self.log = log
         self.responder = responder
-        self.script = Script(log.run, log.design)
-        self.settings = log.run.settings
-        self.text = log.run.settings.text
+        self.timeline = timeline
+        script = Script(log.run, log.design)
+        self.screens = {phase.name: phase_screens(script, phase) for phase in log.design.phases}
+        self.after_page = True
 
-    def run(self) -> None:
-        if not self._get_consent():
-            return
-        self._ask_questions("before")
+    def walk(self) -> None:
+        last = self.log.course.last
+        name = self.timeline.start(self._passed(), "" if last is None else trial_step_name(last))
+        if self.log.done and self.timeline.resume:
+            self._read(self.timeline.resume, "resume")
+        while True:
+            match self.timeline.steps[name]:
+                case PageStep() as step:
+                    name = self._page(step, name)
+                case EntryStep() as step:
+                    name = self._entry(step, name)
+                case TrialStep() as step:
+                    name = self._trial(step, name)
+                case GateStep() as step:
+                    name = step.met if step.gate.is_met(self.log.course.right) else step.next
+                case RestStep() as step:
+                    name = self._rest(step, name)
+                case NoteStep() as step:
+                    name = self._note(step)
+                case EndStep():
+                    return
+
+    def _passed(self) -> set[str]:
+        """Name the checkpoints' steps that the record and the saved trials show to have been passed."""
+        run = self.log.run
+        passed = set(map(question_step_name, run.answers))
+        if run.colour_vision:
+            passed.add(question_step_name(COLOUR_VISION))
+        if run.consented:
+            passed.add(CONSENTED)
         if self.log.done:
-            self._show_text(self.text.resume)
-        else:
-            self._instruct()
-        self._run_trials()
-        self.log.update(status="complete")
-        self._ask_questions("after")
-        self._show_text(self.text.debrief)
-        self._show(self.script.closing())
+            passed.add(trial_step_name(0))
+        if self.log.course.finished:
+            passed.add(COMPLETE)
+        return passed
 
-    def _show(self, page: Page) -> int:
-        """Show a page and return the chosen button. A page with no text is passed over, as if by its first button."""
-        return self.responder.read(page) if page.has_text else 0
+    def _read(self, page: Page, name: str) -> int:
+        self.after_page = True
+        return self.responder.read(replace(page, step=name))
 
-    def _show_text(self, text: str) -> None:
-        self._show(self.script.page(text))
+    def _page(self, step: PageStep, name: str) -> str:
+        button = self._read(step.page, name)
+        if button == BACK:
+            return step.back or name
+        if step.answer:
+            self._save_answer(step.answer, step.values[button])
+        return step.next[button]
 
-    def _get_consent(self) -> bool:
-        while not self.log.run.consented:
-            page = self.script.consent()
-            if self._show(page) == page.expected:
-                self.log.update(consented=True)
-                break
-            self.log.update(status="declined")
-            if self._show(self.script.declined()) != BACK:
-                return False
-            self.log.update(status="started")
-        return True
+    def _entry(self, step: EntryStep, name: str) -> str:
+        self.after_page = True
+        answer = self.responder.enter(replace(step.asked, step=name))
+        if answer is None:
+            return step.back or name
+        self._save_answer(step.asked.name, answer)
+        return step.next
 
-    def _ask_questions(self, when: str) -> None:
-        for asked in self.script.questions(when):
-            if not self._is_answered(asked.name):
-                self._save_answer(asked.name, self._ask(asked))
+    def _rest(self, step: RestStep, name: str) -> str:
+        if self.log.done % step.every == 0 and not self.after_page:
+            self._read(step.page, name)
+        return step.next
 
-    def _ask(self, asked: QuestionScreen) -> str:
-        answers = asked.question.answers
-        if not answers:
-            return self.responder.enter(asked)
-        button = self.responder.read(self.script.multiple_choice(asked))
-        skipped = button == len(answers)
-        return "" if skipped else answers[button]
-
-    def _is_answered(self, name: str) -> bool:
-        if name == COLOUR_VISION and self.log.run.colour_vision:
-            return True
-        return name in self.log.run.answers
+    def _note(self, step: NoteStep) -> str:
+        log = self.log
+        match step.fact:
+            case "consented":
+                log.update(consented=True)
+            case "declined":  # They may have come back from the questions, and are told that nothing is kept.
+                log.update(status="declined", consented=False, answers={}, colour_vision=None)
+            case "reconsidered":
+                log.update(status="started")
+            case "attempt":
+                self._save_answer(CHECK_ATTEMPTS, str(int(log.run.answers.get(CHECK_ATTEMPTS, 0)) + 1))
+            case "complete":
+                log.update(status="complete")
+        return step.next
 
     def _save_answer(self, name: str, answer: str) -> None:
         """The built-in question on colour vision has a field of its own in the record."""
-        if name == COLOUR_VISION and name not in self.settings.questions:
+        if name == COLOUR_VISION and name not in self.log.run.settings.questions:
             self.log.update(colour_vision=answer)
         else:
             self.log.update(answers=self.log.run.answers | {name: answer})
 
-    def _instruct(self) -> None:
-        """Show the instructions again and again, until every check on them is passed."""
-        script = self.script
-        attempts = int(self.log.run.answers.get(CHECK_ATTEMPTS, 0))
-        while True:
-            self._show_text(script.story.instructions)
-            if self.settings.pages.example and self.responder.read(script.example()) == BACK:
-                continue
-            passed = all(self.responder.read(check) == check.expected for check in script.checks())
-            attempts += 1
-            if self.settings.checks:
-                self._save_answer(CHECK_ATTEMPTS, str(attempts))
-            if passed:
-                return
-            self._show_text(self.text.read_again)
+    def _trial(self, step: TrialStep, name: str) -> str:
+        responder = self.responder
+        form = self.timeline.forms[step.form]
+        number = self.log.done + 1
+        if self.after_page and form.ready:
+            responder.ready(replace(form.ready, step=name))
+        self.after_page = False
 
-    def _run_trials(self) -> None:
-        log = self.log
-        rest_every = self.settings.pages.rest_every
-        done_at_start = log.done
-        while not log.course.finished:
-            planned = log.plan[log.course.place]
-            opening = self.script.opening(planned["phase"]) if log.course.opens_phase else None
-            rest_is_due = rest_every and log.done % rest_every == 0 and log.done > done_at_start
-            if opening and opening.has_text:  # it serves as a rest too
-                self._show(opening)
-            elif rest_is_due:
-                self._show_text(self.text.rest)
-
-            if self.script.phases[planned["phase"]].watch:
-                self._run_watched_trial(planned)
-            else:
-                self._run_choice_trial(planned)
-
-    def _run_watched_trial(self, planned: PlannedTrial) -> None:
-        trial = self.script.trial(planned, self.log.done + 1)
-        trial = self.script.watched(trial, self.script.correct_box(planned))
-        self._save_trial(planned, trial, self.responder.watch(trial), rating=Response(None))
-
-    def _run_choice_trial(self, planned: PlannedTrial) -> None:
-        script = self.script
-        trial = script.trial(planned, self.log.done + 1)
-        response = self.responder.choose(trial)
-        answered = response.box is not None
-        rating = Response(None)
-        if answered and script.is_rated(planned["phase"]):
-            rating = self.responder.rate(script.confidence_scale(trial))
+        screen = replace(step.fill(form.screen, number, name), gap_ms=step.gap_ms)
+        response = responder.watch(screen) if form.asks == "nothing" else responder.choose(screen)
+        confidence = Response(None)
+        if form.confidence and response.box is not None:
+            confidence = responder.rate(step.fill(form.confidence[response.box], number, name))
         # Saved before the feedback, so that a crash never repeats a trial whose answer was shown.
-        self._save_trial(planned, trial, response, rating)
-        correct = script.correct_box(planned)
-        feedback = script.feedback(trial, response.box, correct)
-        self.responder.tell(feedback.screen, feedback.ms, can_leave=answered and correct is not None)
+        self.log.append(self._row(form, screen, response, confidence))
 
-    def _save_trial(self, planned: PlannedTrial, trial: TrialScreen, response: Response, rating: Response) -> None:
+        if reply := form.reply(response.box):
+            responder.tell(step.fill(reply.screen, number, name), reply.ms, reply.can_leave, self.log.end_trial)
+        self.log.end_trial()
+        return step.next
+
+    def _row(self, form: TrialForm, screen: TrialScreen, response: Response, confidence: Response) -> dict[str, object]:
         log = self.log
-        script = self.script
-        phase = script.phases[planned["phase"]]
-        correct = script.correct_box(planned)
-        chosen = "" if response.box is None else trial.boxes[response.box]
-        log.append(
-            {
-                **planned,
-                "participant": log.run.participant,
-                "design": log.design.name,
-                "trial": trial.number,
-                "offered": "+".join(log.design.offered(phase)),
-                "watched": int(phase.watch),
-                "response": script.outcome_of.get(chosen, ""),
-                "accuracy": int(chosen == correct) if correct and not phase.watch else None,
-                "rt_ms": response.rt_ms,
-                "timed_out": int(response.box is None and not phase.watch),
-                "confidence": None if rating.box is None else rating.box + 1,
-                "confidence_rt_ms": rating.rt_ms,
-                "cues_shown": "|".join(trial.looks),
-                "boxes": "|".join(trial.boxes),
-                "response_name": chosen,
-                "response_key": script.key_of.get(chosen, ""),
-                "onset_s": response.onset_s,
-                "onset_utc": response.onset_utc,
-                "gap_ms": response.gap_ms,
-                "paused": int(response.paused or rating.paused),
-                "sitting": len(log.run.sittings),
-            }
-        )
+        screens = self.screens[form.phase]
+        return {
+            **log.plan[screen.line],
+            "participant": log.run.participant,
+            "design": log.design.name,
+            "trial": screen.number,
+            "offered": "+".join(log.design.offered(screens.phase)),
+            "response": "",
+            "watched": 0,
+            "timed_out": 0,
+            **screens.cells(form, response.box),
+            "rt_ms": response.rt_ms,
+            "confidence": None if confidence.box is None else confidence.box + 1,
+            "confidence_rt_ms": confidence.rt_ms,
+            "cues_shown": "|".join(screen.looks),
+            "cue_rects": "|".join(" ".join(map(str, rect)) for rect in response.cue_rects),
+            "boxes": "|".join(screen.boxes),
+            "onset_s": response.onset_s,
+            "onset_utc": response.onset_utc,
+            "gap_ms": response.gap_ms,
+            "fixation_s": response.fixation_s,
+            "response_s": response.response_s,
+            "paused": int(response.paused or confidence.paused),
+            "sitting": len(log.run.sittings),
+        }

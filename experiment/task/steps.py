@@ -1,6 +1,6 @@
 """A run as plain data: a graph of named steps, each of which says what is shown and which step comes next.
 
-`timeline.timeline_of` makes it, and `session` walks it. A walker draws no random number, and keeps only these:
+`timeline_of` makes it, and `session` walks it. A walker draws no random number, and keeps only these:
 
 - whether each trial so far was answered rightly, for gates and rests;
 - whether the last screen was a page, after which a trial has its ready screen and no rest is due;
@@ -8,7 +8,7 @@
 """
 
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, ClassVar, Literal
 
@@ -93,7 +93,7 @@ class TrialStep:
     next: str
 
     def fill(self, screen: TrialScreen, number: int = 1, step: str = "") -> TrialScreen:
-        """Put this trial's cues on one of its form's screens. Only a form's first screen has a gap before it."""
+        """Put this trial's cues on one of its form's screens."""
         return replace(
             screen,
             number=number,
@@ -183,11 +183,9 @@ class Timeline:
         assert isinstance(trial, TrialStep)
         return trial.next
 
-    def trials(self) -> Iterator[tuple[str, TrialStep]]:
-        """Go through the trials' names and steps, in the order of the plan."""
-        for name, step in self.steps.items():
-            if isinstance(step, TrialStep):
-                yield name, step
+    def trials(self) -> list[TrialStep]:
+        """List the trials' steps, in the order of the plan."""
+        return [step for step in self.steps.values() if isinstance(step, TrialStep)]
 
     def as_data(self) -> dict[str, Any]:
         """Give the timeline as dictionaries and lists, with the fields' names as keys. Each step gains its `kind`."""

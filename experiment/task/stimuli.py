@@ -12,6 +12,8 @@ from ..design.seeds import stream
 from ..errors import InputError
 from ..study.runs.run import Run
 from ..study.settings.run_settings import Settings
+from ..study.settings.sections import SHAPE, is_picture
+from .pictures import SHAPES
 
 PlannedTrial = Mapping[str, str]
 """One line of a run's plan, as cells of text."""
@@ -102,11 +104,20 @@ class WordStimuli(Stimuli):
         return tuple(looks or [words.no_cue]), None
 
     def example(self) -> LooksAndHeights:
+        """The example has pictures if the trials have, and otherwise words."""
         words = self.settings.words
-        unused = words.cue_names[len(self.design.cues) :]
+        used = words.cue_names[: len(self.design.cues)]
+        has_pictures = any(map(is_picture, used))
+        unused = tuple(name for name in words.cue_names[len(used) :] if is_picture(name) == has_pictures)
         if len(unused) >= EXAMPLE_WORDS:
             return unused[:EXAMPLE_WORDS], None
+        if has_pictures and not any(map(is_picture, words.example_cues)):
+            return self._unused_shapes(used)[:EXAMPLE_WORDS] or words.example_cues, None
         return words.example_cues, None
+
+    def _unused_shapes(self, cue_names: tuple[str, ...]) -> tuple[str, ...]:
+        taken = {name.lower().replace(" ", "") for name in (*cue_names, *self.settings.box_names(self.design))}
+        return tuple(SHAPE + shape for shape in SHAPES if SHAPE + shape not in taken)
 
     def hardest_to_fit(self, run: Run) -> list[tuple[str, ...]]:
         """Each word or picture has the least room on a trial with the most cues."""

@@ -11,10 +11,12 @@ from PIL import ImageColor
 from ..design.schema import Design
 from ..design.structure import structure_of
 from ..errors import InputError, unknown
-from ..study.opening import read_study
+from ..study.opening import people_who_began, read_study
+from ..study.runs.picture_files import check_pictures_unchanged, picture_digests
 from ..study.settings.run_settings import check_names
 from ..study.settings.sections import Appearance, Timing, is_picture
 from ..study.settings.study_file import Condition, StudySettings
+from .markers import check_marker_file
 from .pictures import picture
 from .stimuli import stimuli_for
 
@@ -39,6 +41,9 @@ def open_study(folder: Path) -> tuple[StudySettings, list[Design]]:
         _check_pictures(condition, folder)
         _check_contrast(condition.settings.appearance)
         stimuli_for(condition.settings, condition.design).check_distinct()
+        if condition.settings.lab.markers:
+            check_marker_file(folder, condition.settings.lab.markers)
+    _check_pictures_as_seen(conditions, folder)
     return study, designs
 
 
@@ -82,6 +87,18 @@ def _check_pictures(condition: Condition, folder: Path) -> None:
     for name in (*cue_looks, *settings.box_names(design)):
         if is_picture(name):
             picture(name, folder, settings.appearance.ink, CHECKED_PICTURE_PX, CHECKED_PICTURE_PX)
+
+
+def _check_pictures_as_seen(conditions: list[Condition], folder: Path) -> None:
+    """Refuse a picture file that has been replaced since someone took part."""
+    in_use = {name for given in conditions for name in picture_digests(given.settings, given.design, folder)}
+    if not in_use:
+        return
+    seen = {pair for record in people_who_began(folder) for pair in record.session.pictures.items()}
+    way_out = "To change the study on purpose, give the new file a new name, here and in study.toml."
+    for name, digest in sorted(seen):
+        if name in in_use:
+            check_pictures_unchanged({name: digest}, folder, "earlier participants", way_out)
 
 
 def _check_contrast(appearance: Appearance) -> None:

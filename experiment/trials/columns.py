@@ -202,14 +202,23 @@ COLUMNS = (
     Column("onset_s", TextCell(), "Seconds from the start of the sitting to the onset.", exported=False),
     Column("onset_utc", TextCell(), "The onset by the clock.", exported=False),
     Column("gap_ms", TextCell(), "The blank screen before the trial, as measured.", exported=False),
+    Column("fixation_s", TextCell(), "Seconds from the start of the sitting to the fixation cross.", exported=False),
+    Column("response_s", TextCell(), "Seconds from the start of the sitting to the response.", exported=False),
+    Column(
+        "cue_rects",
+        TextCell(),
+        "The left, top, width and height of each cue in cues_shown, in pixels from the window's top left corner.",
+        exported=False,
+    ),
     PAUSED := Column(
         "paused",
         NumberCell(),
         "1 if Escape or a hidden window interrupted the trial, so that rt_ms is not comparable.",
     ),
     KIND := Column("kind", TextCell(), "What answered: person, pilot, autopilot or simulated (a model), or imported."),
-    # This one must stay last. It is one digit that is never empty, so a line of a run's file that has it is whole.
     Column("sitting", TextCell(), "1 at first, and one more after each resume."),
+    # This one must stay last. A line of a run's file is saved without it, and is ended once the feedback is shown.
+    Column("feedback_s", TextCell(), "Seconds from the start of the sitting to the feedback.", exported=False),
 )
 
 NAMES = tuple(column.name for column in COLUMNS if column is not HEIGHT and column.reserved is _always)

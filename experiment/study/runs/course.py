@@ -71,6 +71,7 @@ class Course:
         self.place = 0
         self.last: int | None = None
         self.right: list[bool] = []
+        self._design = design
         self._phases_left = list(design.phases)
         self._has_feedback: list[bool] = []  # for the trials of the present phase
         for correct, response in answers:
@@ -81,11 +82,6 @@ class Course:
     def finished(self) -> bool:
         return not self._phases_left
 
-    @property
-    def opens_phase(self) -> bool:
-        """Whether the next trial is the first of its phase."""
-        return not self._has_feedback
-
     def answer(self, correct: str, response: str) -> None:
         """Take a trial's feedback and response. Each is "" if there was none."""
         self.last = self.place
@@ -94,7 +90,7 @@ class Course:
         self._has_feedback.append(correct != "")
 
         phase = self._phases_left[0]
-        trials_left = phase.blocks * phase.block_size - len(self._has_feedback)
+        trials_left = phase.blocks * self._design.rows_in_block(phase) - len(self._has_feedback)
         gate = gate_after(phase, self._has_feedback)
         if trials_left == 0 or (gate and gate.is_met(self.right)):
             self.place += trials_left

@@ -1,8 +1,9 @@
 """Starting, resuming and writing one participant's run, so that no crash loses a trial.
 
 A run is two files in the study's data folder. Its record is replaced whole at each change. Its trials get one more
-line after each response, which is synced to the disk. Both names end in a tag from the run's key, so that copying
-folders together never overwrites another run. While a run goes on it holds a lock, which a crash releases.
+line after each response, which is synced to the disk before the feedback. Its last cell, the time of that feedback, is
+added afterwards. Both names end in a tag from the run's key, so that copying folders together never overwrites another
+run. While a run goes on it holds a lock, which a crash releases.
 """
 
 import io
@@ -23,11 +24,13 @@ from ...trials.columns import run_columns
 from ...validation import FORMAT
 from .. import older_formats
 from ..names import BEFORE_RESUME, DATA_FOLDER, run_name
+from ..plan_storage import with_plan
 from ..settings.study_file import StudySettings
 from .allocation import allocate
 from .course import Course
 from .ids import check_new_id, find_run, runs_in
 from .locks import running_keys, study_lock, take_lock
+from .picture_files import check_pictures_unchanged
 from .plan import new_sitting, plan_run
 from .records import Kind, Record, now, write_record
 from .run import Run, Screen
@@ -49,6 +52,11 @@ def _saving(path: Path) -> Iterator[None]:
             "close any program that has the file open, or make the folder writable. Then run the same command "
             "again, with --resume if the task had begun."
         ) from None
+
+
+def _only_ends_line(saved: bytes, mended: bytes) -> bool:
+    """Say whether mending a file does no more than end its last line, which is open during feedback."""
+    return saved.rstrip(b"\r\n") == mended.rstrip(b"\r\n")
 
 
 class RunState:
@@ -98,6 +106,8 @@ class RunLog(RunState):
     def __init__(self, folder: Path, path: Path, record: Record) -> None:
         super().__init__(record)
         self.path = path
+        self._folder = folder
+        self._line_is_open = False
         self._columns = run_columns(self.design)
         self._trial_file = path.with_suffix(".csv")
         try:
@@ -130,7 +140,7 @@ class RunLog(RunState):
             runs = runs_in(folder)
             check_new_id(participant, runs)
             given = allocate(settings.conditions(designs, condition), runs.values(), running, kind, settings.seed)
-            run = plan_run(given.settings, given.design, participant.strip(), screen, secret)
+            run = plan_run(given.settings, given.design, participant.strip(), screen, secret, folder)
             run = run.model_copy(update={"condition": given.name})
             record = Record(format=FORMAT, kind=kind, about=dict(about or {}), run=run, designs=(given.design,))
             (folder / DATA_FOLDER).mkdir(exist_ok=True)
@@ -144,6 +154,7 @@ class RunLog(RunState):
         """Go on from the first trial that is not on the disk, with the run's own schedule and settings."""
         with _saving(folder), study_lock(folder):
             path, record = find_run(folder, participant)
+            check_pictures_unchanged(record.session.pictures, folder, repr(participant))
             log = cls(folder, path, record)
             try:
                 log._take_up_saved_trials()
@@ -155,23 +166,44 @@ class RunLog(RunState):
         return log
 
     def append(self, row: Mapping[str, object]) -> None:
-        """Add a trial, and return only once it is on the disk."""
+        """Add a trial, and return only once it is on the disk. Its line stays open for the time of its feedback."""
+        self.end_trial()
         row = {**row, "kind": self.record.kind}
-        line = csv_line(row.get(name) for name in self._columns).encode()
-        # This mode never creates the file, so a file that has vanished is an error.
-        with _saving(self._trial_file), patiently(lambda: self._trial_file.open("r+b")) as file:
-            file.seek(0, io.SEEK_END)
-            file.write(line)
-            file.flush()
-            if self.record.kind != "simulated":  # Syncing is slow, and a simulation can be made again.
-                sync(file.fileno())
+        line = csv_line(row.get(name) for name in self._columns)
+        # Syncing is slow, and a simulation can be made again.
+        self._write(line.rstrip("\r\n"), synced=self.record.kind != "simulated")
+        self._line_is_open = True
         super().append(row)
+
+    def end_trial(self, feedback_s: float | None = None) -> None:
+        """End the last trial's line, if that is still to do, with the time of its feedback."""
+        if self._line_is_open:
+            self._line_is_open = False
+            last_cell = csv_line(["", feedback_s]).removeprefix(",")
+            self._write(last_cell, synced=False)
+            super().end_trial(feedback_s)
 
     def update(self, **changes: Any) -> None:
         """Change fields of the run, and save its record."""
         super().update(**changes)
         with _saving(self.path):
+            if changes.get("consented"):
+                self.record = with_plan(self._folder, self.record)
             write_record(self.path, self.record)
+
+    def note_marker_faults(self, faults: str) -> None:
+        """Keep with this sitting how the lab's function for event markers failed or was late."""
+        *earlier, last = self.run.sittings
+        self.update(sittings=(*earlier, last.model_copy(update={"marker_faults": faults})))
+
+    def _write(self, text: str, synced: bool) -> None:
+        # This mode never creates the file, so a file that has vanished is an error.
+        with _saving(self._trial_file), patiently(lambda: self._trial_file.open("r+b")) as file:
+            file.seek(0, io.SEEK_END)
+            file.write(text.encode())
+            file.flush()
+            if synced:
+                sync(file.fileno())
 
     def __enter__(self) -> "RunLog":
         return self
@@ -180,6 +212,8 @@ class RunLog(RunState):
         *earlier, last = self.run.sittings
         status = "stopped" if self.run.status == "started" else self.run.status
         ended = last.model_copy(update={"ended": now(), "ended_by": type(error).__name__ if error else status})
+        with suppress(InputError):
+            self.end_trial()
         with suppress(InputError):  # On a full disk the run stays "started", which resumes just the same.
             self.update(status=status, sittings=(*earlier, ended))
         self._lock.release()
@@ -193,7 +227,7 @@ class RunLog(RunState):
         cells = respelt(cells, self._columns).assign(kind=self.record.kind)
         cells = older_formats.with_later_columns(cells, self.design)
         mended = cells_as_csv(cells.reindex(columns=self._columns, fill_value=""))
-        if file.exists() and file.read_bytes() != mended:
+        if file.exists() and not _only_ends_line(file.read_bytes(), mended):
             write_whole(file.with_suffix(f"{BEFORE_RESUME}{secrets.token_hex(2)}.bak"), file.read_bytes())
         write_whole(file, mended)
         self.done = len(cells)

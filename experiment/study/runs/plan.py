@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -12,18 +13,22 @@ from ...trials.exclusion import normalised_id
 from ...trials.sample import Sample
 from ..settings.run_settings import Settings, check_names
 from .computer import computer_id
+from .picture_files import picture_digests
 from .records import now, software
 from .run import Run, Screen, Sitting
 
 
 def plan_run(
-    settings: Settings, design: Design, participant: str, screen: Screen | None = None, secret: int | None = None
+    settings: Settings, design: Design, participant: str, screen: Screen | None = None, secret: int | None = None, folder: Path | None = None
 ) -> Run:
-    """Draw all that one person will see, from their `secret`, or without one from the study's seed and the ID."""
+    """Draw all that one person will see, from their `secret`, or without one from the study's seed and the ID.
+
+    Given the study's `folder`, the run also keeps the digests of its pictures.
+    """
     check_names(settings, design)
     seed = derive_seed(settings.seed, normalised_id(participant)) if secret is None else secret
     sample = draw_sample(design, 1, seed)
-    table = sample.table().drop(columns=["participant", "design", "response"])
+    table = sample.table().drop(columns=["participant", "design", "response", "rating"], errors="ignore")
     table["cue_order"] = _cue_orders(sample, seed)
     return Run(
         participant=participant,
@@ -32,10 +37,21 @@ def plan_run(
         secret_seed=secret is not None,
         cue_looks=_assign(design.cues, settings.cue_looks(design), seed, "cues"),
         outcome_names=_outcome_names(settings, design, seed),
+        pictures=picture_digests(settings, design, folder) if folder else {},
         sittings=(new_sitting(1, screen),),
         settings=settings,
         schedule=tuple(table.to_csv(index=False, lineterminator="\n").splitlines()),
     )
+
+
+def first_lines_of_showings(design: Design) -> list[int]:
+    """Give, for each line of a plan, the line where its showing began. They differ only where each outcome is rated."""
+    lines: list[int] = []
+    for phase in design.phases:
+        rows = design.rows_per_showing(phase)
+        for _ in range(phase.blocks * phase.block_size):
+            lines += [len(lines)] * rows
+    return lines
 
 
 def new_sitting(first_trial: int, screen: Screen | None) -> Sitting:
@@ -63,8 +79,9 @@ def _assign(labels: Sequence[str], pool: Sequence[str], seed: int, purpose: str)
 
 
 def _cue_orders(sample: Sample, seed: int) -> list[str]:
-    """Draw the order of the cues on the screen for each trial, joined by ``+``."""
+    """Draw the order of the cues on the screen for each trial, joined by ``+``. A showing keeps one order."""
     rng = stream(seed, "appearance", "positions")
     cues = np.array(sample.design.cues)
     on_screen = sample.design.display.on_screen(sample.structure.present)
-    return ["+".join(rng.permutation(cues[on_screen[slot]])) for slot in sample.slots[0]]
+    orders = ["+".join(rng.permutation(cues[on_screen[slot]])) for slot in sample.slots[0]]
+    return [orders[line] for line in first_lines_of_showings(sample.design)]

@@ -13,13 +13,14 @@ RunStatus = Literal["started", "stopped", "declined", "complete"]
 
 
 class Calibration(Strict):
-    """How large a screen's pixels are, and how that was found."""
+    """How large a screen's pixels are, how that was found, and whether the task can move its pointer."""
 
     format: int = FORMAT
     px_per_mm: float = Field(ge=1, le=40)
     resolution: tuple[int, int]
     method: Literal["matched", "typed"]
     made: str
+    moves_pointer: bool = True
 
 
 class Screen(Strict):
@@ -32,7 +33,10 @@ class Screen(Strict):
 
 
 class Sitting(Strict):
-    """One unbroken stretch of a run. Resuming begins another."""
+    """One unbroken stretch of a run. Resuming begins another.
+
+    `marker_faults` says how the lab's function for event markers failed or was late, if it did.
+    """
 
     first_trial: int
     started: str
@@ -42,6 +46,7 @@ class Sitting(Strict):
     screen: Screen | None
     ended: str = ""
     ended_by: str = ""
+    marker_faults: str = ""
 
 
 class OnlineOrigin(Strict):
@@ -53,6 +58,7 @@ class OnlineOrigin(Strict):
     person : the keyed hash of the recruitment ID, which all of one person's runs share
     journal : the journal's random name
     last_event : the sitting and number of the last event that has been collected
+    digest : of the events that have been collected, so that a journal which tells another story is noticed
     flags : what the researcher should know about the run, in words
     """
 
@@ -61,6 +67,7 @@ class OnlineOrigin(Strict):
     person: str
     journal: str
     last_event: tuple[int, int]
+    digest: str
     flags: tuple[str, ...] = ()
 
 

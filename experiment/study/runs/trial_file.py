@@ -48,12 +48,17 @@ def _whole_lines(raw: bytes) -> bytes:
     if not raw.startswith(OUR_START) or has_old_mac_line_ends:
         return raw
     header = raw.partition(b"\n")[0]
+    ends_in_feedback = header.rstrip().endswith(b"feedback_s")
+    if ends_in_feedback:  # That cell is not synced, so a power cut can leave zeros in its place.
+        raw = raw.rstrip(b"\0")
     before, newline, last_line = raw.rpartition(b"\n")
     if not newline:
         return b""
-    # An editor may drop the last newline. The line is then whole if it has its last cell, which is never empty.
+    # A line is open during its feedback, and an editor may drop the last newline. The line is whole if it has
+    # every cell. Only the time of the feedback can be an empty last cell.
     cells = next(csv.reader([last_line.decode(errors="replace").replace("\0", "")]), [])
-    is_whole = len(cells) > header.count(b",") and cells[-1] != "" and b"\0" not in last_line
+    has_every_cell = len(cells) > header.count(b",") and (ends_in_feedback or cells[-1] != "")
+    is_whole = has_every_cell and b"\0" not in last_line
     return raw if is_whole else before + b"\n"
 
 

@@ -77,7 +77,6 @@ class Answering(Strict):
     keys: Annotated[tuple[Annotated[str, AfterValidator(_key)], ...], AfterValidator(_different)]
     confidence: Annotated[Literal["never", "test", "always"], any_case()]
     confidence_points: int = Field(ge=2, le=9)
-    rating: Annotated[Literal["auto", "slider", "points"], any_case()]
 
 
 class Pages(Strict):

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from ...study.runs.plan import plan_run
 from ...study.settings.study_file import Condition
-from ..screens import Page, TrialScreen
+from ..screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from ..script import Script
-from ..stimuli import PlannedTrial
+from ..steps import EntryStep, PageStep, RestStep, Step, Timeline, TrialForm, TrialStep
+from ..timeline import timeline_of
+from ..trial_forms import phase_screens
 from .layout import Layout
 from .scene import Scene
 
 TitledScenes = Iterator[tuple[str, Scene]]
+AnyScreen = Page | QuestionScreen | ReadyScreen | TrialScreen
 
 
 def sample_script(condition: Condition) -> Script:
@@ -38,100 +41,80 @@ def check_screens_fit(script: Script, layout: Layout) -> None:
     for _ in sample_scenes(script, layout):
         pass
     tallest_mm = script.design.tallest_mm
-    trial = script.trial(script.run.plan()[0], 1)
-    trial = replace(trial, boxes=script.box_names, keys=tuple(script.key_of.values()))
-    for looks in script.stimuli.hardest_to_fit(script.run):
-        layout.trial(replace(trial, looks=looks), tallest_mm)
-    for correct in script.box_names:
-        for box in (None, *range(len(script.box_names))):
-            layout.trial(script.feedback(trial, box, correct).screen, tallest_mm)
+    cues = timeline_of(script.run, script.design).trials()[0]
+    kinds = {(phase.response, phase.rate, script.asks_confidence(phase)): phase for phase in script.design.phases}
+    screens: list[TrialScreen] = []
+    for phase in kinds.values():
+        with_every_box = phase_screens(script, phase, script.box_names)
+        forms = [with_every_box.form(correct=name, rated=name) for name in script.box_names]
+        for form in forms:
+            screens += [cues.fill(screen) for _, screen in _titled_screens(form, "trial")]
+        for looks in script.stimuli.hardest_to_fit(script.run):
+            screens.append(replace(cues.fill(forms[0].screen), looks=looks))
+    for screen in dict.fromkeys(screens):
+        layout.trial(screen, tallest_mm)
 
 
 def sample_scenes(script: Script, layout: Layout) -> TitledScenes:
     """Lay out one of each kind of screen, with its title.
 
-    They come in the order in which a participant meets them, followed by those that can come at any time or never.
+    They come in the order of the timeline, followed by those that can come at any time.
     """
-    settings = script.settings
-    text = script.text
+    timeline = timeline_of(script.run, script.design)
     tallest_mm = script.design.tallest_mm
-
-    def pages(title: str, page: Page) -> TitledScenes:
-        return _page_scenes(layout, title, page, tallest_mm)
-
-    yield from pages("consent", script.consent())
-    yield from _question_scenes(script, layout, "before")
-    yield from pages("instructions", script.page(script.story.instructions))
-    if settings.pages.example:
-        yield from pages("example", script.example())
-    for name, check in zip(settings.checks, script.checks(), strict=True):
-        yield from pages(f"check {name}", check)
-    if settings.checks:
-        yield from pages("after a failed check", script.page(text.read_again))
-    for phase_name in script.phases:
-        yield from pages(f"{phase_name} instructions", script.opening(phase_name))
-        for title, screen in _sample_trial_screens(script, phase_name).items():
-            yield f"{phase_name} {title}", layout.trial(screen, tallest_mm)
-    yield from _question_scenes(script, layout, "after")
-    yield from pages("debrief", script.page(text.debrief))
-    yield from pages("closing", script.closing())
-
-    if settings.pages.rest_every:
-        yield from pages("rest", script.page(text.rest))
-    if text.consent.strip():
-        yield from pages("after declining", script.declined())
-    yield from pages("after Escape", script.page(text.stop_question, text.stop, text.go_on))
-    yield from pages("on resuming", script.page(text.resume))
+    titles: set[str] = set()
+    for name, step in timeline.steps.items():
+        for title, screen in _screens_of_step(script, timeline, name, step):
+            if title not in titles:
+                titles.add(title)
+                yield from _scenes(layout, title, screen, tallest_mm)
+    text = script.text
+    yield from _scenes(layout, "after Escape", script.page(text.stop_question, text.stop, text.go_on), tallest_mm)
+    if timeline.resume:
+        yield from _scenes(layout, "on resuming", timeline.resume, tallest_mm)
 
 
-def _page_scenes(layout: Layout, title: str, page: Page, tallest_mm: float = 0) -> TitledScenes:
-    if not page.has_text and not page.example:
-        return
-    scenes = layout.pages(page, tallest_mm)
-    if len(scenes) == 1:
-        yield title, scenes[0]
-        return
-    for number, scene in enumerate(scenes, 1):
-        yield f"{title}, page {number}", scene
+def _screens_of_step(script: Script, timeline: Timeline, name: str, step: Step) -> Iterator[tuple[str, AnyScreen]]:
+    match step:
+        case PageStep():
+            yield name, step.page
+        case EntryStep():
+            yield name, step.asked
+        case RestStep():
+            yield "rest", step.page
+        case TrialStep():
+            form = timeline.forms[step.form]
+            if form.ready:
+                yield "ready", form.ready
+            has_cues = any(look in script.run.cue_looks.values() for look in step.looks)
+            for title, screen in _titled_screens(form, "trial" if has_cues else "trial with no cue"):
+                yield f"{form.phase} {title}", step.fill(screen)
 
 
-def _question_scenes(script: Script, layout: Layout, when: str) -> TitledScenes:
-    for asked in script.questions(when):
-        title = f"question {asked.name}"
-        if asked.question.answers:
-            yield from _page_scenes(layout, title, script.multiple_choice(asked))
-        else:
-            yield title, layout.entry(asked, typed="", acceptable=False)
+def _titled_screens(form: TrialForm, title: str) -> Iterator[tuple[str, TrialScreen]]:
+    """Go through all that a trial can show. What follows a right answer comes before what follows a wrong one."""
+    yield (f"watched {title}" if form.asks == "nothing" else title), form.screen
+    for scale in form.confidence:
+        yield "confidence", scale
+    replies = sorted(form.replies, key=lambda reply: reply.kind)
+    if form.timeout and form.screen.limit_ms:
+        replies.append(form.timeout)
+    for reply in replies:
+        if reply.ms:
+            yield reply.kind, reply.screen
 
 
-def _sample_trial_screens(script: Script, phase_name: str) -> dict[str, TrialScreen]:
-    """Find the first of each kind of trial screen in a phase, by its title."""
-    screens: dict[str, TrialScreen] = {}
-    for planned in script.run.plan():
-        if planned["phase"] == phase_name:
-            for title, screen in _possible_screens(script, planned):
-                screens.setdefault(title, screen)
-    return screens
-
-
-def _possible_screens(script: Script, planned: PlannedTrial) -> Iterator[tuple[str, TrialScreen]]:
-    """Go through one trial's screens, with what follows a right answer, a wrong one and a missed time limit."""
-    trial = script.trial(planned, 1)
-    correct = script.correct_box(planned)
-    title = "trial" if planned["cue_order"] else "trial with no cue"
-    if script.phases[planned["phase"]].watch:
-        yield f"watched {title}", script.watched(trial, correct)
-        return
-    yield title, trial
-    if script.is_rated(planned["phase"]):
-        yield "confidence", script.confidence_scale(trial)
-
-    right_box = trial.boxes.index(correct) if correct else 0
-    wrong_box = (right_box + 1) % len(trial.boxes)
-    answers: list[int | None] = [right_box, wrong_box]
-    if script.settings.timing.limit_ms:
-        answers.append(None)
-    for box in answers:
-        feedback = script.feedback(trial, box, correct)
-        if feedback.ms:
-            yield feedback.kind, feedback.screen
+def _scenes(layout: Layout, title: str, screen: AnyScreen, tallest_mm: float) -> TitledScenes:
+    match screen:
+        case TrialScreen():
+            if screen.fixation_ms and title.endswith("trial"):
+                yield f"{title}, fixation cross", layout.fixation(screen, tallest_mm)
+            yield title, layout.trial(screen, tallest_mm)
+        case QuestionScreen():
+            yield title, layout.entry(screen, typed="", acceptable=False)
+        case ReadyScreen():
+            yield title, layout.ready(screen)
+        case Page():
+            scenes = layout.pages(screen, tallest_mm)
+            for number, scene in enumerate(scenes, 1):
+                yield (f"{title}, page {number}" if len(scenes) > 1 else title), scene

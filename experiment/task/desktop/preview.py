@@ -4,22 +4,13 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...design.phases import Phase
 from ...study.settings.study_file import Condition
-from ..script import Script
+from ..run_length import run_length
 from ..study_checks import open_study
 from .layout import Layout
 from .preflight import check_screens_fit, fitting_scale, sample_scenes, sample_script
 from .scene import paint
 from .widgets import NOMINAL_PX_PER_MM, REFERENCE_SIZE
-
-# Our guesses at a participant's pace. They are not measurements.
-CHOICE_S = 2.5
-RATING_S = 1.5
-FEEDBACK_S = 1.5
-QUESTION_S = 10
-REST_S = 20
-WORDS_A_MINUTE = 200
 
 
 @dataclass(frozen=True)
@@ -79,49 +70,6 @@ def _walkthrough(condition: Condition, layout: Layout) -> Walkthrough:
         file = io.BytesIO()
         paint(scene, layout.size, layout.appearance).save(file, "PNG")
         screens[title] = file.getvalue()
-    fewest_trials, least_minutes = _length(script, meets_criteria=True)
-    most_trials, most_minutes = _length(script, meets_criteria=False)
+    fewest_trials, least_minutes = run_length(script.run, script.design, meets_criteria=True)
+    most_trials, most_minutes = run_length(script.run, script.design, meets_criteria=False)
     return Walkthrough(condition, screens, (fewest_trials, most_trials), (least_minutes, most_minutes))
-
-
-def _length(script: Script, meets_criteria: bool) -> tuple[int, float]:
-    """Return the trials and the minutes of someone who meets each criterion as soon as possible, or never."""
-    seconds = _seconds_on_pages(script)
-    trials = 0
-    for phase in script.design.phases:
-        blocks = phase.until.blocks if meets_criteria and phase.until else phase.blocks
-        trials += blocks * phase.block_size
-        seconds += blocks * phase.block_size * _seconds_a_trial(script, phase)
-    rest_every = script.settings.pages.rest_every
-    if rest_every:
-        rests = (trials - 1) // rest_every
-        seconds += REST_S * rests
-    return trials, seconds / 60
-
-
-def _seconds_on_pages(script: Script) -> float:
-    """Estimate the time for reading and for questions. A check and the example each count as a question."""
-    settings = script.settings
-    texts = [settings.text.consent, script.story.instructions, settings.text.debrief, settings.text.closing]
-    texts += [script.opening(name).text for name in script.phases]
-    words = sum(len(text.split()) for text in texts)
-    questions = len(script.questions("before")) + len(script.questions("after")) + len(settings.checks)
-    if settings.pages.example:
-        questions += 1
-    return 60 * words / WORDS_A_MINUTE + QUESTION_S * questions
-
-
-def _seconds_a_trial(script: Script, phase: Phase) -> float:
-    timing = script.settings.timing
-    gap = timing.gap_ms / 1000
-    if phase.watch:
-        return gap + timing.watch_ms / 1000
-    answering = CHOICE_S
-    if timing.limit_ms:
-        answering = min(CHOICE_S, timing.limit_ms / 1000)
-    if script.is_rated(phase.name):
-        answering += RATING_S
-    share_with_feedback = sum(item.count for item in phase.items if item.outcome) / phase.total_count
-    feedback = share_with_feedback * min(FEEDBACK_S, timing.feedback_ms / 1000)
-    acknowledgement = (1 - share_with_feedback) * timing.acknowledge_ms / 1000
-    return gap + (answering + (feedback + acknowledgement))
