@@ -88,12 +88,15 @@ def test_a_run_killed_at_any_point_resumes_with_each_trial_once(tmp_path, seed):
     before = file.read_bytes()
     assert before.count(b"\n") - 1 >= begun.value - 1  # each trial was on disk before the next began
     last = before.splitlines()[-1]
-    file.write_bytes(before + [b"", last[: rng.integers(1, len(last) - 1)], b"\0" * 40][seed])
+    cut_line = last[: rng.integers(1, len(last) - 1)]
+    if not before.endswith(b"\n"):  # the kill came during feedback, while the line was open
+        cut_line = b"\n" + cut_line
+    file.write_bytes(before + [b"", cut_line, b"\0" * 40][seed])
 
     log = finish(study, "P1")
     assert_whole(study, "p1")
     assert file.read_bytes().startswith(before)
-    assert [each.first_trial for each in log.run.sittings] == [1, before.count(b"\n")]
+    assert [each.first_trial for each in log.run.sittings] == [1, len(before.splitlines())]
 
 
 @pytest.mark.slow
@@ -277,7 +280,7 @@ def test_every_trial_is_synced(tmp_path, monkeypatch):
         file = log.path.with_suffix(".csv")
 
         def check(number):
-            assert number == 1 or synced[-1] == file.stat().st_size
+            assert number == 1 or synced[-1] == len(file.read_bytes().rstrip())
 
         run_session(log, Watched(check))
     assert log.done == log.design.length

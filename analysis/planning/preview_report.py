@@ -8,7 +8,15 @@ import tomlkit
 
 from ...experiment.study.names import file_name
 from ...experiment.task.desktop.preview import Preview, Walkthrough
-from ...experiment.task.run_length import CHOICE_S, CONFIDENCE_S, FEEDBACK_S, QUESTION_S, RATING_S, REST_S, WORDS_A_MINUTE
+from ...experiment.task.run_length import (
+    CHOICE_S,
+    CONFIDENCE_S,
+    FEEDBACK_S,
+    QUESTION_S,
+    RATING_S,
+    REST_S,
+    WORDS_A_MINUTE,
+)
 from ..report.page import Report, Screenshot, Section, report_of
 
 _ASSUMPTIONS = (

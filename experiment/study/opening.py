@@ -4,11 +4,9 @@ from pathlib import Path
 
 from ..design.catalogue import load_designs
 from ..design.schema import Design
-from ..errors import InputError
 from . import older_formats
 from .runs.ids import runs_in
 from .runs.records import Record
-from .settings.layers import layered
 from .settings.study_file import StudySettings, check_single_study_file, read_settings
 
 
@@ -17,7 +15,6 @@ def read_study(folder: Path) -> tuple[StudySettings, list[Design]]:
     study = read_settings(folder)
     check_single_study_file(folder)
     designs = load_designs(study.designs, folder)
-    _check_shuffling_is_stated(folder, study, designs)
     if study.format == 1:
         return _as_begun(folder, study, designs)
     return study, designs
@@ -27,28 +24,6 @@ def people_who_began(folder: Path) -> list[Record]:
     """List the records of the people who have consented to a study, earliest first."""
     records = [record for record in runs_in(folder).values() if record.kind == "person" and record.session.consented]
     return sorted(records, key=lambda record: record.session.started)
-
-
-def _check_shuffling_is_stated(folder: Path, study: StudySettings, designs: list[Design]) -> None:
-    """Refuse a list of outcome names that could be meant in order or at random.
-
-    A study whose participants have had its names shuffled goes on in that way.
-    """
-    variations = study.own.get("conditions", {})
-    for condition in study.conditions(designs):
-        section = condition.design.display.kind
-        own = layered(study.own, variations.get(condition.name, {})).get(section, {})
-        names = own.get("outcome_names")
-        if not names or isinstance(names, dict) or "shuffle_outcomes" in own:
-            continue
-        began_shuffled = [record.session.settings.story(condition.design).is_shuffled for record in people_who_began(folder)]
-        if not began_shuffled or not all(began_shuffled):
-            outcomes = ", ".join(condition.design.outcomes)
-            raise InputError(
-                f"{study.where}: say whether {section}.outcome_names is shuffled. Under it, write shuffle_outcomes = "
-                "true to give the names to the outcomes at random for each person, or shuffle_outcomes = false to "
-                f"give them to {outcomes} in that order."
-            )
 
 
 def _as_begun(folder: Path, study: StudySettings, designs: list[Design]) -> tuple[StudySettings, list[Design]]:

@@ -13,6 +13,7 @@ from ..design.structure import structure_of
 from ..errors import InputError, unknown
 from ..study.opening import people_who_began, read_study
 from ..study.runs.picture_files import check_pictures_unchanged, picture_digests
+from ..study.settings.layers import layered
 from ..study.settings.run_settings import check_names
 from ..study.settings.sections import Appearance, Timing, is_picture
 from ..study.settings.study_file import Condition, StudySettings
@@ -37,6 +38,7 @@ def open_study(folder: Path) -> tuple[StudySettings, list[Design]]:
     for condition in conditions:
         structure_of(condition.design)  # checks its item types and comparisons
         check_names(condition.settings, condition.design)
+        _check_shuffling_is_stated(study, condition, folder)
         _check_timing(condition.settings.timing)
         _check_pictures(condition, folder)
         _check_contrast(condition.settings.appearance)
@@ -66,6 +68,27 @@ def _check_phase_names(conditions: list[Condition]) -> None:
 def _check_known(kind: str, name: str, known: list[str]) -> None:
     if name.casefold() not in map(str.casefold, known):
         raise unknown(kind, name, known)
+
+
+def _check_shuffling_is_stated(study: StudySettings, condition: Condition, folder: Path) -> None:
+    """Refuse a list of outcome names that could be meant in order or at random.
+
+    A study whose participants have had its names shuffled goes on in that way.
+    """
+    design = condition.design
+    section = design.display.kind
+    variation = study.own.get("conditions", {}).get(condition.name, {})
+    own = layered(study.own, variation).get(section, {})
+    names = own.get("outcome_names")
+    if not names or isinstance(names, dict) or "shuffle_outcomes" in own:
+        return
+    stories = [record.session.settings.story(design) for record in people_who_began(folder)]
+    if not stories or not all(story.is_shuffled for story in stories):
+        raise InputError(
+            f"{study.where}: say whether {section}.outcome_names is shuffled. Under it, write shuffle_outcomes = true "
+            "to give the names to the outcomes at random for each person, or shuffle_outcomes = false to give them "
+            f"to {', '.join(design.outcomes)} in that order."
+        )
 
 
 def _check_timing(timing: Timing) -> None:

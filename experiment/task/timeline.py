@@ -171,7 +171,9 @@ def _example(script: Script) -> Page:
     rated = script.design.rated(phase)
     form = phase_screens(script, phase).form(correct="", rated=script.run.outcome_names[rated[0]] if rated else "")
     looks, heights = script.stimuli.example()
-    return replace(script.page(script.text.example), example=replace(form.screen, looks=looks, heights=heights, hint=""))
+    return replace(
+        script.page(script.text.example), example=replace(form.screen, looks=looks, heights=heights, hint="")
+    )
 
 
 def _checks(script: Script, reread: str | None, then: str) -> Steps:

@@ -19,7 +19,12 @@ from .run import Run, Screen, Sitting
 
 
 def plan_run(
-    settings: Settings, design: Design, participant: str, screen: Screen | None = None, secret: int | None = None, folder: Path | None = None
+    settings: Settings,
+    design: Design,
+    participant: str,
+    screen: Screen | None = None,
+    secret: int | None = None,
+    folder: Path | None = None,
 ) -> Run:
     """Draw all that one person will see, from their `secret`, or without one from the study's seed and the ID.
 

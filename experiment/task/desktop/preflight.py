@@ -41,7 +41,8 @@ def check_screens_fit(script: Script, layout: Layout) -> None:
     for _ in sample_scenes(script, layout):
         pass
     tallest_mm = script.design.tallest_mm
-    cues = timeline_of(script.run, script.design).trials()[0]
+    timeline = timeline_of(script.run, script.design)
+    cues = timeline.trials()[0]
     kinds = {(phase.response, phase.rate, script.asks_confidence(phase)): phase for phase in script.design.phases}
     screens: list[TrialScreen] = []
     for phase in kinds.values():
@@ -53,6 +54,13 @@ def check_screens_fit(script: Script, layout: Layout) -> None:
             screens.append(replace(cues.fill(forms[0].screen), looks=looks))
     for screen in dict.fromkeys(screens):
         layout.trial(screen, tallest_mm)
+        if screen.scale and screen.scale.slider:
+            layout.rated(screen, tallest_mm, str(screen.scale.high + 1), None, refused=True)
+    for step in timeline.steps.values():
+        if isinstance(step, EntryStep):
+            rule = step.asked.rule
+            for objection in (rule.too_long, rule.not_a_number, rule.out_of_range):
+                layout.entry(step.asked, typed="", acceptable=False, objection=objection)
 
 
 def sample_scenes(script: Script, layout: Layout) -> TitledScenes:
@@ -110,6 +118,9 @@ def _scenes(layout: Layout, title: str, screen: AnyScreen, tallest_mm: float) ->
             if screen.fixation_ms and title.endswith("trial"):
                 yield f"{title}, fixation cross", layout.fixation(screen, tallest_mm)
             yield title, layout.trial(screen, tallest_mm)
+            if screen.scale and screen.scale.slider:
+                high = screen.scale.high
+                yield f"{title}, with a rating", layout.rated(screen, tallest_mm, str(high), high, refused=False)
         case QuestionScreen():
             yield title, layout.entry(screen, typed="", acceptable=False)
         case ReadyScreen():
