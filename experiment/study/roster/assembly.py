@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,17 +15,22 @@ from ...tables.cells import parse
 from ...trials.dataset import Dataset
 from ...trials.exclusion import ExclusionRule
 from .. import older_formats
+from ..analysis_plan import AnalysisPlan
 from ..provenance import person_key
 from ..runs.copies import StoredCopy
 from ..runs.records import Record
 from .design_versions import DesignVersions, settle_versions
 from .members import Member, Roster
+from .planned_sample import plan_of, planned_members, planned_rule
 from .roll_call import OPTIONAL_KINDS
+from .shared_rule import shared_target
 
 ANSWER = "answer_"
 """A column whose name is this and a question's name holds each person's answer to that question."""
 MOST_DISTINCT_SHARE = 0.25
 """Categories save no memory in a column such as the onsets, where more than this share of the cells differ."""
+
+MembersByCopy = dict[StoredCopy, list[Member]]
 
 
 def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = (), names: Sequence[str] = ()) -> Dataset:
@@ -37,6 +43,14 @@ def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = ()
     if not counted:
         raise InputError(_nobody_counts([reason for _, reason in left_out]))
     versions = settle_versions([copy.record for copy in counted], given)
+    plan = plan_of(roster)
+    planned = _planned_by_copy(counted, plan) if plan else {}
+    as_planned = None
+    if plan and planned:
+        keeps_designs = all(plan.design_named(stored.name) == used for stored, used in versions.used.items())
+        if planned != counted or not keeps_designs:
+            as_planned = _read_as_planned(planned, plan)
+
     tables = []
     records = []
     for copy, members in counted.items():
@@ -56,10 +70,35 @@ def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = ()
         former_ids=tuple(change.was for change in roster.history.changes if change.was),
         rule=rule,
     )
+    if plan and planned:
+        own_rule = planned_rule(plan, chain.from_iterable(planned.values()), rule)
+        as_planned = replace(as_planned or data, rule=own_rule)
+    data = replace(data, plan=plan, as_planned=as_planned, target_n=_present_target(roster, plan))
     return data.only([*names, *versions.chosen]) if names or given else data
 
 
-def members_by_copy(members: Sequence[Member]) -> dict[StoredCopy, list[Member]]:
+def _planned_by_copy(counted: MembersByCopy, plan: AnalysisPlan) -> MembersByCopy:
+    planned = {copy: planned_members(members, plan) for copy, members in counted.items()}
+    return {copy: members for copy, members in planned.items() if members}
+
+
+def _read_as_planned(planned: MembersByCopy, plan: AnalysisPlan) -> Dataset:
+    """Check and join the trials of those whom a plan is about, under the plan's own designs."""
+    design_names = {design.name.casefold(): design.name for design in plan.designs}
+    tables = [cells_of(members, design_names) for members in planned.values()]
+    data = Dataset.from_table(_joined(tables), plan.designs)
+    records = [_with_present_id(copy.record, members[0].participant) for copy, members in planned.items()]
+    return replace(data, records=tuple(records), answers=answers_of(data, records))
+
+
+def _present_target(roster: Roster, plan: AnalysisPlan | None) -> int | None:
+    """Read the target N from the study file. A table that is read without its study can only repeat its plan's."""
+    if roster.found.studies:
+        return shared_target(roster)
+    return plan.target_n if plan else None
+
+
+def members_by_copy(members: Sequence[Member]) -> MembersByCopy:
     """Group members by the file that their trials are in. Those who have no trials are passed over."""
     groups = defaultdict(list)
     for member in members:
@@ -78,9 +117,12 @@ def _nobody_counts(reasons: Sequence[str]) -> str:
 
 def _as_analysed(record: Record, participant: str, versions: DesignVersions) -> Record:
     """Give a record its present ID, and the designs that its trials are analysed under."""
-    if record.run:
-        record = record.with_run(participant=participant)
-    return record.model_copy(update={"designs": tuple(versions.used[design] for design in record.designs)})
+    designs = tuple(versions.used[design] for design in record.designs)
+    return _with_present_id(record, participant).model_copy(update={"designs": designs})
+
+
+def _with_present_id(record: Record, participant: str) -> Record:
+    return record.with_run(participant=participant) if record.run else record
 
 
 def _notes(roster: Roster, records: Sequence[Record]) -> list[str]:

@@ -14,8 +14,9 @@ from ...tables.cell_text import clean
 from ...tables.cells import filled, located, parse
 from ...tables.tabular import respelt
 from ...trials.columns import NAMES
-from ...trials.dataset import Dataset
+from ...trials.dataset import SIMULATED_FROM, Dataset
 from ...trials.exclusion import ExclusionRule
+from ...trials.sample import DESIGNS
 from ..names import DATA_FOLDER, EXPORT_RECORD, EXPORT_TABLE, STUDY_FILE
 from ..runs.changes import ChangeHistory, is_change, read_change
 from ..runs.copies import table_cells
@@ -25,6 +26,7 @@ from ..runs.records import PEOPLE
 from ..settings.study_file import read_settings
 from .assembly import answers_of, dataset_of
 from .members import Roster
+from .planned_sample import simulated_plan
 from .roll_call import OPTIONAL_KINDS, check_optional_kinds, take_roster
 from .shared_rule import shared_rule
 
@@ -147,4 +149,7 @@ def _load_bare_table(
             cells = cells.loc[~is_aside]
     data = Dataset.from_table(cells, given)
     data = replace(data, left_out=tuple(left_out), answers=answers_of(data, ()))
+    if SIMULATED_FROM in cells.attrs and DESIGNS in cells.attrs:  # The table comes straight from `simulate`.
+        as_planned = Dataset.from_table(cells) if given else data
+        data = replace(data, plan=simulated_plan(as_planned.records[0]), as_planned=as_planned)
     return data.only([*names, *(design.name for design in given)]) if names or given else data

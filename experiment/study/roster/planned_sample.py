@@ -1,9 +1,10 @@
 """A study's plan, and the people whom its planned tests are about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...errors import InputError
+from ...trials.exclusion import ExclusionRule, normalised_id
 from ..analysis_plan import AnalysisPlan, combined_plan, deciding_plans
 from ..names import DATA_FOLDER, WITHDRAWN_FOLDER
 from ..plan_storage import plan_files, plan_name, plans_in_records, read_plan
@@ -14,7 +15,7 @@ from .members import Member, Roster
 OUTSIDE_PLAN = "outside_plan"
 """In the ``about`` of an export's record, the IDs of those whom the planned tests do not count."""
 INSIDE_PLAN = "inside_plan"
-"""There too, the IDs that the export's rule lists only because of a later rule on answers that stay private."""
+"""There too, the IDs of those whom the planned tests do count, though a later rule on answers excludes them."""
 
 
 def plans_of(roster: Roster) -> list[AnalysisPlan]:
@@ -92,3 +93,13 @@ def planned_members(members: Sequence[Member], plan: AnalysisPlan) -> list[Membe
         outside = set(record.about.get(OUTSIDE_PLAN, ()))
         return [member for member in members if member.subject.id_in_table not in outside]
     return list(members) if record.kind == "simulated" and plan.source == "simulation" else []
+
+
+def planned_rule(plan: AnalysisPlan, members: Iterable[Member], present: ExclusionRule) -> ExclusionRule:
+    """Give the plan's rule, with those of the `members` whom the `present` rule excludes by ID."""
+    ids = set()
+    for member in members:
+        if member.subject.id_in_table not in member.copy.record.about.get(INSIDE_PLAN, ()):
+            ids.add(normalised_id(member.participant))
+    by_id = {person: reason for person, reason in present.participants.items() if normalised_id(person) in ids}
+    return plan.exclusion.changed(participants=by_id)

@@ -30,6 +30,12 @@ def shared_rule(roster: Roster) -> ExclusionRule:
     return general.changed(participants=joined)
 
 
+def shared_target(roster: Roster) -> int | None:
+    """Give the target N that the study files state now. If the computers' copies disagree, it is the largest."""
+    targets = [read_settings(study).target_n for study in roster.found.studies]
+    return max(filter(None, targets), default=None)
+
+
 def member_named_in(study: Path, participant: str, roster: Roster) -> Member | None:
     """Find the participant that an ID in a study's file refers to.
 
