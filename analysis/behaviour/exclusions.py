@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample, unknown
+from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample, draw_sample, unknown
 from ...experiment.design.slots import NO_OUTCOME
 from ...experiment.errors import argument
 from ...experiment.trials.quality import check_codes
@@ -21,6 +21,8 @@ from .scores import accuracy
 
 _Exclusion = tuple[str, str, str]
 """A participant, their condition, and the reason."""
+_Criteria = dict[str, tuple[np.ndarray, float]]
+"""For an item, or for all the trained items, each participant's accuracy and the least that will do."""
 NO_SCORED_RESPONSE = "no response to fit"
 """The reason that the table of exclusions gives for someone with no response that the likelihood scores."""
 
@@ -46,11 +48,26 @@ def apply_rule(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], pd.Dat
 
 
 def passes(sample: Sample, rule: ExclusionRule) -> np.ndarray:
-    """Say whether each participant reaches the rule's accuracy on every trained item."""
-    if not rule.min_accuracy:
-        return np.ones(len(sample), bool)
-    reached = [_reaches(scores, rule) for scores in _item_accuracy(sample, rule).values()]
-    return np.all(reached, axis=0)
+    """Say whether each participant reaches the rule's accuracy, on every trained item and over them all."""
+    passed = np.ones(len(sample), bool)
+    for scores, least in _accuracy_criteria(sample, rule).values():
+        passed &= _reaches(scores, least)
+    return passed
+
+
+def accuracy_asked(rule: ExclusionRule) -> str:
+    """Say what accuracy a rule asks for, such as ``75% correct on every trained item``."""
+    parts = []
+    if rule.min_accuracy:
+        parts.append(f"{rule.min_accuracy * 100:g}% correct on every trained item")
+    if rule.min_overall_accuracy:
+        parts.append(f"{rule.min_overall_accuracy * 100:g}% correct over all trained items")
+    return " and ".join(parts)
+
+
+def accuracy_keys(rule: ExclusionRule) -> list[str]:
+    """List the keys by which a rule asks for accuracy."""
+    return [key for key in ("min_accuracy", "min_overall_accuracy") if getattr(rule, key)]
 
 
 def _exclude_by_id_or_answers(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], list[_Exclusion]]:
@@ -77,14 +94,15 @@ def _exclude_by_accuracy(samples: Sequence[Sample], rule: ExclusionRule) -> tupl
         if passed.any():
             kept.append(_only(sample, passed))
         if not passed.all():
-            accuracies = _item_accuracy(sample, rule)
+            criteria = _accuracy_criteria(sample, rule)
             for person in np.flatnonzero(~passed):
-                exclusions.append((sample.participants[person], sample.name, _failures(accuracies, person, rule)))
+                exclusions.append((sample.participants[person], sample.name, _failures(criteria, person)))
     if not kept:
         participant, _, reason = exclusions[0]
+        keys = " or ".join(argument(key) for key in [*accuracy_keys(rule), "accuracy_on"])
         raise InputError(
-            f"Nobody reaches {rule.min_accuracy:g} on every trained item in {rule.accuracy_on} (for example, "
-            f"{participant}: {reason}). Change {argument('min_accuracy')} or {argument('accuracy_on')}."
+            f"Nobody reaches {accuracy_asked(rule)} in {rule.accuracy_on} (for example, {participant}: {reason}). "
+            f"Change {keys}."
         )
     return kept, exclusions
 
@@ -94,43 +112,51 @@ def _only(sample: Sample, kept: np.ndarray) -> Sample:
     return sample if kept.all() else sample.take(kept)
 
 
-def _failures(accuracies: dict[str, np.ndarray], person: int | np.integer, rule: ExclusionRule) -> str:
-    """Describe the items on which one person fell short."""
+def _failures(criteria: _Criteria, person: int | np.integer) -> str:
+    """Describe where one person fell short."""
     failures = []
-    for item, scores in accuracies.items():
+    for items, (scores, least) in criteria.items():
         if np.isnan(scores[person]):
-            failures.append(f"no response to {item}")
-        elif not _reaches(scores[person], rule):
-            failures.append(f"{scores[person]:.0%} correct on {item}")
+            failures.append(f"no response to {items}")
+        elif not _reaches(scores[person], least):
+            failures.append(f"{scores[person]:.0%} correct on {items}")
     return "; ".join(failures)
 
 
-def _reaches(scores: np.ndarray, rule: ExclusionRule) -> np.ndarray:
-    return scores >= rule.min_accuracy - NEGLIGIBLE
+def _reaches(scores: np.ndarray, least: float) -> np.ndarray:
+    return scores >= least - NEGLIGIBLE
 
 
-def _item_accuracy(sample: Sample, rule: ExclusionRule) -> dict[str, np.ndarray]:
-    """Compute each participant's accuracy on each trained item, over the trials that the rule looks at.
+def _accuracy_criteria(sample: Sample, rule: ExclusionRule) -> _Criteria:
+    """Compute each participant's accuracy wherever the rule asks for one, over the trials that it looks at.
 
     The right answer is the outcome that the item was most often taught with, whatever the feedback on that trial.
     """
+    if not rule.asks_for_accuracy:
+        return {}
     structure = sample.structure
     phase_index = _accuracy_phase(sample.design, rule)
-    trials = _trials_looked_at(sample, phase_index, rule)
-    has_right_answer = structure.best != NO_OUTCOME
-    trained_slots = np.flatnonzero((structure.phase == phase_index) & has_right_answer)
-    if not len(trained_slots):
+    is_trained = (structure.phase == phase_index) & (structure.best != NO_OUTCOME)
+    if not is_trained.any():
         raise InputError(
             f"The {sample.design.phases[phase_index].name} phase of {sample.name} shows no trained item. "
             f"Use {argument('accuracy_on', 'training')}."
         )
+    trials = _trials_looked_at(sample, phase_index, rule)
     right_answers = structure.best[sample.slots]
-    accuracies = {}
-    for item in dict.fromkeys(structure.items[slot] for slot in trained_slots):
-        slot_shows_item = np.append(np.array(structure.items) == item, False)  # the last slot is padding
-        scored = trials & slot_shows_item[sample.slots]
-        accuracies[item] = accuracy(sample.responses, right_answers, scored, keep_missing=rule.missing == "keep")
-    return accuracies
+
+    def accuracy_on(slots: np.ndarray) -> np.ndarray:
+        scored = trials & slots[sample.slots]
+        return accuracy(sample.responses, right_answers, scored, keep_missing=rule.missing == "keep")
+
+    criteria = {}
+    if rule.min_accuracy:
+        items = np.array([*structure.items, ""])  # the last slot is padding
+        for item in dict.fromkeys(items[is_trained].tolist()):
+            criteria[item] = (accuracy_on(items == item), rule.min_accuracy)
+    if rule.min_overall_accuracy:
+        criteria["the trained items together"] = (accuracy_on(is_trained), rule.min_overall_accuracy)
+    return criteria
 
 
 def _trials_looked_at(sample: Sample, phase_index: int, rule: ExclusionRule) -> np.ndarray:
@@ -153,18 +179,34 @@ def _accuracy_phase(design: Design, rule: ExclusionRule) -> int:
     """Find the index of the phase that the rule's `accuracy_on` means.
 
     ``training`` always means the last phase that teaches, whatever the phases are called. ``test`` means the phase
-    of that name, or else the last test.
+    of that name, or else the last test. Both pass over a phase of ratings, if there is one of choices.
     """
     names = [phase.name.casefold() for phase in design.phases]
     wanted = rule.accuracy_on.casefold()
     if wanted == "training":
-        teaches = [not phase.is_test and any(item.outcome for item in phase.items) for phase in design.phases]
-        return int(np.flatnonzero(teaches)[-1])
-    if wanted in names:
-        return names.index(wanted)
-    if wanted == "test":
-        return max(index for index, phase in enumerate(design.phases) if phase.is_test)
-    raise unknown(f"phase of {design.name}", rule.accuracy_on, dict.fromkeys(["training", "test", *names]))
+        meant = [phase for phase in design.phases if not phase.is_test and any(item.outcome for item in phase.items)]
+    elif wanted in names:
+        meant = [design.phases[names.index(wanted)]]
+    elif wanted == "test":
+        meant = [phase for phase in design.phases if phase.is_test]
+    else:
+        raise unknown(f"phase of {design.name}", rule.accuracy_on, dict.fromkeys(["training", "test", *names]))
+
+    if not meant:
+        raise InputError(f"{design.name} has no test. Use {argument('accuracy_on', 'training')}.")
+    with_choices = [phase for phase in meant if not phase.rate]
+    if not with_choices:
+        raise InputError(
+            f"The {meant[-1].name} phase of {design.name} asks for ratings, which are neither right nor wrong. Name a "
+            f"phase of choices with {argument('accuracy_on')}, or exclude nobody by accuracy."
+        )
+    return design.phases.index(with_choices[-1])
+
+
+def check_rule_fits(design: Design, rule: ExclusionRule) -> None:
+    """Refuse a rule whose accuracy could not be judged in a design, while there is still time to change the plan."""
+    if rule.asks_for_accuracy:
+        passes(draw_sample(design, 1, seed=0), rule)
 
 
 def count_exclusions(exclusions: pd.DataFrame, data: Data, rule: ExclusionRule) -> pd.DataFrame:
@@ -177,7 +219,7 @@ def count_exclusions(exclusions: pd.DataFrame, data: Data, rule: ExclusionRule) 
     # Each half of the rule is applied alone, since only a reason that a researcher typed can hold an ID.
     reasons_by_id = data.excluded(rule.changed(answers={}))
     reasons_by_answer = data.excluded(rule.changed(participants={}))
-    inaccurate = f"did not reach {rule.min_accuracy * 100:g}% correct on every trained item"
+    inaccurate = f"did not reach {accuracy_asked(rule)}"
     ids = known_ids(data)
     counts: Counter[tuple[str, str]] = Counter()
     for row in exclusions.to_dict("records"):

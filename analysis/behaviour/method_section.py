@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ...experiment import Dataset, ExclusionRule, Sample, stream
+from ...experiment import Dataset, Sample, stream
 from ...experiment.design.heights import Distribution
 from ...experiment.design.phases import Criterion
 from ...experiment.study.procedure import procedure_of
@@ -16,6 +16,7 @@ from .analysis import Analysis
 from .condition_labels import ConditionLabels, Conditions, share_names
 from .phase_summaries import PhaseSummary, trial_name
 from .procedure_section import answers_sentence, procedure_paragraphs
+from .rule_sentences import exclusion_sentence
 
 HEIGHTS_COMPARED = 5000
 """How many logged heights, at most, are compared with as many draws from the design's distribution."""
@@ -48,34 +49,6 @@ def _participants(data: Dataset, conditions: Conditions) -> str:
     if data.left_out:
         text += f" {len(data.left_out)} other runs (unfinished, declined, withdrawn or not of people) were left out."
     return text + answers_sentence(data)
-
-
-def exclusion_sentence(rule: ExclusionRule, excluded: int) -> str:
-    """State the exclusion rule and how many people it `excluded`, without naming them."""
-    requirements = []
-    if rule.min_accuracy:
-        requirements.append(_accuracy_requirement(rule))
-    for question in rule.answers:
-        requirements.append(f"give {rule.wanted(question)} for {question}")
-    sentences = []
-    if requirements:
-        sentences.append(f"Participants had to {listed(requirements)}.")
-    if rule.participants:
-        sentences.append("Some were excluded by ID, each with a reason.")
-    if not sentences:
-        return "Nobody was excluded."
-    sentences.append(f"In all, this excluded {people(excluded)}.")
-    return " ".join(sentences)
-
-
-def _accuracy_requirement(rule: ExclusionRule) -> str:
-    if rule.accuracy_on.casefold() == "test":
-        where = "at test"
-    elif rule.last_blocks == 1:
-        where = f"in the last block of {rule.accuracy_on}"
-    else:
-        where = f"in the last {rule.last_blocks} blocks of {rule.accuracy_on}"
-    return f"be at least {rule.min_accuracy * 100:g}% correct on every trained item {where}"
 
 
 def _condition_paragraph(sample: Sample, condition: ConditionLabels, summaries: Sequence[PhaseSummary]) -> str:

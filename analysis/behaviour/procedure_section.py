@@ -160,6 +160,27 @@ def answers_sentence(data: Dataset) -> str:
     return f" Their answers to questions were: {'; '.join(summaries)}."
 
 
+def set_answers(data: Dataset) -> pd.DataFrame:
+    """Give the answers that were picked from a list, as participants x questions, with "" for any other.
+
+    Only these may become the levels of a factor, since typed text could name someone. An imported table does not say
+    how its questions were put, so there a question counts if no answer is one person's alone.
+    """
+    versions = _question_versions(data)
+    columns = {}
+    for name, answers in data.answers.items():
+        choices = [choice for question in versions[str(name)] for choice in question.answers]
+        if choices:
+            columns[name] = answers.where(answers.isin(choices), "")
+        elif name == "colour_vision" or (not versions[str(name)] and _are_shared(answers)):
+            columns[name] = answers
+    return pd.DataFrame(columns, index=data.answers.index)
+
+
+def _are_shared(answers: pd.Series) -> bool:
+    return bool((answers.loc[answers != ""].value_counts() > 1).all())
+
+
 def _question_versions(data: Dataset) -> defaultdict[str, list[Question]]:
     """List each question as it was put in each run, since a question may be edited during a study."""
     versions = defaultdict(list)

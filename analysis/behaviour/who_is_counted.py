@@ -11,7 +11,7 @@ from ..report.page import ReportTable, Section
 from ..report.privacy import left_out_kind, private_tables_sentence
 from .analysis import Analysis
 from .exclusions import count_exclusions
-from .method_section import exclusion_sentence
+from .rule_sentences import exclusion_sentence
 
 _CONCERNS = {
     "at chance": "not reliably above chance on trained items",

@@ -17,6 +17,7 @@ from ..study.names import EXPORT_MARK, EXPORT_RECORD, EXPORT_TABLE, STUDY_FILE
 from ..study.new_folders import check_outside_data, is_empty, is_unfinished, new_folder
 from ..study.procedure import procedure_of
 from ..study.roster.assembly import ANSWER
+from ..study.roster.exported_plan import with_exported_plan
 from ..study.roster.loading import load_data
 from ..study.runs.records import Record, write_table
 from ..tables.tabular import csv_text
@@ -83,13 +84,14 @@ def export_study(
     new_ids = _new_ids(data, seed)
     table, descriptions = _public_table(data, new_ids, answers)
     texts = _describing_files(data, descriptions) | _study_files(data, _public_rule(data, new_ids, answers))
+    record = with_exported_plan(_record(data), data, new_ids, answers)
     with new_folder(out) as draft:
         _check_empty(out)
         for name in (*texts, EXPORT_TABLE):
             (draft / name).parent.mkdir(exist_ok=True)
         for name, text in texts.items():
             write_whole(draft / name, text)
-        write_table(draft / EXPORT_TABLE, _record(data), [table], list(descriptions), "utf-8", draft / EXPORT_RECORD)
+        write_table(draft / EXPORT_TABLE, record, [table], list(descriptions), "utf-8", draft / EXPORT_RECORD)
     return out
 
 
