@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ...experiment import Dataset, Sample, stream
+from ...experiment import Dataset, Design, Sample, stream
 from ...experiment.design.heights import Distribution
-from ...experiment.design.phases import Criterion
+from ...experiment.design.phases import Criterion, Phase
 from ...experiment.study.procedure import procedure_of
 from ..report.apa import listed, people
 from ..report.data_summary import SIMULATED_KINDS
 from .analysis import Analysis
 from .condition_labels import ConditionLabels, Conditions, share_names
 from .phase_summaries import PhaseSummary, trial_name
+from .plan_section import exclusion_sentences, plan_paragraph
+from .plan_wording import PAST, measure_sentences, statistics_sentences
+from .planned import STATED
 from .procedure_section import answers_sentence, procedure_paragraphs
-from .rule_sentences import exclusion_sentence
+from .rule_sentences import missing_treatment
 
 HEIGHTS_COMPARED = 5000
 """How many logged heights, at most, are compared with as many draws from the design's distribution."""
@@ -25,14 +28,14 @@ HEIGHTS_ALPHA = 1e-4
 
 
 def method(analysis: Analysis, conditions: Conditions, summaries: Mapping[str, Sequence[PhaseSummary]]) -> list[str]:
-    """Write the paragraphs on the participants, on each condition, on the procedure and on the analysis."""
+    """Write the paragraphs on the participants, each condition, the procedure, the analysis and its plan."""
     data = analysis.data
     assert isinstance(data, Dataset)
-    exclusions = exclusion_sentence(analysis.rule, len(analysis.exclusions))
-    paragraphs = [f"{_participants(data, conditions)} {exclusions}"]
+    paragraphs = [f"{_participants(data, conditions)} {exclusion_sentences(analysis)}"]
     for sample in data.samples:
         paragraphs.append(_condition_paragraph(sample, conditions[sample.name], summaries[sample.name]))
-    return [*paragraphs, *procedure_paragraphs(data), _analysis_paragraph(analysis, conditions)]
+    paragraphs += procedure_paragraphs(data)
+    return [*paragraphs, _analysis_paragraph(analysis, conditions), *plan_paragraph(analysis)]
 
 
 def _participants(data: Dataset, conditions: Conditions) -> str:
@@ -59,6 +62,7 @@ def _condition_paragraph(sample: Sample, condition: ConditionLabels, summaries: 
     sentences = [f"{condition.heading}. There were {cues} and {len(design.outcomes)} outcomes."]
     for summary in summaries:
         sentences += _phase_sentences(sample, summary)
+    sentences += _factor_sentences(design)
     sentences += _height_sentences(sample)
     return " ".join(sentences)
 
@@ -71,6 +75,8 @@ def _phase_sentences(sample: Sample, summary: PhaseSummary) -> list[str]:
         part = "" if summary.watched == 1 else f" on {summary.watched:.0%} of its trials"
         sentences.append(f"Participants only watched{part}, and made no choice.")
         return sentences
+    if summary.phase.rate:
+        return [*sentences, _rating_sentence(sample.design, summary.phase)]
     if summary.offered != [sample.design.outcomes]:
         sets = "; or ".join(listed(outcomes) for outcomes in summary.offered)
         sentences.append(f"The outcomes on offer were {sets}.")
@@ -79,16 +85,51 @@ def _phase_sentences(sample: Sample, summary: PhaseSummary) -> list[str]:
     return sentences
 
 
+def _rating_sentence(design: Design, phase: Phase) -> str:
+    assert phase.rate is not None
+    rated = design.rated(phase)
+    scale = f"on a scale from {phase.rate.low} to {phase.rate.high}"
+    if len(rated) == 1:
+        return f"On each trial, participants rated how likely the outcome “{rated[0]}” was, {scale}."
+    return f"On each trial, participants rated in turn how likely each of {listed(rated)} was, {scale}."
+
+
+def _test_items(sample: Sample, phase: Phase) -> str:
+    """List the items that a test showed, with the cues that make up each item type."""
+    structure = sample.structure
+    cues_by_type: dict[str, list[str]] = {}
+    for slot in np.unique(sample.slots[sample.phases == sample.design.phases.index(phase)]):
+        cues_by_type.setdefault(structure.labels[slot], []).append(structure.items[slot])
+    entries = []
+    for name, items in cues_by_type.items():
+        cues = ", ".join(dict.fromkeys(items))
+        entries.append(name if cues == name else f"{name} ({cues})")
+    return listed(entries)
+
+
+def _factor_sentences(design: Design) -> list[str]:
+    """Say which items make up each level of each factor."""
+    sentences = []
+    for factor in design.factors:
+        items_by_level: dict[str, list[str]] = {}
+        for item in design.all_items:
+            if factor in item.factors:
+                items_by_level.setdefault(item.factors[factor], []).append(design.spell(item.cues))
+        levels = listed(f"{level} ({', '.join(dict.fromkeys(items))})" for level, items in items_by_level.items())
+        sentences.append(f"The levels of the factor “{factor}” were {levels}.")
+    return sentences
+
+
 def _trials_sentence(sample: Sample, summary: PhaseSummary) -> str:
     """Say how many trials a phase had, and of what."""
     phase = summary.phase
-    fewest = summary.trials.min()
-    most = summary.trials.max()
+    rows_per_trial = sample.design.rows_per_showing(phase)  # each of a trial's ratings has a row of its own
+    fewest = summary.trials.min() // rows_per_trial
+    most = summary.trials.max() // rows_per_trial
     number = f"{fewest}" if fewest == most else f"{fewest} to {most}"
     opening = f"The {phase.name} phase had {number} trials"
     if phase.is_test:
-        slots = np.unique(sample.slots[sample.phases == sample.design.phases.index(phase)])
-        tested = listed(dict.fromkeys(sample.structure.labels[slot] for slot in slots))
+        tested = _test_items(sample, phase)
         taught = listed(dict.fromkeys(item for item, outcome in summary.shown if outcome))
         feedback = f"feedback only on {taught}" if taught else "no feedback"
         return f"{opening}, of {tested}, with {feedback}."
@@ -146,25 +187,32 @@ def _describe_heights(mm: np.ndarray, planned: Distribution) -> str:
 
 
 def _analysis_paragraph(analysis: Analysis, conditions: Conditions) -> str:
-    sentences = ["Analysis."]
+    review = analysis.review
+    assert review is not None
+    designs = [sample.design for sample in (*review.samples, *analysis.samples)]
+    sentences = ["Analysis.", *measure_sentences(designs, PAST)]
+    if any(map(_has_probabilistic_feedback, designs)):
+        sentences.append("A response counted as correct if it was the item’s likeliest outcome, whatever the feedback.")
+
     families = []
-    if analysis.planned:
-        sentences.append(
-            "For each planned comparison, a participant’s score was the share of the predicted outcome among the "
-            "responses compared. It was tested against chance, or against another such share."
-        )
-        families.append("the planned comparisons")
+    for family in dict.fromkeys(comparison.family for comparison in review.comparisons):
+        families.append("the comparisons" if family == STATED else f"the {family} comparisons")
     if len(analysis.choice_tests):
         sentences.append(
             f"For each test item, a participant’s {share_names(conditions.values())} was taken among the responses "
             "on the item’s two sides, and tested against .5."
         )
         families += ["the conflict items of all conditions", "each condition’s other items", "each kind of contrast"]
-    treatment = "counted in the denominator" if analysis.rule.missing == "keep" else "left out"
-    sentences.append(f"Trials with no response were {treatment}.")
+    sentences.append(f"Trials with no response were {missing_treatment(analysis.rule)}.")
+    sentences += statistics_sentences(designs, PAST)
     if families:
-        sentences.append(
-            "The tests were two-sided t tests over participants, and Welch’s between conditions. Holm’s correction "
-            f"was applied within {listed(families)}. Bayes factors are JZS, with a Cauchy prior of scale .707."
-        )
+        sentences.append(f"Holm’s correction was applied within {listed(families)}.")
     return " ".join(sentences)
+
+
+def _has_probabilistic_feedback(design: Design) -> bool:
+    for phase in design.phases:
+        taught = [design.spell(item.cues) for item in phase.items if item.outcome]
+        if len(set(taught)) < len(taught):
+            return True
+    return False

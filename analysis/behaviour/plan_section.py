@@ -8,7 +8,7 @@ from .plan_changes import design_changes
 from .plan_review import PlanReview
 from .plan_wording import planned_tests_table
 from .planned import EXPLORATORY
-from .rule_sentences import missing_treatment, requirements
+from .rule_sentences import exclusion_sentence, missing_treatment, requirements
 from .scores import Scores
 
 TITLE = "The plan"
@@ -49,6 +49,18 @@ def plan_paragraph(analysis: Analysis) -> list[str]:
     if not review.changes and not review.departures:
         sentences.append("The analysis followed it.")
     return [" ".join(sentences)]
+
+
+def exclusion_sentences(analysis: Analysis) -> str:
+    """State the exclusion rule and how many it excluded. If that was changed, the plan's comes first."""
+    present = exclusion_sentence(analysis.rule, len(analysis.exclusions))
+    review = analysis.review
+    if review is None or not review.changes or not review.samples:
+        return present
+    planned = exclusion_sentence(review.rule, review.excluded)
+    if planned == present:
+        return present
+    return f"For the planned tests: {planned} For all other results: {present}"
 
 
 def plan_section(analysis: Analysis) -> Section:

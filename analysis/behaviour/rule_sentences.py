@@ -25,7 +25,7 @@ def _where_accuracy_counts(rule: ExclusionRule) -> str:
 
 def missing_treatment(rule: ExclusionRule) -> str:
     """Say what becomes of the trials with no response, to follow "they were"."""
-    return "counted in the denominator of each share" if rule.missing == "keep" else "left out"
+    return "counted in the denominator" if rule.missing == "keep" else "left out"
 
 
 def exclusion_sentence(rule: ExclusionRule, excluded: int) -> str:

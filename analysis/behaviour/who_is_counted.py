@@ -11,7 +11,8 @@ from ..report.page import ReportTable, Section
 from ..report.privacy import left_out_kind, private_tables_sentence
 from .analysis import Analysis
 from .exclusions import count_exclusions
-from .rule_sentences import exclusion_sentence
+from .plan_section import exclusion_sentences
+from .planned import EXPLORATORY
 
 _CONCERNS = {
     "at chance": "not reliably above chance on trained items",
@@ -61,7 +62,7 @@ def who_is_counted(analysis: Analysis, data: Dataset, concern_counts: pd.DataFra
     if data.left_out:
         tables["left_out"] = left_out_table(data)
     blocks = [
-        exclusion_sentence(analysis.rule, len(analysis.exclusions)),
+        exclusion_sentences(analysis),
         private_tables_sentence(tables),
         ReportTable(
             "The main result with and without the exclusions.",
@@ -88,7 +89,7 @@ def who_is_counted(analysis: Analysis, data: Dataset, concern_counts: pd.DataFra
 
 
 def _with_and_without_exclusions(analysis: Analysis) -> pd.DataFrame:
-    """Stack the planned comparisons and the conflict items, for the people who were kept and for everyone."""
+    """Stack the comparisons and the conflict items, for the people who were kept and for everyone."""
     if analysis.exclusions.empty:
         return pd.DataFrame()
     versions = {
@@ -98,7 +99,9 @@ def _with_and_without_exclusions(analysis: Analysis) -> pd.DataFrame:
     parts = []
     for name, (comparisons, choice_tests) in versions.items():
         conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
-        parts.append(comparisons.rename(columns={"comparison": "item"}).assign(sample=name))
+        is_exploratory = comparisons["family"] == EXPLORATORY
+        items = comparisons["comparison"].mask(is_exploratory, comparisons["comparison"] + " (exploratory)")
+        parts.append(comparisons.assign(item=items, sample=name))
         parts.append(conflict_tests.rename(columns={"rare_share": "estimate"}).assign(sample=name))
     return pd.concat(parts)
 

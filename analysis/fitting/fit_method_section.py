@@ -1,7 +1,7 @@
 """How the models were fitted, written for a paper's Method."""
 
 from ..behaviour.exclusions import NO_SCORED_RESPONSE
-from ..behaviour.method_section import exclusion_sentence
+from ..behaviour.rule_sentences import exclusion_sentence
 from ..report.apa import listed, people
 from .fit_sentences import extension_note
 from .likelihood import scores_training

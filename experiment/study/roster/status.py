@@ -15,14 +15,16 @@ from ...errors import InputError, noting
 from ...trials.dataset import Dataset
 from ...trials.exclusion import ExclusionRule
 from ...trials.quality import concerns
+from ..analysis_plan import AnalysisPlan, combined_plan
 from ..runs.discovery import survey
 from ..runs.records import PEOPLE
 from ..runs.trial_file import is_finished, progress_in_words
 from ..settings.study_file import check_single_study_file, read_settings
 from .assembly import cells_of, dataset_of, members_by_copy
 from .members import WITHDRAWN, Member, Roster
+from .planned_sample import plans_of
 from .roll_call import take_roster
-from .shared_rule import shared_rule
+from .shared_rule import shared_rule, shared_target
 
 Row = dict[str, Any]
 
@@ -54,6 +56,8 @@ class StudyStatus:
     problems : what needs putting right
     concerns : people who are analysed, but may not have done the task
     notes : corrected IDs, copies that count once, and exports that do not count
+    target_n : how many participants are to finish: as the plan has it, or else as the study file does
+    plan : the analysis plan, once a real participant has fixed it
     """
 
     runs: pd.DataFrame
@@ -61,6 +65,8 @@ class StudyStatus:
     problems: tuple[str, ...]
     concerns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    target_n: int | None = None
+    plan: AnalysisPlan | None = None
 
     @property
     def designs(self) -> tuple[str, ...]:
@@ -68,8 +74,28 @@ class StudyStatus:
 
     def _repr_html_(self) -> str:
         tables = [table.to_html(index=False, max_rows=ROWS_IN_A_NOTEBOOK) for table in (self.runs, self.counts())]
-        lines = (*(self.problems or ["No problems."]), *self.concerns, *self.notes)
+        lines = (*self.progress(), *(self.problems or ["No problems."]), *self.concerns, *self.notes)
         return "".join([*tables, *(f"<p>{escape(line)}</p>" for line in lines)])
+
+    @property
+    def finished(self) -> int:
+        """How many people count towards the target: those who finished, whether or not the rule excludes them."""
+        left_out = self.runs["left_out"]
+        is_in_sample = (left_out == "") | left_out.str.startswith(EXCLUDED)
+        return int((self._tallies()["finished"] & is_in_sample).sum())
+
+    def progress(self) -> list[str]:
+        """Say how far the study is towards its target N, if it has one, and when its plan was fixed."""
+        sentences = []
+        if self.target_n:
+            done = f"{self.finished:,} of the target of {self.target_n:,} have finished"
+            if self.finished < self.target_n:
+                sentences.append(f"{done}, with {self.target_n - self.finished:,} to go.")
+            else:
+                sentences.append(f"{done}. The target is reached.")
+        if self.plan and self.plan.fixed:
+            sentences.append(f"The analysis plan was fixed on {self.plan.fixed.date()}, by the first participant.")
+        return sentences
 
     def counts(self) -> pd.DataFrame:
         """Count each condition's finished and unfinished people, its other runs, and those whom the rule excludes."""
@@ -135,7 +161,22 @@ def study_status(folder: str | Path) -> StudyStatus:
     problems += _runs_to_resume(rows)
     runs = pd.DataFrame(rows.values(), columns=list(BLANK_ROW)).astype({"left_out": str})
     runs = runs.sort_values(["started", "participant"], ignore_index=True)
-    return StudyStatus(runs, conditions, tuple(dict.fromkeys(problems)), tuple(worries), tuple(_notes(roster)))
+    notes = _notes(roster)
+    plan, target_n = _plan_and_target(roster, problems, notes)
+    return StudyStatus(runs, conditions, tuple(dict.fromkeys(problems)), tuple(worries), tuple(notes), target_n, plan)
+
+
+def _plan_and_target(roster: Roster, problems: list[str], notes: list[str]) -> tuple[AnalysisPlan | None, int | None]:
+    plan = None
+    present_target = None
+    with noting(problems):
+        plan = combined_plan(plans_of(roster))
+        present_target = shared_target(roster)
+    if plan is None or plan.target_n is None:
+        return plan, present_target
+    if present_target != plan.target_n:
+        notes.append(f"The plan's target is {plan.target_n:,}. The study file's target_n has been changed since.")
+    return plan, plan.target_n
 
 
 def _conditions(roster: Roster, problems: list[str]) -> tuple[tuple[str, str], ...]:
