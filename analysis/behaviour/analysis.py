@@ -14,7 +14,8 @@ from ..sources import Data, Source, check_rule_changes, load, settle_rule
 from . import descriptives, inference, pooled
 from .comparison_tables import comparison_scores, comparison_tests
 from .exclusions import apply_rule
-from .planned import CountedComparison, count_comparisons
+from .plan_review import PlanReview, review_plan
+from .planned import CountedComparison
 from .scores import Scores
 
 
@@ -32,6 +33,7 @@ class Analysis(Tables):
     ----------
     samples : the people who were kept, by condition
     planned : what each row of `comparisons` was made from
+    review : the study's plan, the people whom its tests are about, and what was changed since
     """
 
     data: Data
@@ -40,6 +42,7 @@ class Analysis(Tables):
     chi_square: pd.DataFrame
     samples: Sequence[Sample] = ()
     planned: Sequence[CountedComparison] = ()
+    review: PlanReview | None = None
     comparisons: pd.DataFrame = _empty_table()
     comparisons_everyone: pd.DataFrame = _empty_table()
     comparison_scores: pd.DataFrame = _empty_table()
@@ -84,8 +87,8 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
 def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
     samples, exclusions = apply_rule(data, rule)
     groups = [Scores.of(sample, rule) for sample in samples]
-    keep_missing = rule.missing == "keep"
-    planned = count_comparisons(samples, keep_missing)
+    review = review_plan(data, rule, samples)
+    planned = review.comparisons
     # If anyone was excluded, the main tests are run again with everyone, to show whether that mattered.
     everyone = data.samples if len(exclusions) else ()
     times, time_tests = descriptives.by_item(samples, "rt_ms", average="median", family="times")
@@ -97,8 +100,9 @@ def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
         chi_square=pooled.chi_square(groups),
         samples=samples,
         planned=planned,
+        review=review,
         comparisons=comparison_tests(planned),
-        comparisons_everyone=comparison_tests(count_comparisons(everyone, keep_missing)),
+        comparisons_everyone=comparison_tests(review.comparisons_everyone),
         comparison_scores=comparison_scores(planned),
         choice_tests=inference.choice_tests(groups),
         choice_tests_everyone=inference.choice_tests([Scores.of(sample, rule) for sample in everyone]),

@@ -8,9 +8,9 @@ import numpy as np
 from ...experiment import Dataset, Design, Sample
 from ...experiment.design.anovas import PlannedAnova
 from ...experiment.design.comparisons import PlannedComparison
-from .anovas import ScoredAnova, run_anovas
 from .planned import PLANNED, CountedComparison, count_comparisons
 from .procedure_section import set_answers
+from .scored_anovas import ScoredAnova, run_anovas
 
 DECIMALS = 9
 """Two tests are the same if their participants' scores agree to this many places."""
@@ -103,18 +103,14 @@ def _title(test: _Test) -> str:
     return f"{kind} “{_stated(test).name}”"
 
 
-def _was_run(test: _Test) -> bool:
-    return bool(test.sides) if isinstance(test, CountedComparison) else test.scores.size > 0
-
-
 def _is_untestable_copy(test: _Test, other: DesignTests) -> bool:
     """A test between two designs cannot be run on one of them alone, and that is no new result."""
-    return not _was_run(test) and any(_stated(test) == _stated(rival) and _was_run(rival) for rival in other._all())
+    return bool(test.note) and any(_stated(test) == _stated(rival) and not rival.note for rival in other._all())
 
 
 def _scores(test: _Test) -> Hashable:
     """Reduce a test to all that decides its numbers, without any of its names."""
-    if not _was_run(test):
+    if test.note:
         return _stated(test).model_dump_json(exclude={"name"})
     if isinstance(test, CountedComparison):
         sides = [(tuple(side.participants), _exact(side.shares(test.keep_missing))) for side in test.sides]

@@ -48,11 +48,15 @@ def _test_changes(data: Dataset) -> Iterator[str]:
     after = run_design_tests(data, _only(data.samples, in_both), False, PLANNED)
     gone = before.apart_from(after).titles()
     new = after.apart_from(before).titles()
-    for title in new:
-        yield f"The {title} was changed." if title in before.titles() else f"The {title} was added."
-    for title in gone:
-        if title not in new:
-            yield f"The {title} was taken out of the design."
+    titles_by_change = {
+        "added": [title for title in new if title not in before.titles()],
+        "changed": [title for title in new if title in before.titles()],
+        "taken out of the design": [title for title in gone if title not in new],
+    }
+    for change, titles in titles_by_change.items():
+        if titles:
+            verb = "was" if len(titles) == 1 else "were"
+            yield f"The {' and the '.join(titles)} {verb} {change}."
 
 
 def _only(samples: Sequence[Sample], participants: Sequence[str]) -> list[Sample]:
@@ -62,9 +66,9 @@ def _only(samples: Sequence[Sample], participants: Sequence[str]) -> list[Sample
 
 def _rule_changes(planned: ExclusionRule, present: ExclusionRule) -> Iterator[str]:
     if _meaning(planned) != _meaning(present):
-        before = f"had to {requirements(planned)}" if requirements(planned) else "had no criterion to meet"
-        after = f"had to {requirements(present)}" if requirements(present) else "had none"
-        yield f"The exclusion rule was changed: in the plan, participants {before}, and later they {after}."
+        before = f"required participants to {requirements(planned)}" if requirements(planned) else "excluded nobody"
+        after = f"requires participants to {requirements(present)}" if requirements(present) else "excludes nobody"
+        yield f"The exclusion rule was changed: the planned one {before}, and the later one {after}."
     if planned.missing != present.missing:
         yield (
             f"Trials with no response were to be {missing_treatment(planned)}, and were later "

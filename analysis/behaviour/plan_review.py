@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from ...experiment import Dataset, Design, ExclusionRule, InputError, Sample
 from ...experiment.study.analysis_plan import AnalysisPlan
 from ...experiment.trials.exclusion import normalised_id
-from .anovas import ScoredAnova
 from .design_tests import DesignTests, run_design_tests, untested
 from .exclusions import apply_rule
 from .plan_changes import changes_to, departures_from
 from .planned import EXPLORATORY, PLANNED, STATED, CountedComparison
+from .scored_anovas import ScoredAnova
 
 NOBODY_RAN = "No participant in this condition of the plan was analysed."
 RULE_FAILS = "The planned exclusion rule leaves nobody, or cannot be applied to these data."

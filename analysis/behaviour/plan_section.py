@@ -60,7 +60,7 @@ def exclusion_sentences(analysis: Analysis) -> str:
     planned = exclusion_sentence(review.rule, review.excluded)
     if planned == present:
         return present
-    return f"For the planned tests: {planned} For all other results: {present}"
+    return f"The planned tests follow the planned rule. {planned} All other results follow a later one. {present}"
 
 
 def plan_section(analysis: Analysis) -> Section:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...experiment import Design, structure_of
+from ...experiment import Design
 from ...experiment.design.comparisons import ACCURACY, CHOICE, CONFIDENCE, RATING, RT_MS, WEIGHTED_CHOICE
-from ...experiment.design.selection import measure_of
-from ...experiment.errors import InputError
-from .condition_labels import anova_question, comparison_question
+from .score_wording import _measure_name as measure_name
+from .score_wording import anova_question, comparison_question
 
 
 class Tense(NamedTuple):
@@ -59,11 +58,7 @@ def measure_sentences(designs: Sequence[Design], tense: Tense) -> list[str]:
     """Define each measure that the designs' comparisons and ANOVAs use."""
     used = {anova.measure_name for design in designs for anova in design.anovas}
     for design in designs:
-        for comparison in design.comparisons:
-            try:
-                used.add(measure_of(structure_of(design), comparison.first))
-            except InputError:  # Its first side is about another design.
-                used.add(comparison.measure or CHOICE)
+        used.update(measure_name(design, comparison.first) for comparison in design.comparisons)
     return [text.format(**tense._asdict()) for measure, text in _MEASURES.items() if measure in used]
 
 

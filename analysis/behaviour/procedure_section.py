@@ -93,7 +93,12 @@ def _stimulus_sentences(facts: _Facts) -> Iterator[str]:
         labels = "keys, which were also their names"
     elif facts["keys"]:
         labels += " and keys"
-    yield f"Cues were given their {facts['cues']}, and outcomes their {labels}, at random for each participant."
+    if facts["names_by_label"]:
+        shown = listed(f"{label} as “{name.removeprefix(SHAPE)}”" for label, name in facts["names_by_label"].items())
+        yield f"Cues were given their {facts['cues']} at random for each participant."
+        yield f"Everyone saw the outcomes in the same order, and under the same {kind}: {shown}."
+    else:
+        yield f"Cues were given their {facts['cues']}, and outcomes their {labels}, at random for each participant."
     yield "Trials were in random order within blocks, and the cues’ positions were shuffled on every trial."
     if facts["missing_cue"]:
         yield f"A missing cue was shown as “{facts['missing_cue']}”."
@@ -114,6 +119,9 @@ def _response_sentences(facts: _Facts) -> Iterator[str]:
         points, least, most = facts["confidence_scale"]
         which = "test choice" if facts["confidence"] == "test" else "choice"
         yield f"After each {which} they rated their confidence from 1 (“{least}”) to {points} (“{most}”)."
+    if facts["rating_labels"]:
+        least, most = facts["rating_labels"]
+        yield f"The ends of the rating scale were labelled “{least}” and “{most}”, and ratings had no time limit."
 
 
 def _timing_sentences(facts: _Facts) -> Iterator[str]:
@@ -127,8 +135,14 @@ def _timing_sentences(facts: _Facts) -> Iterator[str]:
         yield f"An answer that got no feedback was acknowledged for {_time(facts['acknowledge_ms'])}."
     else:
         yield "An answer that got no feedback was not acknowledged."
-    gap = _either(_time(ms) for ms in facts["gap_ms"])
-    yield f"There was a blank screen of {gap} before each trial."
+    if facts["jitter_ms"]:
+        gap = _either(f"{_time(ms)} to {_time(ms + facts['jitter_ms'])}" for ms in facts["gap_ms"])
+        yield f"There was a blank screen before each trial, whose length was drawn uniformly from {gap}."
+    else:
+        gap = _either(_time(ms) for ms in facts["gap_ms"])
+        yield f"There was a blank screen of {gap} before each trial."
+    if facts["fixation_ms"]:
+        yield f"A fixation cross then came for {_time(facts['fixation_ms'])}."
 
 
 def _session_sentences(facts: _Facts) -> Iterator[str]:

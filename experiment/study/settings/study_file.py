@@ -26,6 +26,7 @@ from .run_settings import TEMPLATE, Settings, defaults
 
 STUDY_WIDE_KEYS = ("format", "seed", "target_n", "exclusion", "online", "conditions")
 """A condition cannot change these."""
+_INSTRUCTIONS_BY_RESPONSE = {"none": "watch_instructions", "rating": "rating_instructions"}
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,10 @@ class StudySettings(Settings):
         procedure = own.get("procedure") or older_formats.published_procedure(design, self.format)
         procedure = procedure.lower() or DEFAULT_PROCEDURE
         base = layered(defaults(), read_procedure(procedure))
-        if design.phases[0].watch:  # The usual instructions would tell people to choose.
+        stand_in = _INSTRUCTIONS_BY_RESPONSE.get(design.phases[0].response)
+        if stand_in:  # The usual instructions would tell people to choose.
             for story in ("bars", "words"):
-                base[story]["instructions"] = layered(base, own)[story]["watch_instructions"]
+                base[story]["instructions"] = layered(base, own)[story][stand_in]
         content = layered(base, without_idle_questions(own, base), {"procedure": procedure})
         content.pop("conditions", None)
         content.pop("target_n", None)
