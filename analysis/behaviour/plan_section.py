@@ -111,7 +111,7 @@ def _consequence(analysis: Analysis) -> str:
         sentences.append(f"{sentence}.")
     if any(test.family == EXPLORATORY for test in tests):
         sentences.append("The tests that were added or changed are exploratory, and are corrected separately.")
-    if _has_other_scores(analysis, review):
+    if follows_changes(analysis):
         sentences.append("Every other result follows the changes, and so is exploratory.")
     return " ".join(sentences)
 
@@ -121,8 +121,11 @@ def _has_other_people(analysis: Analysis, review: PlanReview) -> bool:
     return planned != [sample.participants.tolist() for sample in analysis.samples]
 
 
-def _has_other_scores(analysis: Analysis, review: PlanReview) -> bool:
-    """Say whether the tables of test items could differ from those that the plan would have given."""
+def follows_changes(analysis: Analysis) -> bool:
+    """Say whether the results that are not planned tests, such as the test items', follow a change to the plan."""
+    review = analysis.review
+    if review is None or not review.changes:
+        return False
     if _has_other_people(analysis, review) or analysis.rule.missing != review.rule.missing:
         return True
     for planned, present in zip(review.samples, analysis.samples, strict=True):
@@ -136,7 +139,7 @@ def _conflict_items_as_planned(analysis: Analysis, review: PlanReview) -> list[R
 
     They are the main result of a design that states no test of its own.
     """
-    if not review.changes or not review.samples or not _has_other_scores(analysis, review):
+    if not review.samples or not follows_changes(analysis):
         return []
     tests = inference.choice_tests([Scores.of(sample, review.rule) for sample in review.samples])
     caption = "The conflict items, with the plan’s participants and designs. Each share is tested against .5."

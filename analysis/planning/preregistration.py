@@ -20,6 +20,7 @@ from ..behaviour.plan_wording import FUTURE, measure_sentences, planned_tests_ta
 from ..behaviour.rule_sentences import missing_treatment, requirements
 from ..report.apa import listed, people
 from ..report.design_table import design_table
+from ..report.page import Section
 from .power_summary import power_sentences_for, to_do
 
 FILE = "preregistration.md"
@@ -96,6 +97,14 @@ def draft_preregistration(study: str | Path, power: str | Path | None = None) ->
         "8. Other": [_other(fixed, present), *map(to_do, problems)],
     }
     return Preregistration(answers, tuple(problems))
+
+
+def preregistration_section(draft: Preregistration) -> Section:
+    """Lay a draft out for the report of `preview`."""
+    blocks = [f"This draft is also saved as {FILE}. It follows AsPredicted’s form. Answer each [TO DO] yourself."]
+    for heading, (first, *others) in draft.answers.items():
+        blocks += [f"{heading}. {first}", *others]
+    return Section("Preregistration", blocks)
 
 
 def _data_collection(has_data: bool) -> str:
