@@ -96,11 +96,12 @@ class StepEvent(EventBase):
 
     Attributes
     ----------
+    step : the index of the step among those of the timeline
     untrusted : whether the browser says that a script made the click or the key press
     feedback_s : when the feedback of the trial before this step appeared. That trial was saved before it did.
     """
 
-    step: str
+    step: int
     untrusted: bool = False
     feedback_s: float | None = None
 
