@@ -46,12 +46,17 @@ def calibrate(
     px_per_mm: Annotated[float | None, Option(help="Store this scale, without the card or the mouse check.")] = None,
     screen: options.Screen = 0,
 ) -> None:
-    """Measure this screen, so that bars have their true height."""
+    """Measure this screen, so that bars have their true height. Words and pictures do not need it."""
     from ..experiment.task.desktop.calibration import calibrate
 
     calibration = calibrate(screen, px_per_mm)
     width, height = calibration.resolution
     say(f"Screen {screen} is calibrated: {calibration.px_per_mm:g} pixels a millimetre, at {width} x {height}.")
+    if not calibration.moves_pointer:
+        say(
+            "The pointer did not land where it was sent, so on this screen it will stay where people leave it. "
+            "Mouse response times will then depend on the answer before."
+        )
 
 
 def run(
@@ -78,6 +83,9 @@ def run(
         study, participant, design, condition=condition, pilot=pilot, resume=resume, screen=screen, autopilot=stand_in
     )
     say(_how_it_ended(log, screens_read))
+    marker_faults = log.run.sittings[-1].marker_faults
+    if marker_faults:
+        say(f"Some markers cannot be trusted, so tell the researcher. No trial was lost. {marker_faults}")
 
 
 def _how_it_ended(log: RunLog, screens_read: int) -> str:

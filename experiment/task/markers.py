@@ -76,7 +76,7 @@ def check_marker_file(folder: Path, name: str) -> None:
 
 
 class Markers:
-    """Runs a lab's file, and passes events to its function. Use it in a ``with`` block, which ends with ``end``.
+    """Runs a lab's file, and passes events to its function. Use it in a ``with`` block.
 
     The function runs in a thread of its own and gets the events in order. So however long it takes, and whatever it
     raises, the task goes on and keeps its timing.
@@ -93,6 +93,7 @@ class Markers:
         self._late: list[tuple[int, float]] = []  # each call's trial, and its seconds
         self._slow: list[tuple[int, float]] = []
         self._is_checked = False
+        self._is_closed = False
         self._thread = threading.Thread(target=self._work, name="markers", daemon=True)
 
     def __enter__(self) -> Self:
@@ -100,9 +101,16 @@ class Markers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.send(MarkerEvent("end", self.participant))
+        self.close()
+
+    def close(self) -> None:
+        """Send ``end`` if ``start`` was sent, and let the function catch up. Closing again does nothing."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._sent:
+            self.send(MarkerEvent("end", self.participant), wait_s=PATIENCE_S)
         self._queue.put(None)
-        self._thread.join(PATIENCE_S)
 
     def check(self, sample: Iterable[MarkerEvent]) -> None:
         """Send ``start`` and then a sample of each kind of event, and refuse a function that fails on any."""

@@ -12,7 +12,7 @@ from ...study.runs.records import now
 from ...study.runs.run import Calibration
 from ...study.settings.study_file import default_settings
 from ...validation import validate
-from .input_events import InputEvent
+from .input_events import InputEvent, clock
 from .scene import Rect, Scene
 from .widgets import Widgets
 from .window import Window
@@ -38,6 +38,10 @@ BUTTON_KEYS = ("down", "left", "right", "up", "return")
 TARGETS = ((0.08, 0.12), (0.92, 0.12), (0.92, 0.88), (0.08, 0.88))
 """The places to click, as shares of the screen's width and height."""
 ALLOWED_MISSES = 2
+POINTER_TRIES = 3
+"""A hand on the mouse can spoil a try at moving the pointer."""
+POINTER_WAIT_S = 0.5
+POINTER_POLL_S = 0.01
 
 # Lengths on the reference screen of `widgets`.
 ADVICE_MARGIN = 120
@@ -83,7 +87,10 @@ def check_plausible(px_per_mm: float, resolution: tuple[int, int]) -> None:
 
 
 def calibrate(screen: int = 0, px_per_mm: float | None = None) -> Calibration:
-    """Have the user match a card or a ruler and check the mouse, or store a `px_per_mm` that they measured."""
+    """Have the user match a card or a ruler and check the mouse, or store a `px_per_mm` that they measured.
+
+    Either way, this finds out whether the pointer lands where the task puts it.
+    """
     if px_per_mm is not None and not LEAST_PX_PER_MM <= px_per_mm <= MOST_PX_PER_MM:
         raise InputError(
             f"{argument('px_per_mm')} must be from {LEAST_PX_PER_MM:g} to {MOST_PX_PER_MM:g}. "
@@ -99,12 +106,24 @@ def calibrate(screen: int = 0, px_per_mm: float | None = None) -> Calibration:
             _check_mouse(window, widgets)
         else:
             check_plausible(px_per_mm, window.resolution)
-            window.draw(match_scene(widgets, px_per_mm))  # never shown, but read back
-        calibration = Calibration(px_per_mm=px_per_mm, resolution=window.resolution, method=method, made=now())
+            check_drawing(window)
+        calibration = Calibration(
+            px_per_mm=px_per_mm,
+            resolution=window.resolution,
+            method=method,
+            made=now(),
+            moves_pointer=_can_move_pointer(window, widgets),
+        )
     path = calibration_path(screen)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, calibration.model_dump_json(indent=1))
     return calibration
+
+
+def check_drawing(window: Window) -> None:
+    """Refuse a window that does not draw truly. The scene that is tried is never shown."""
+    widgets = Widgets(window.size, default_settings())
+    window.check(match_scene(widgets, FIRST_PX_PER_MM * widgets.zoom))
 
 
 def match_scene(widgets: Widgets, px_per_mm: float) -> Scene:
@@ -186,3 +205,23 @@ def _check_mouse(window: Window, widgets: Widgets) -> None:
                 "The clicks did not land on the squares, so nothing was saved. If you aimed well, set the "
                 "display's scaling to 100% and calibrate again."
             )
+
+
+def _can_move_pointer(window: Window, widgets: Widgets) -> bool:
+    """Say whether the pointer lands on each of the squares when it is sent there."""
+    window.show(Scene())
+    for index in range(len(TARGETS)):
+        place = target_scene(widgets, index).buttons[0].centre
+        if not any(_pointer_lands(window, place) for _ in range(POINTER_TRIES)):
+            return False
+    return True
+
+
+def _pointer_lands(window: Window, place: tuple[int, int]) -> bool:
+    window.put_pointer(None)
+    window.put_pointer(place)
+    until = clock() + POINTER_WAIT_S
+    while not window.input.aim.reached_home and clock() < until:
+        window.idle(POINTER_POLL_S)
+    window.input.collect()
+    return window.input.aim.reached_home

@@ -1,23 +1,27 @@
 """Runs one participant in the window. Every check comes first, so that a run that has begun can be finished."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...design.catalogue import load_design
-from ...design.schema import Design
+from ...design.schema import Design, any_has_bars
 from ...errors import InputError, argument
 from ...study.runs.ids import check_new_id, find_run, runs_in
 from ...study.runs.log import RunLog
+from ...study.runs.plan import plan_run
 from ...study.runs.records import Kind, Record
 from ...study.runs.run import Calibration, Screen
 from ...study.settings.study_file import Condition, StudySettings
-from ..session import Responder, ScriptedByPlan, run_session
+from ..markers import Markers, check_marker_file
+from ..session import ScriptedByPlan, run_session
 from ..study_checks import open_study
 from .autopilot import Autopilot
-from .calibration import check_plausible, read_calibration
+from .calibration import check_drawing, check_plausible, read_calibration
 from .layout import Layout
 from .preflight import check_screens_fit, fitting_scale, sample_script
+from .trial_markers import TrialMarkers
 from .widgets import NOMINAL_PX_PER_MM
 from .window import Window, check_available
 from .window_responder import WindowResponder
@@ -68,14 +72,25 @@ def run_participant(
         check_new_id(participant, runs_in(folder))
     check_available()
     calibration = read_calibration(screen)
-    if calibration is None and not pilot:
+    needs_true_scale = any_has_bars(possible.design for possible in conditions) and not pilot
+    if needs_true_scale and calibration is None:
         raise InputError("This screen is not calibrated. Run `ibre calibrate` first, or add --pilot to try the task.")
 
-    # The condition is allocated only when the run starts, so every one that it could be is checked.
-    with Window(screen, conditions[0].settings.appearance, full=not pilot, read_back=bool(autopilot)) as window:
-        px_per_mm = _scale(window, conditions, calibration, pilot)
-        for possible in conditions:
-            check_screens_fit(sample_script(possible), Layout(window.size, px_per_mm, possible.settings, folder))
+    with (
+        _open_markers(folder, participant, conditions) as markers,
+        Window(screen, conditions[0].settings.appearance, full=not pilot, read_back=bool(autopilot)) as window,
+    ):
+        window.moves_pointer = calibration is None or calibration.moves_pointer
+        if calibration and needs_true_scale:
+            _check_true_scale(window, conditions, calibration)
+        elif calibration and calibration.resolution != window.resolution:
+            calibration = None
+        true_scale = calibration.px_per_mm if calibration else NOMINAL_PX_PER_MM
+        px_per_mm, _ = fitting_scale(window.size, true_scale, conditions)
+        _check_conditions(window, px_per_mm, conditions, folder, markers)
+        if calibration is None and not pilot:
+            check_drawing(window)
+
         screen_used = Screen(number=screen, size=window.size, px_per_mm=px_per_mm, calibration=calibration)
         if study:
             about = {"model": autopilot.name} if autopilot else {}
@@ -85,8 +100,42 @@ def run_participant(
         with log:
             window.restyle(log.run.settings.appearance)
             layout = Layout(window.size, px_per_mm, log.run.settings, folder)
-            run_session(log, _responder(window, layout, log, autopilot))
+            responder = _responder(window, layout, log, markers, autopilot)
+            run_session(log, responder)
+            if markers:
+                markers.close()
+                log.note_marker_faults(markers.faults())
+        responder.wait_to_close()
     return log, window.scenes_read
+
+
+def _open_markers(
+    folder: Path, participant: str, conditions: list[Condition]
+) -> AbstractContextManager[Markers | None]:
+    """Run the study's markers file, if it has one."""
+    names = {condition.settings.lab.markers for condition in conditions}
+    if len(names) > 1:
+        raise InputError("All conditions must have the same lab.markers. Give it once, under [lab] in study.toml.")
+    (name,) = names
+    if not name:
+        return nullcontext()
+    check_marker_file(folder, name)
+    return Markers(folder / name, participant)
+
+
+def _check_conditions(
+    window: Window, px_per_mm: float, conditions: list[Condition], folder: Path, markers: Markers | None
+) -> None:
+    """Try the screens and markers of every condition, since one is allocated only when the run starts."""
+    sample_events = []
+    for condition in conditions:
+        layout = Layout(window.size, px_per_mm, condition.settings, folder)
+        check_screens_fit(sample_script(condition), layout)
+        if markers:
+            run = plan_run(condition.settings, condition.design, "preview")
+            sample_events += TrialMarkers(markers, run).sample(condition.design, layout)
+    if markers:
+        markers.check(sample_events)
 
 
 def _kind_of_run(pilot: bool, autopilot: AutopilotModel | None) -> Kind:
@@ -95,10 +144,13 @@ def _kind_of_run(pilot: bool, autopilot: AutopilotModel | None) -> Kind:
     return "pilot" if pilot else "person"
 
 
-def _responder(window: Window, layout: Layout, log: RunLog, autopilot: AutopilotModel | None) -> Responder:
+def _responder(
+    window: Window, layout: Layout, log: RunLog, markers: Markers | None, autopilot: AutopilotModel | None
+) -> WindowResponder:
+    trial_markers = TrialMarkers(markers, log.run) if markers else None
     if autopilot:
-        return Autopilot(window, layout, log.design, ScriptedByPlan(autopilot.boxes(log), log))
-    return WindowResponder(window, layout, log.design)
+        return Autopilot(window, layout, log.design, trial_markers, ScriptedByPlan(autopilot.boxes(log), log))
+    return WindowResponder(window, layout, log.design, trial_markers)
 
 
 def _designs_named(wanted: str, study: StudySettings, designs: list[Design]) -> list[Design]:
@@ -144,12 +196,10 @@ def _condition_to_resume(
     return begun
 
 
-def _scale(window: Window, conditions: list[Condition], calibration: Calibration | None, pilot: bool) -> float:
-    """Return the pixels per mm to draw at: the true number, or for a pilot as near to it as fits."""
-    true_scale = calibration.px_per_mm if calibration else NOMINAL_PX_PER_MM
+def _check_true_scale(window: Window, conditions: list[Condition], calibration: Calibration) -> None:
+    """Refuse a screen on which bars would not have their true size."""
+    true_scale = calibration.px_per_mm
     scale, tightest = fitting_scale(window.size, true_scale, conditions)
-    if pilot or calibration is None:
-        return scale
     if not calibration.resolution == window.resolution == window.size:
         raise InputError(
             f"The screen is now {_dimensions(window.size)} pixels, but was calibrated at "
@@ -162,7 +212,6 @@ def _scale(window: Window, conditions: list[Condition], calibration: Calibration
             f"This screen is too small for {design.name}, whose bars reach {design.tallest_mm:g} mm. It would need "
             f"to be {true_scale / scale - 1:.0%} larger. Use a larger screen, or add --pilot to try the task."
         )
-    return scale
 
 
 def _dimensions(size: tuple[int, int]) -> str:

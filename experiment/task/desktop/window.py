@@ -122,13 +122,19 @@ class Window:
     def draw(self, scene: Scene) -> None:
         """Prepare a scene out of sight, so that `flip` can show it on time."""
         self._drawn = scene
-        self._paint(scene)
         is_blank = not scene.rectangles() and not scene.images
         if self.read_back and not is_blank and not self.input.away:
-            pixels = self._win.getMovieFrame(buffer="back")
-            self._win.movieFrames.clear()
-            check_drawn(scene, pixels, self.appearance)
+            self.check(scene)
             self.scenes_read += 1
+        else:
+            self._paint(scene)
+
+    def check(self, scene: Scene) -> None:
+        """Draw a scene out of sight, and refuse to go on unless its pixels are what was meant."""
+        self._paint(scene)
+        pixels = self._win.getMovieFrame(buffer="back")
+        self._win.movieFrames.clear()
+        check_drawn(scene, pixels, self.appearance)
 
     def flip(self, on_flip: Callable[[float], None] | None = None) -> float:
         """Show what was drawn, and return when it appeared. Earlier presses belong to no screen, and are dropped.

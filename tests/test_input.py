@@ -1,0 +1,145 @@
+"""Clicks, taps and keys, without a window: which of them are meant, and what they do to a slider."""
+
+import ctypes
+import sys
+from types import SimpleNamespace
+from unittest.mock import Mock, call
+
+import pytest
+from ibre.experiment.study.settings.study_file import default_settings
+from ibre.experiment.task.desktop import system_quirks
+from ibre.experiment.task.desktop.aiming import Aim
+from ibre.experiment.task.desktop.input_events import InputEvent, InputQueue
+from ibre.experiment.task.desktop.layout import Layout
+from ibre.experiment.task.desktop.slider_input import SliderInput
+from ibre.experiment.task.screens import Scale, TrialScreen
+
+BUTTON = (560, 680)
+HOME = (683, 612)
+
+
+def second_press(place, seconds, by_way_of=(), pointer_moves=True):
+    """Press a button, let the task send the pointer home, and say whether another press is aimed."""
+    aim = Aim(768)
+    aim.double_tap_s = 0.6
+    assert aim.pressed(BUTTON, 10)
+    aim.sent_home(HOME)
+    if pointer_moves:
+        aim.moved(HOME)
+    for stop in (*by_way_of, place):
+        aim.moved(stop)
+    return aim.pressed(place, 10 + seconds)
+
+
+@pytest.mark.parametrize("place", [BUTTON, (563, 678), (585, 700)])
+def test_a_double_tap_is_not_aimed_but_a_later_tap_there_is(place):
+    assert not second_press(place, 0.2)
+    assert not second_press(place, 0.5)
+    assert second_press(place, 0.8)
+
+
+def test_a_quick_tap_on_another_button_is_aimed():
+    assert second_press((800, 680), 0.2)
+
+
+def test_a_mouse_that_travels_back_to_the_same_place_is_aimed_however_quick():
+    assert second_press(BUTTON, 0.1, by_way_of=[(620, 650)])
+
+
+def test_a_mouse_that_stays_where_it_clicked_is_never_aimed():
+    assert not second_press((562, 681), 30, pointer_moves=False)
+
+
+def slider_scene(low=0, high=100):
+    scale = Scale(low, high, "never", "always", slider=True, confirm="Confirm")
+    trial = TrialScreen(1, ("fish",), None, "", (), scale=scale)
+    return Layout((1366, 768), 1, default_settings()).trial(trial, 0)
+
+
+def typed(keys, low=0):
+    slider = SliderInput(slider_scene(low), mouse=False)
+    for key in keys.split():
+        slider.apply(InputEvent("key", 0, names=(key,)))
+        if len(key) == 1:
+            slider.apply(InputEvent("text", 0, text=key))
+    return slider.value
+
+
+@pytest.mark.parametrize(
+    ("keys", "value"),
+    [
+        ("", None),
+        ("right left up", None),
+        ("7 3", 73),
+        ("٧ ٣", 73),
+        ("0", 0),
+        ("1 5 0", None),
+        ("1 0 0 0", None),
+        ("1 5 0 backspace", 15),
+        ("9 9 right right", 100),
+        ("5 0 left 2", 2),
+        ("x 4", 4),
+    ],
+)
+def test_a_slider_has_a_value_only_once_a_number_on_its_scale_is_typed(keys, value):
+    assert typed(keys) == value
+
+
+def test_a_slider_takes_a_negative_number_if_its_scale_has_one():
+    assert typed("- 4 0", low=-100) == -40
+    assert typed("-", low=-100) is None
+
+
+def test_a_click_on_each_values_handle_gives_that_value_and_a_drag_stops_at_the_ends():
+    scene = slider_scene(-100, 100)
+    slider = SliderInput(scene, mouse=True)
+    for value in range(-100, 101):
+        slider.apply(InputEvent("click", 0, *scene.slider.handle_at(value).centre, aimed=True))
+        assert slider.value == value
+    slider.apply(InputEvent("drag", 0, -500, 0))
+    assert slider.value == -100
+    slider.apply(InputEvent("click", 0, 5, 5, aimed=True))
+    slider.apply(InputEvent("drag", 0, 700, 5))
+    assert slider.value == -100
+
+
+# These stand in for macOS and Windows, so they show which calls are made and not what those systems then do.
+
+
+def test_on_a_macs_second_screen_the_pointer_goes_to_global_coordinates_and_is_freed(monkeypatch):
+    mac = Mock()
+    mac.quartz.CGDisplayBounds.return_value.size.height = 900
+    # A screen 1080 points high stands to the right of the main one, with their top edges level.
+    mac.handle._nswindow.frame.return_value.origin = SimpleNamespace(x=1440, y=-180)
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "pyglet.libs.darwin.cocoapy", mac)
+        patch.setattr(sys, "platform", "darwin")
+        system_quirks.move_pointer(mac.handle, 960, 80)
+        system_quirks.claim_keyboard(mac.handle)
+    moved_then_freed = [
+        call.handle.set_mouse_position(2400, 1000, absolute=True),
+        call.quartz.CGAssociateMouseAndMouseCursorPosition(True),
+    ]
+    mac.assert_has_calls(moved_then_freed)
+    assert mac.handle._is_keyboard_exclusive is True
+
+
+def test_on_windows_the_input_method_is_turned_off(monkeypatch):
+    windll = Mock()
+    with monkeypatch.context() as patch:
+        patch.setattr(ctypes, "windll", windll, raising=False)
+        patch.setattr(sys, "platform", "win32")
+        system_quirks.claim_keyboard(Mock(_hwnd=11, _view_hwnd=12))
+    calls = windll.imm32.ImmAssociateContext.call_args_list
+    assert [(window.value, context) for (window, context), _ in calls] == [(11, None), (12, None)]
+
+
+@pytest.mark.parametrize(("locked", "asks"), [(False, True), (True, False)])
+def test_command_q_asks_whether_to_stop_unless_the_study_is_locked(locked, asks):
+    key = SimpleNamespace(LSHIFT=1000, ROPTION=1010, MOD_SHIFT=1, MOD_CTRL=2, MOD_COMMAND=64, symbol_string=chr)
+    handle = Mock(width=1366)
+    queue = InputQueue(SimpleNamespace(window=SimpleNamespace(key=key)), handle, (1366, 768))
+    queue.locked = locked
+    handle.push_handlers.call_args.kwargs["on_key_press"](ord("q"), key.MOD_COMMAND)
+    event = queue.pop()
+    assert bool(event and event.is_escape) == asks
