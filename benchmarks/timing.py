@@ -1,9 +1,9 @@
-"""Measures the error of response times, the gap and the time limit, in the real window under Xvfb. It needs Linux.
+"""Measures the error of response times, the gap and the time limit, and the delay of markers, in the real window.
 
     uv run python benchmarks/timing.py
 
-This process watches one pixel of the screen, and sends clicks and keys through the X server. It times both by its
-own clock, so its times do not depend on the task's.
+It needs Linux and Xvfb. This process watches one pixel of the screen, and sends clicks and keys through the X
+server. It times both by its own clock, so its times do not depend on the task's.
 """
 
 import ctypes
@@ -28,6 +28,20 @@ BLANK = "#FFFFFF"
 POLL_S = 0.0003
 INSIDE_BOX_PX = 8
 """How far the watched pixel is from the corner of a box, which keeps it clear of the border and the text."""
+MARKED_TRIALS = 60
+MARKERS_FILE = """
+from pathlib import Path
+from psychopy import core, logging
+
+delays = open(Path(__file__).with_name("delays.txt"), "w")
+
+def on_event(event):
+    now = logging.defaultClock.getTime()
+    if event.trial and event.name in ("fixation", "display", "feedback"):
+        window = core.openWindows[0]()
+        print(now - window._frameTime, file=delays, flush=True)
+"""
+"""It measures from PsychoPy's own time stamp of the flip, and not from the task's."""
 
 # X11's own numbers.
 F_KEY = 41
@@ -59,7 +73,8 @@ class PixelProbe:
     def answer(self, by: str) -> float:
         """Press F, or move to the pixel and click, with no time between down and up. Return the time."""
         if by == "mouse":
-            self.xtest.XTestFakeMotionEvent(self.server, CURRENT_SCREEN, *self.place, 0)
+            for place in ((0, 0), self.place):
+                self.xtest.XTestFakeMotionEvent(self.server, CURRENT_SCREEN, *place, 0)
         for is_down in (True, False):
             if by == "mouse":
                 self.xtest.XTestFakeButtonEvent(self.server, LEFT_BUTTON, is_down, 0)
@@ -77,12 +92,15 @@ class PixelProbe:
 
 
 @contextmanager
-def running_task(by: str, **timing: int) -> Iterator[tuple[PixelProbe, Path]]:
+def running_task(by: str, **keys: object) -> Iterator[tuple[PixelProbe, Path]]:
     """Start a run and answer its first trial. Give a probe on its first box, and the study's folder."""
     with tempfile.TemporaryDirectory() as name, Desktop(Path(name) / "home") as desktop:
-        study = make_study(Path(name) / "study", ["kalish2001-exp2"], feedback_ms=100, answering={"by": by}, **timing)
+        study = make_study(Path(name) / "study", ["kalish2001-exp2"], feedback_ms=100, answering={"by": by}, **keys)
+        (study / "markers.py").write_text(MARKERS_FILE, "utf-8")
         desktop.calibrate(4).start("run", study, "--participant", "p1")
         desktop.begin()
+        if by == "keys":
+            desktop.get_ready()
         boxes, _ = desktop.boxes(4)
         left, top, _, _ = boxes[0]
         probe = PixelProbe(desktop.display, left + INSIDE_BOX_PX, top + INSIDE_BOX_PX)
@@ -92,7 +110,7 @@ def running_task(by: str, **timing: int) -> Iterator[tuple[PixelProbe, Path]]:
 
 def report(title: str, errors: np.ndarray) -> None:
     median, high = np.percentile(abs(errors), [50, 95])
-    print(f"{title}: median size {median:.1f} ms, 95th percentile {high:.1f} ms")
+    print(f"{title}: median size {median:.2f} ms, 95th percentile {high:.2f} ms")
 
 
 def measure_responses(by: str) -> None:
@@ -125,7 +143,21 @@ def measure_time_limit() -> None:
     report(f"Time on the screen minus a limit of {LIMIT_MS} ms", np.array(shown_ms) - LIMIT_MS)
 
 
+def measure_markers() -> None:
+    """Answer trials that have a fixation cross and feedback, and let the markers file time its own calls."""
+    with running_task("mouse", lab={"markers": "markers.py"}, gap_ms=100, fixation_ms=100) as (probe, study):
+        for _ in range(MARKED_TRIALS - 1):
+            probe.wait(BLANK)
+            probe.wait(BOX)
+            time.sleep(0.1)
+            probe.answer("mouse")
+        probe.wait(BLANK)
+        delays = np.loadtxt(study / "delays.txt")
+    report(f"From a flip to its marker, over {len(delays)} flips", 1000 * delays)
+
+
 if __name__ == "__main__":
     measure_responses("mouse")
     measure_responses("keys")
     measure_time_limit()
+    measure_markers()

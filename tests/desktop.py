@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,21 @@ from scipy import ndimage
 
 IBRE = str(Path(sys.executable).with_name("ibre"))
 BOX, CHOSEN = "#ECEEF1", "#BFC6D0"
+COUNT_FLIPS = """
+import os
+from ibre.experiment.task.desktop.window import Window
+flips = os.open({path!r}, os.O_WRONLY | os.O_APPEND)
+def counted(method):
+    def with_count(*arguments):
+        os.write(flips, b"(")
+        result = method(*arguments)
+        os.write(flips, b")")
+        return result
+    return with_count
+Window.flip = counted(Window.flip)
+Window.update = counted(Window.update)
+"""
+"""A key that comes during a flip is dropped, and two screens can look the same. So the task notes its flips."""
 
 
 def until(condition, seconds=120):
@@ -23,7 +39,7 @@ def until(condition, seconds=120):
     while time.monotonic() < deadline:
         if result := condition():
             return result
-        time.sleep(0.005)
+        time.sleep(0.01)
     raise TimeoutError("waited too long for the window")
 
 
@@ -65,6 +81,8 @@ class Desktop:
             self.display = ":" + number.readline().strip()
         self.env = os.environ | {"DISPLAY": self.display, "HOME": str(home), "XDG_CONFIG_HOME": str(home)}
         self.env.setdefault("MPLCONFIGDIR", str(Path(home).parent / "matplotlib"))
+        Path(home).mkdir(parents=True, exist_ok=True)
+        self._flips = Path(home, "flips")
 
     def __enter__(self):
         return self
@@ -76,8 +94,9 @@ class Desktop:
 
     def start(self, *arguments, first=""):
         """`first` is Python to run before the command, to make this computer act like another."""
-        program = [sys.executable, "-c", f"{first}\nfrom ibre.cli import main\nmain()"] if first else [IBRE]
-        command = [*program, *map(str, arguments)]
+        self._flips.write_bytes(b"")
+        program = "\n".join([first, COUNT_FLIPS.format(path=str(self._flips)), "from ibre.cli import main", "main()"])
+        command = [sys.executable, "-c", program, *map(str, arguments)]
         process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.processes.append(process)
         self.task = process
@@ -103,18 +122,39 @@ class Desktop:
     def screen(self):
         return np.asarray(self.picture().convert("RGBA")).view("<u4")[..., 0]
 
+    def flips(self):
+        """How many screens the task has shown. It ends in a half while one is on its way."""
+        return self._flips.stat().st_size / 2
+
+    def see(self, find):
+        """Wait for a screen that is taking input, and on which `find` finds something. Returns that and the screen."""
+
+        def look():
+            assert self.task.poll() is None, self.finish(self.task)[0]
+            flips = self.flips()
+            if not flips or not flips.is_integer():
+                return None
+            screen = self.screen()
+            found = find(screen)
+            return found and self.flips() == flips and (found, screen)
+
+        return until(look)
+
     def boxes(self, count):
         """Wait for a screen with this many boxes and none chosen. Returns the boxes and the screen."""
 
-        def look():
-            screen = self.screen()
+        def find(screen):
             found = patches(screen, BOX, least=60)
-            assert self.task.poll() is None, self.finish(self.task)[0]
-            return len(found) == count and not patches(screen, CHOSEN, least=60) and (found, screen)
+            return len(found) == count and not patches(screen, CHOSEN, least=60) and found
 
-        seen = until(look)
-        time.sleep(0.05)  # a key as the screen appears counts as made before it, and no person is that fast
-        return seen
+        return self.see(find)
+
+    @contextmanager
+    def changing_screen(self):
+        """Wait at the end of the block until the task has shown another screen, or has ended."""
+        flips = self.flips()
+        yield
+        until(lambda: self.flips() >= flips + 1 or self.task.poll() is not None)
 
     def do(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
@@ -127,14 +167,30 @@ class Desktop:
         return "mousemove", (rect[0] + rect[2]) // 2, (rect[1] + rect[3]) // 2
 
     def click(self, rect):
-        """The button goes down and up with no time between."""
-        self.do(*self.point(rect), "mousedown", 1, "mouseup", 1)
+        """Travel to a place as a mouse does, and click. The button goes down and up with no time between."""
+        _, x, y = self.point(rect)
+        self.do("mousemove", x, y + 30, "mousemove", x, y, "mousedown", 1, "mouseup", 1)
+
+    def tap(self, rect):
+        """Press as a finger does, which reports no place on its way."""
+        self.do(*self.point(rect), "click", 1)
+
+    def keys(self, *keys):
+        """Press each key, and wait for it to change the screen."""
+        for key in keys:
+            with self.changing_screen():
+                self.do("key", key)
 
     def press(self, count, index=0):
         """Click one of a page's buttons, and wait for the page to go."""
-        boxes, screen = self.boxes(count)
-        self.click(boxes[index])
-        until(lambda: (self.screen() != screen).any())
+        boxes, _ = self.boxes(count)
+        with self.changing_screen():
+            self.click(boxes[index])
+
+    def get_ready(self):
+        """Wait for the ready screen, which has text and no box, and press the space bar."""
+        self.see(lambda screen: (screen != screen[0, 0]).any() and not patches(screen, BOX, least=60))
+        self.keys("space")
 
     def begin(self):
         """Agree, and pass the instructions."""
@@ -145,7 +201,10 @@ class Desktop:
         """Answer one trial with a click on a box, or with keys if `box` is text. Returns the screen as it was."""
         before = lines_saved(study, participant)
         boxes, screen = self.boxes(count)
-        self.do("key", *box.split()) if isinstance(box, str) else self.click(boxes[box])
-        until(lambda: lines_saved(study, participant) > before, 10)
-        until(lambda: (self.screen() != screen).any())
+        with self.changing_screen():
+            if isinstance(box, str):
+                self.do("key", *box.split())
+            else:
+                self.click(boxes[box])
+        until(lambda: lines_saved(study, participant) > before)
         return screen

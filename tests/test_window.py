@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,23 @@ visual.Window.__init__ = as_on_a_mac
 """
 ALWAYS_DOUBLED = "from psychopy import visual; visual.Window.useRetina = property(lambda _: True, lambda *_: None)"
 IMMOVABLE_POINTER = "import pyglet.window; pyglet.window.Window.set_mouse_position = lambda *_: None"
+ASTRAY_POINTER = """
+import pyglet.window
+move = pyglet.window.Window.set_mouse_position
+pyglet.window.Window.set_mouse_position = lambda self, x, y: move(self, x + 60, y)
+"""
+AN_HOUR_PASSES_WHILE_HIDDEN = """
+import time
+true_clock = time.perf_counter
+hours = []
+time.perf_counter = lambda: true_clock() + 3600 * len(hours)
+from ibre.experiment.task.desktop.input_events import InputQueue
+on_leave = InputQueue._on_leave
+def leave_for_an_hour(self):
+    on_leave(self)
+    hours.append(1)
+InputQueue._on_leave = leave_for_an_hour
+"""
 
 pytestmark = pytest.mark.slow
 
@@ -110,16 +126,14 @@ def test_stray_and_held_presses_answer_nothing(lab, tmp_path):
     lab.begin()
     boxes, _ = lab.boxes(4)
 
-    def after(*actions):
-        lab.do(*actions)
-        time.sleep(0.7)
-        return lines_saved(study, "p1")
-
     between = (boxes[0][2], boxes[0][1], boxes[1][0], boxes[0][3])
-    assert after("mousemove", 5, 5, "click", 1, *lab.point(between), "click", 1, *lab.point(boxes[0]), "click", 3) == 0
-    assert after(*lab.point(boxes[1]), "mousedown", 1) == 1
-    assert after(*lab.point(boxes[2]), "mouseup", 1, "key", "f", "key", "space") == 1
-    assert list(saved(study, "p1")["response_name"]) == [NAMES[1]]
+    lab.do("mousemove", 5, 5, "click", 1, *lab.point(between), "click", 1, *lab.point(boxes[0]), "click", 3)
+    with lab.changing_screen():
+        lab.do(*lab.point(boxes[1]), "mousedown", 1)
+    lab.boxes(4)
+    lab.do(*lab.point(boxes[2]), "mouseup", 1, "key", "f", "key", "space")
+    lab.answer(study, "p1", 3)
+    assert list(saved(study, "p1")["response_name"]) == [NAMES[1], NAMES[3]]
 
 
 @pytest.mark.parametrize("computer", ["", IMMOVABLE_POINTER], ids=["pointer sent home", "pointer that stays"])
@@ -128,20 +142,20 @@ def test_habit_clicks_answer_nothing_and_turn_no_page(lab, tmp_path, computer):
     run = lab.start("run", study, "--participant", "p1", first=computer)
     lab.begin()
 
-    def answer_then_click_for_three_seconds():
+    def answer_then_click_on(boxes_next):
         boxes, _ = lab.boxes(4)
         # The box that lies over the place of a page's button, after a small move as any hand makes.
-        lab.do("mousemove", 5, 5, "mousemove", boxes[1][2] - 20, boxes[1][3] - 12, "click", 1, "sleep", 0.1)
+        with lab.changing_screen():
+            lab.do("mousemove", 5, 5, "mousemove", boxes[1][2] - 20, boxes[1][3] - 12, "click", 1)
         lab.do("click", "--repeat", 30, "--delay", 100, 1)
-        return lines_saved(study, "p1"), len(patches(lab.screen(), BOX, least=60))
+        lab.boxes(boxes_next)
+        return lines_saved(study, "p1")
 
-    assert answer_then_click_for_three_seconds() == (1, 4)
-    assert answer_then_click_for_three_seconds() == (2, 1)  # the test's instructions
-    lab.do("mousemove", 5, 5)
+    assert answer_then_click_on(4) == 1
+    assert answer_then_click_on(1) == 2  # the test's instructions
     lab.press(1)
-    assert answer_then_click_for_three_seconds() == (3, 4)
-    assert answer_then_click_for_three_seconds() == (4, 1)
-    lab.do("mousemove", 5, 5)
+    assert answer_then_click_on(4) == 3
+    assert answer_then_click_on(1) == 4
     lab.press(1)  # the debrief
     lab.do("click", "--repeat", 5, "--delay", 100, 1)
     assert run.poll() is None
@@ -167,27 +181,27 @@ def test_the_pointer_starts_in_one_place_and_quick_repeats_are_caught(lab, tmp_p
 
 
 def test_the_window_repaints_after_a_pop_up_or_minimising_and_marks_the_trial(lab, tmp_path):
-    study = make_study(tmp_path / "study", [tiny(6)], **FAST, limit_ms=4000)
-    lab.start("run", study, "--participant", "p1")
+    study = make_study(tmp_path / "study", [tiny(6)], **FAST, limit_ms=600_000)
+    lab.start("run", study, "--participant", "p1", first=AN_HOUR_PASSES_WHILE_HIDDEN)
     lab.begin()
     lab.answer(study, "p1", 0)
     _, before = lab.boxes(4)
     window = lab.do("getwindowfocus", "-f").strip()
     pop_up = "import pyglet, time; window = pyglet.window.Window(600, 500); window.flip(); time.sleep(0.3)"
     subprocess.run([sys.executable, "-c", pop_up], env=lab.env, check=True)
-    until(lambda: (lab.screen() == before).all(), 3)
+    until(lambda: (lab.screen() == before).all())
     lab.answer(study, "p1", 0)
     lab.answer(study, "p1", 0)
 
     _, before = lab.boxes(4)
-    lab.do("windowunmap", "--sync", window, "sleep", 4.2)
+    lab.do("windowunmap", "--sync", window, "sleep", 0.3)
     assert (lab.screen() != before).any()
-    assert lines_saved(study, "p1") == 3  # the time limit waits
     lab.do("windowmap", "--sync", window)
-    until(lambda: (lab.screen() == before).all(), 3)
+    until(lambda: (lab.screen() == before).all())
     lab.answer(study, "p1", 0)
     lab.answer(study, "p1", 0)
     assert list(saved(study, "p1")["paused"]) == [0, 1, 0, 1, 0]
+    assert not saved(study, "p1")["timed_out"].any()  # the time limit waits
 
 
 def test_on_a_retina_screen_bars_measure_true_and_every_button_is_there(tmp_path):
@@ -277,22 +291,62 @@ def test_calibration_stores_the_matched_card_once_the_targets_are_hit(desktop, t
 
     run, _ = match()
     for x in (300, 400, 500):
-        until(lambda: patches(desktop.screen(), "#D55E00"))
-        time.sleep(0.3)
-        desktop.click((x, 300, x, 300))
+        desktop.see(lambda screen: patches(screen, "#D55E00"))
+        with desktop.changing_screen():
+            desktop.click((x, 300, x, 300))
     assert "did not land" in desktop.finish(run)[0]
     assert not list((tmp_path / "home").rglob("*screen0.json"))
 
     run, width = match()
-    hit = []
-    while len(hit) < 4:
-        hit.extend(until(lambda: [rect for rect in patches(desktop.screen(), "#D55E00") if rect not in hit]))
-        time.sleep(0.1)
-        desktop.click(hit[-1])
+    for _ in range(4):
+        (target,), _ = desktop.see(lambda screen: patches(screen, "#D55E00"))
+        with desktop.changing_screen():
+            desktop.click(target)
     assert desktop.finish(run)[1] == 0
     stored = json.loads(next((tmp_path / "home").rglob("*screen0.json")).read_text())
     assert stored["px_per_mm"] == pytest.approx(width / 85.6, abs=1e-3)
     assert stored["resolution"] == [1366, 768]
+    assert stored["moves_pointer"]
+
+
+def test_a_pointer_that_lands_in_the_wrong_place_is_found_and_then_left_alone(desktop, tmp_path):
+    output, code = desktop.ibre("calibrate", "--px-per-mm", 4.1, first=ASTRAY_POINTER)
+    assert code == 0
+    assert "The pointer did not land" in output
+    desktop.do("mousemove", 7, 9)
+    desktop.start("run", make_study(tmp_path / "study", [tiny()]), "--participant", "p1", first=ASTRAY_POINTER)
+    desktop.boxes(2)
+    assert desktop.pointer() == (7, 9)
+
+
+def test_a_double_tap_answers_one_screen_and_back_undoes_an_answer(desktop, tmp_path):
+    questions = {
+        "gender": {"text": "Gender?", "answers": ["Woman", "Man"]},
+        "age": {"text": "Age?", "range": [18, 99]},
+    }
+    # Any second tap in this test is soon enough to be half of a double tap. Words need no calibration.
+    study = make_study(tmp_path / "study", ["ibre-basic"], double_click_ms=600_000, questions=questions)
+    desktop.start("run", study, "--participant", "p1")
+    (agree, _), _ = desktop.boxes(2)
+    with desktop.changing_screen():
+        desktop.tap(agree)
+    (_, man), _ = desktop.boxes(2)
+    desktop.tap((agree[0] + 24, *agree[1:]))
+    with desktop.changing_screen():
+        desktop.tap(man)
+    assert record(study, "p1")["run"]["answers"] == {"gender": "Man"}
+
+    back = patches(desktop.screen(), "#FFFFFF", least=100)[1]
+    with desktop.changing_screen():
+        desktop.tap(back)
+    desktop.press(2, 0)
+    desktop.keys("7")
+    before_enter = desktop.screen()
+    desktop.keys("Return")
+    assert (desktop.screen() != before_enter).any()  # it says that 7 is out of range
+    desktop.keys("0", "Return")
+    desktop.boxes(1)
+    assert record(study, "p1")["run"]["answers"] == {"gender": "Woman", "age": "70"}
 
 
 def test_a_screen_that_would_give_wrong_heights_is_refused(desktop, tmp_path):
