@@ -11,7 +11,7 @@ from ibre.experiment.task.desktop import system_quirks
 from ibre.experiment.task.desktop.aiming import Aim
 from ibre.experiment.task.desktop.input_events import InputEvent, InputQueue
 from ibre.experiment.task.desktop.layout import Layout
-from ibre.experiment.task.desktop.slider_input import SliderInput
+from ibre.experiment.task.desktop.rating_input import RatingInput
 from ibre.experiment.task.screens import Scale, TrialScreen
 
 BUTTON = (560, 680)
@@ -50,14 +50,14 @@ def test_a_mouse_that_stays_where_it_clicked_is_never_aimed():
     assert not second_press((562, 681), 30, pointer_moves=False)
 
 
-def slider_scene(low=0, high=100):
-    scale = Scale(low, high, "never", "always", slider=True, confirm="Confirm")
-    trial = TrialScreen(1, ("fish",), None, "", (), scale=scale)
-    return Layout((1366, 768), 1, default_settings()).trial(trial, 0)
+def new_slider(low=0, high=100, decimals=0, mouse=False):
+    scale = Scale(low, high, "never", "always", slider=True, confirm="Confirm", decimals=decimals)
+    scene = Layout((1366, 768), 1, default_settings()).trial(TrialScreen(1, ("fish",), None, "", (), scale=scale), 0)
+    return RatingInput(scale, scene, mouse), scene
 
 
-def typed(keys, low=0):
-    slider = SliderInput(slider_scene(low), mouse=False)
+def typed(keys, **scale):
+    slider, _ = new_slider(**scale)
     for key in keys.split():
         slider.apply(InputEvent("key", 0, names=(key,)))
         if len(key) == 1:
@@ -79,6 +79,10 @@ def typed(keys, low=0):
         ("9 9 right right", 100),
         ("5 0 left 2", 2),
         ("x 4", 4),
+        ("- 4", None),
+        ("7 . 2", 7),
+        (". .", None),
+        ("1 5 0 return 2 0", 20),
     ],
 )
 def test_a_slider_has_a_value_only_once_a_number_on_its_scale_is_typed(keys, value):
@@ -90,17 +94,22 @@ def test_a_slider_takes_a_negative_number_if_its_scale_has_one():
     assert typed("-", low=-100) is None
 
 
+def test_a_short_slider_takes_a_decimal_point_or_comma():
+    assert typed("7 . 3", high=10, decimals=1) == 7.3
+    assert typed("7 , 3 right", high=10, decimals=1) == 7.4
+
+
 def test_a_click_on_each_values_handle_gives_that_value_and_a_drag_stops_at_the_ends():
-    scene = slider_scene(-100, 100)
-    slider = SliderInput(scene, mouse=True)
-    for value in range(-100, 101):
+    slider, scene = new_slider(-5, 5, decimals=1, mouse=True)
+    for tenths in range(-50, 51):
+        value = tenths / 10
         slider.apply(InputEvent("click", 0, *scene.slider.handle_at(value).centre, aimed=True))
         assert slider.value == value
     slider.apply(InputEvent("drag", 0, -500, 0))
-    assert slider.value == -100
+    assert slider.value == -5
     slider.apply(InputEvent("click", 0, 5, 5, aimed=True))
     slider.apply(InputEvent("drag", 0, 700, 5))
-    assert slider.value == -100
+    assert slider.value == -5
 
 
 # These stand in for macOS and Windows, so they show which calls are made and not what those systems then do.

@@ -58,7 +58,7 @@ class MarkerEvent:
     phase: str = ""
     item: str = ""
     cues: dict[str, tuple[int, int, int, int]] = field(default_factory=dict)
-    response: str | int | None = None
+    response: str | float | None = None
 
 
 def check_marker_file(folder: Path, name: str) -> None:

@@ -47,8 +47,8 @@ class Autopilot(WindowResponder):
         self.window.idle(self.pause_s)
         response = self.answers.rate(trial) if is_confidence else self.answers.choose(trial)
         box = response.box or 0
-        if scene.slider:
-            self._use_slider(scene, scene.slider.lowest + box)
+        if trial.scale and self._needs_confirming(trial):
+            self._give_rating(scene, trial.scale.points[box])
         elif trial.keys:
             self.window.input.send_key(trial.keys[box])
         else:
@@ -60,13 +60,16 @@ class Autopilot(WindowResponder):
             self.window.idle(reading_s)
             self._go_on()
 
-    def _use_slider(self, scene: Scene, value: int) -> None:
-        assert scene.slider
-        if self.settings.by_keys:
-            self._type(str(value))
-        else:
-            self.window.input.send_click(*scene.slider.handle_at(value).centre)
-            self.window.input.send_click(*scene.buttons[0].centre)
+    def _give_rating(self, scene: Scene, value: float) -> None:
+        """A scale that has more points than its slider has pixels needs the keys."""
+        slider = scene.slider
+        if slider and not self.settings.by_keys:
+            x, y = slider.handle_at(value).centre
+            if math.isclose(slider.value_at(x), value):
+                self.window.input.send_click(x, y)
+                self.window.input.send_click(*scene.buttons[0].centre)
+                return
+        self._type(f"{value:g}")
 
     def _type(self, text: str) -> None:
         for letter in text:

@@ -15,7 +15,7 @@ from ...study.settings.run_settings import Settings
 from ..screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from ..stimuli import stimuli_for
 from .lettering import paginate
-from .scale_layout import with_rating
+from .scale_layout import add_rating
 from .scene import Rect, Scene, paint
 from .trial_layout import LEAST_BESIDE_CUES, BarArea, WordArea, fixation_scene, trial_scene
 from .widgets import BOX_HEIGHT, HEAVY_BORDER, SIDE_MARGINS, Widgets
@@ -81,12 +81,16 @@ class Layout(Widgets):
         """Lay out one screen of a trial."""
         return trial_scene(self, trial, self._cue_area(trial, tallest_mm))
 
-    def rated(self, trial: TrialScreen, tallest_mm: float, shown: str, value: int | None, refused: bool) -> Scene:
-        """Lay out a slider that has been used. `shown` is its number, and `value` is None if that is off the scale."""
-        if refused and trial.scale:
-            hint = self.settings.text.out_of_range.replace("{low}", str(trial.scale.low))
-            trial = replace(trial, hint=hint.replace("{high}", str(trial.scale.high)))
-        return with_rating(self, self.trial(trial, tallest_mm), shown, value)
+    def rated(self, trial: TrialScreen, tallest_mm: float, shown: str, value: float | None, refused: bool) -> Scene:
+        """Lay out a rating that is not yet confirmed. `value` is None if the number `shown` is off the scale."""
+        scale = trial.scale
+        assert scale
+        if refused:
+            hint = self.settings.text.out_of_range.replace("{low}", str(scale.low))
+            trial = replace(trial, hint=hint.replace("{high}", str(scale.high)))
+        scene = self.trial(trial, tallest_mm)
+        add_rating(self, scene, scale, shown, value)
+        return scene
 
     def ready(self, screen: ReadyScreen) -> Scene:
         """Lay out the screen that waits for the participant before a trial."""

@@ -28,7 +28,7 @@ DPI = 72
 FEWEST_LINES_AT_FOOT = 2
 """A paragraph that is longer than a page begins at the foot of one only if this many of its lines fit there."""
 
-_PAGE_BREAK = re.compile(r"(?m)^[ \t]*-{3,}[ \t]*$")
+PAGE_BREAK = re.compile(r"(?m)^[ \t]*-{3,}[ \t]*$")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 """The letters of Thai, Lao, Khmer, Chinese and Japanese, between any two of which a line may break."""
@@ -49,7 +49,7 @@ def paginate(text: str, font: str, size: int, width: int, height: int) -> list[s
     style = FontProperties(family=_families(font, frozenset(text)), size=size)
     lines_a_page = int(height / (size * LEADING))
     pages: list[list[str]] = []
-    for section in _PAGE_BREAK.split(text):
+    for section in PAGE_BREAK.split(text):
         pages.append([])
         for paragraph in _PARAGRAPH_BREAK.split(section.strip()):
             lines = _wrap(paragraph, style, width - 2 * _margin(size))

@@ -48,16 +48,20 @@ def add_scale(widgets: Widgets, scene: Scene, trial: TrialScreen, scale: Scale, 
         widgets.write(scene, label, Rect(end - width // 2, below.top, width, below.height), LABEL_TEXT)
 
 
-def with_rating(widgets: Widgets, scene: Scene, shown: str, value: int | None) -> Scene:
-    """Return a slider's scene with a number written under it. A `value` also gets the handle and a solid button."""
-    slider = scene.slider
-    assert slider
-    scene = replace(scene, fills=list(scene.fills), frames=list(scene.frames), images=list(scene.images))
-    widgets.write(scene, shown, slider.readout, READOUT_TEXT)
+def add_rating(widgets: Widgets, scene: Scene, scale: Scale, shown: str, value: float | None) -> None:
+    """Write a number under a scale. A `value` also gets a slider's handle and solid button, or a shaded point."""
+    appearance = widgets.appearance
+    if scene.slider:
+        widgets.write(scene, shown, scene.slider.readout, READOUT_TEXT)
+        if value is not None:
+            scene.fill(scene.slider.handle_at(value), appearance.ink)
+            scene.shade(scene.buttons[0], appearance.box)
+        return
+    first = scene.buttons[0]
+    height = min(widgets.px(CONFIRM_HEIGHT), widgets.height - first.bottom)
+    widgets.write(scene, shown, widgets.band(first.bottom, height, widgets.px(READOUT_WIDTH)), READOUT_TEXT)
     if value is not None:
-        scene.fill(slider.handle_at(value), widgets.appearance.ink)
-        scene.shade(scene.buttons[0], widgets.appearance.box)
-    return scene
+        scene.shade(scene.buttons[scale.points.index(value)], appearance.chosen_box)
 
 
 def _add_points(widgets: Widgets, scene: Scene, trial: TrialScreen, row: Rect) -> tuple[int, int]:
@@ -94,6 +98,7 @@ def _add_slider(widgets: Widgets, scene: Scene, scale: Scale, row: Rect, below: 
         line=line,
         lowest=scale.low,
         highest=scale.high,
+        decimals=scale.decimals,
         handle=Rect(line.left, line.top, 0, thickness).around_centre(px(HANDLE_WIDTH), handle_height),
         readout=replace(readout, height=readout.height - 1),
         readout_px=px(READOUT_TEXT),

@@ -59,12 +59,13 @@ class Frame:
 
 @dataclass(frozen=True)
 class Slider:
-    """A line on which a whole number is chosen. It has no handle until the participant puts one there.
+    """A line on which a number is chosen. It has no handle until the participant puts one there.
 
     Attributes
     ----------
     area : the place that takes a click. It reaches beyond the line, so that the ends are easy to hit.
     line : the line itself, with `lowest` at its left edge and `highest` at its right
+    decimals : the decimal places of a value
     handle : the handle, as it stands at `lowest`
     readout : where the chosen or typed number is written, in a font of `readout_px` pixels
     """
@@ -73,16 +74,17 @@ class Slider:
     line: Rect
     lowest: int
     highest: int
+    decimals: int
     handle: Rect
     readout: Rect
     readout_px: int
 
-    def value_at(self, x: float) -> int:
+    def value_at(self, x: float) -> float:
         """Return the value that is nearest to a column of pixels."""
         share = min(max((x - self.line.left) / self.line.width, 0), 1)
-        return self.lowest + round(share * (self.highest - self.lowest))
+        return self.lowest + round(share * (self.highest - self.lowest), self.decimals)
 
-    def handle_at(self, value: int) -> Rect:
+    def handle_at(self, value: float) -> Rect:
         """Return where the handle stands for a value."""
         share = (value - self.lowest) / (self.highest - self.lowest)
         return replace(self.handle, left=self.handle.left + round(share * self.line.width))

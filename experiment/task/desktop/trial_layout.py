@@ -196,7 +196,7 @@ def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) 
         boxes = rows.boxes
         widgets.add_buttons(scene, trial.boxes, boxes.top, trial.chosen, trial.correct, trial.keys, boxes.height)
 
-    by_keys = widgets.settings.by_keys if scene.slider else bool(trial.keys)
+    by_keys = widgets.settings.by_keys if trial.scale else bool(trial.keys)
     if scene.buttons and not by_keys:
         scene.home = (widgets.width // 2, rows.boxes.top - widgets.px(POINTER_ABOVE_BOXES))
     if trial.progress is not None:

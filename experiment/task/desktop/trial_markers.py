@@ -63,7 +63,7 @@ class TrialMarkers:
             **times,
         )
 
-    def _response(self, trial: TrialScreen, box: int | None) -> str | int | None:
+    def _response(self, trial: TrialScreen, box: int | None) -> str | float | None:
         if box is None:
             return None
         if trial.scale:

@@ -12,8 +12,8 @@ from ..session import Response
 from .input_events import InputEvent, clock
 from .layout import Layout
 from .page_responder import BLANK, TIME_UP, PageResponder
+from .rating_input import RatingInput
 from .scene import Scene
-from .slider_input import SliderInput
 from .trial_markers import TrialMarkers
 from .window import Window
 
@@ -82,7 +82,7 @@ class WindowResponder(PageResponder):
                 self.window.draw(at_limit)  # ready now, so that saving the trial cannot stretch the limit
             if answerable:
                 self.on_trial(scene, trial, is_confidence)
-            event, box = self._wait_for_answer(scene, trial, onset, at_limit, answerable)
+            event, box = self._wait_for_answer(scene, trial, onset, answerable)
             if event is not None:  # after Escape, the gap and the screen begin again
                 break
 
@@ -144,7 +144,7 @@ class WindowResponder(PageResponder):
         return True
 
     def _wait_for_answer(
-        self, scene: Scene, trial: TrialScreen, onset: float, at_limit: Scene, answerable: bool
+        self, scene: Scene, trial: TrialScreen, onset: float, answerable: bool
     ) -> tuple[InputEvent | None, int | None]:
         """Return the event that ends a trial's screen, as `_next_event` gives it, and the box or point that it gives.
 
@@ -152,7 +152,9 @@ class WindowResponder(PageResponder):
         """
         limit_s = trial.limit_ms / 1000 or math.inf
         until = onset + limit_s
-        slider = SliderInput(scene, mouse=not self.settings.by_keys) if scene.slider else None
+        rating = None
+        if trial.scale and self._needs_confirming(trial):
+            rating = RatingInput(trial.scale, scene, mouse=not self.settings.by_keys)
         while True:
             event = self._next_event(until)
             if event is None or event is TIME_UP:
@@ -160,26 +162,29 @@ class WindowResponder(PageResponder):
             box = None
             if event.kind == "restored":
                 until = event.time + limit_s
-            elif answerable and slider:
-                box = self._move_slider(slider, trial, event, at_limit)
+            elif rating:
+                box = self._change_rating(rating, trial, event)
             elif answerable:
                 box = event.button(scene, trial.keys, mouse=not trial.keys)
             if box is not None:
                 return event, box
 
-    def _move_slider(self, slider: SliderInput, trial: TrialScreen, event: InputEvent, at_limit: Scene) -> int | None:
-        """Apply an event to a slider, and show the result. Return the point's index once it is confirmed."""
-        assert trial.scale
-        is_confirmation = slider.is_confirmation(event)
-        if is_confirmation and slider.value is not None:
-            return slider.value - trial.scale.low
-        shown_before = slider.shown
-        slider.apply(event)
-        is_refused = is_confirmation and bool(slider.shown)
-        if slider.shown != shown_before or is_refused:
-            self.window.update(self.layout.rated(trial, self._tallest_mm, slider.shown, slider.value, is_refused))
-            if trial.limit_ms:
-                self.window.draw(at_limit)
+    def _needs_confirming(self, trial: TrialScreen) -> bool:
+        """Say whether a screen's answer takes more than one press, as on a slider or where 10 must be typed."""
+        if not trial.scale:
+            return False
+        return trial.scale.slider or (self.settings.by_keys and not trial.keys)
+
+    def _change_rating(self, rating: RatingInput, trial: TrialScreen, event: InputEvent) -> int | None:
+        """Apply an event to a rating, and show the result. Return the point's index once it is confirmed."""
+        is_confirmation = rating.is_confirmation(event)
+        if is_confirmation and rating.point is not None:
+            return rating.point
+        shown_before = rating.shown
+        rating.apply(event)
+        is_refused = is_confirmation and bool(rating.shown)
+        if rating.shown != shown_before or is_refused:
+            self.window.update(self.layout.rated(trial, self._tallest_mm, rating.shown, rating.value, is_refused))
         return None
 
     def _flip(self, name: str, trial: TrialScreen, scene: Scene) -> float:
