@@ -39,8 +39,8 @@ class OnlineWording(Strict):
     """The [online.text] section. An empty line starts a paragraph, as on any page."""
 
     # These stand in for the keys of the same names under [text], whose defaults speak of an experimenter.
-    declined: str = "Thank you. You have chosen not to take part, and none of your responses have been stored."
-    closing: str = "That is the end. Thank you for taking part."
+    declined: str = "Thank you. None of your responses have been stored. Please press the button to finish."
+    closing: str = "That is the end. Thank you for taking part. Please press the button to finish."
 
     # Before the study begins.
     title: str = "Research study"
@@ -49,6 +49,7 @@ class OnlineWording(Strict):
         "Welcome. This study runs in full screen, and needs a keyboard and a mouse or trackpad.\n\n"
         "Please find a quiet place, and keep this page open until you are told that your answers are saved."
     )
+    welcome_back: str = "Welcome back. Your answers so far have been kept."
     full_screen: str = "Continue in full screen"
 
     # Matching a card, in studies with bars.
@@ -83,6 +84,7 @@ class OnlineWording(Strict):
         "If you have a computer with a larger screen, please open the same link there."
     )
     other_tab: str = "The study is already open in another tab or window. Please go on there, or close it first."
+    full: str = "This study cannot take any more people at the moment. Please tell the researcher."
     failed: str = (
         "The study could not go on. Any answers that you have given are kept.\n\n"
         "Please check your connection and try again. If that does not help, contact the researcher."
@@ -93,8 +95,13 @@ class OnlineWording(Strict):
     paused: str = "The study is paused, because it was no longer in full screen or in front."
     offline: str = (
         "Your latest answers have not reached us yet. Please check your connection, and keep this page open.\n\n"
-        "The study will go on once they have been saved."
+        "The study will go on once they have been saved. If you have to leave, download your answers and send the "
+        "file to the researcher."
     )
+    online_again: str = "Your answers have now been saved. Go on when you are ready."
+    aim: str = "Move the pointer a little, and then click your answer."
+    # What a screen reader says for a picture on a page.
+    picture: str = "A picture from the task"
 
     # At the end.
     saving: str = "Saving your answers. Please keep this page open."
@@ -104,6 +111,7 @@ class OnlineWording(Strict):
     )
     download: str = "Download my answers"
     saved: str = "Your answers have been saved."
+    not_taking_part: str = "You have chosen not to take part."
     leave: str = "Return to the recruitment site"
     may_close: str = "You may now close this page."
 
