@@ -47,6 +47,9 @@ class Recording(Scripted):
         self.seen.append(("entry", asked))
         return super().enter(asked)
 
+    def ready(self, screen):
+        self.seen.append(("ready", screen))
+
     def choose(self, trial):
         self.seen.append(("trial", trial))
         return super().choose(trial)

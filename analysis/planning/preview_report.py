@@ -18,6 +18,7 @@ from ...experiment.task.run_length import (
     WORDS_A_MINUTE,
 )
 from ..report.page import Report, Screenshot, Section, report_of
+from .preregistration import FILE, draft_preregistration, preregistration_section
 
 _ASSUMPTIONS = (
     f"The estimate is our guess, not a measurement. It allows {CHOICE_S:g} s for a choice, "
@@ -37,15 +38,17 @@ def preview_report(result: Preview) -> Report:
     """Lay out the report, with a folder of pictures and settings for each condition."""
     durations = [_duration_sentence(walkthrough) for walkthrough in result.walkthroughs]
     width, height = result.size
+    draft = draft_preregistration(result.folder, result.power)
     return Report(
         command="preview",
         title="What participants will see",
         subtitle=f"The screens of {result.study}, at {width} × {height} pixels",
         findings=[*durations, _ASSUMPTIONS, _ABOUT_THE_PICTURES],
-        sections=_sections(result),
+        sections=[*_sections(result), preregistration_section(draft)],
+        cautions=list(draft.problems),
         tables={"duration": _duration_table(result)},
         settings={"size": result.size},
-        files=_files(result),
+        files=_files(result) | {FILE: draft.text},
         lead=len(durations),
     )
 

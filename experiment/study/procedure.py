@@ -28,13 +28,15 @@ def procedure_of(data: Dataset) -> dict[str, Any]:
     ]
     sittings = [sitting for record in records for sitting in record.session.sittings]
     screens = [sitting.screen for sitting in sittings if sitting.screen]
+    in_the_lab = [sitting for record in records if not record.session.online for sitting in record.session.sittings]
     return {
         "variants": _variants(records),
-        "screens": _distinct("{} × {}".format(*screen.size) for screen in screens),
+        "screens": _distinct("{} × {}".format(*sitting.screen.size) for sitting in in_the_lab if sitting.screen),
         "calibration": _distinct(screen.calibration.method if screen.calibration else "none" for screen in screens),
         "ibre": _distinct(sitting.software.get("ibre") for sitting in sittings),
         "psychopy": _distinct(sitting.software.get("psychopy-lib") for sitting in sittings),
         "resumed": sum(len(record.session.sittings) > 1 for record in records),
+        "online": sum(record.session.online is not None for record in records),
         "models": _distinct(record.about.get("model") for record in data.records),
         "sources": _distinct(record.about.get("source") or None for record in data.records),
     }
@@ -64,6 +66,7 @@ def _facts(settings: Settings, design: Design) -> dict[str, Any]:
     cues = _kind_of_cues(settings, design)
     has_feedback = any(item.outcome for phase in design.phases if not phase.watch for item in phase.items)
     has_watching = any(phase.watch for phase in design.phases)
+    scales = [phase.rate for phase in design.phases if phase.rate]
     questions = {name: question.when for name, question in settings.questions.items() if question.when != "never"}
     if settings.colour_vision.ask:
         questions["colour_vision"] = "before"
@@ -82,6 +85,8 @@ def _facts(settings: Settings, design: Design) -> dict[str, Any]:
         "watch_ms": timing.watch_ms if has_watching else 0,
         "confidence": answering.confidence,
         "confidence_scale": [answering.confidence_points, settings.text.least_confident, settings.text.most_confident],
+        "asks_choice": any(phase.response == "choice" for phase in design.phases),
+        "rating_styles": sorted({"points" if scale.has_points else "slider" for scale in scales}),
         "rating_labels": [settings.text.least_likely, settings.text.most_likely] if design.has_ratings else [],
         "example": pages.example,
         "checks": len(settings.checks),

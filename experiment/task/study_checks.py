@@ -35,6 +35,7 @@ def open_study(folder: Path) -> tuple[StudySettings, list[Design]]:
     _check_design_names(study, designs)
     conditions = study.conditions(designs)
     _check_phase_names(conditions)
+    _check_outcome_labels(study, designs)
     for condition in conditions:
         structure_of(condition.design)  # checks its item types and comparisons
         check_names(condition.settings, condition.design)
@@ -63,6 +64,17 @@ def _check_phase_names(conditions: list[Condition]) -> None:
     for condition in conditions:
         for name in condition.settings.phases:
             _check_known("phase in study.toml", name, known)
+
+
+def _check_outcome_labels(study: StudySettings, designs: list[Design]) -> None:
+    """A name under a misspelt label would never be shown, and a procedure's name might be shown in its place."""
+    known = list(dict.fromkeys(outcome for design in designs for outcome in design.outcomes))
+    for keys in (study.own, *study.own.get("conditions", {}).values()):
+        for section in sorted({design.display.kind for design in designs}):
+            names = keys.get(section, {}).get("outcome_names")
+            if isinstance(names, dict):
+                for label in names:
+                    _check_known(f"outcome in {section}.outcome_names", label, known)
 
 
 def _check_known(kind: str, name: str, known: list[str]) -> None:

@@ -104,7 +104,8 @@ def _titled_screens(form: TrialForm, title: str) -> Iterator[tuple[str, TrialScr
     yield (f"watched {title}" if form.asks == "nothing" else title), form.screen
     for scale in form.confidence:
         yield "confidence", scale
-    replies = sorted(form.replies, key=lambda reply: reply.kind)
+    first = max(form.right_box, 0)
+    replies = [*form.replies[first:], *form.replies[:first]]
     if form.timeout and form.screen.limit_ms:
         replies.append(form.timeout)
     for reply in replies:

@@ -31,24 +31,39 @@ class Walkthrough:
 
 @dataclass(frozen=True)
 class Preview:
-    """The preview of each of a study's conditions, on a screen of `size` pixels."""
+    """The preview of each of a study's conditions, on a screen of `size` pixels.
+
+    `folder` and `power` are the folders of the study and of any report of `power`, for the drafted preregistration.
+    """
 
     study: str
     size: tuple[int, int]
     walkthroughs: tuple[Walkthrough, ...]
+    folder: Path
+    power: Path | None = None
 
 
-def preview(study: str | Path, size: tuple[int, int] = REFERENCE_SIZE) -> Preview:
+def preview(study: str | Path, size: tuple[int, int] = REFERENCE_SIZE, power: str | Path | None = None) -> Preview:
     """Picture a study's screens, after the same checks as a run.
 
     Parameters
     ----------
     study : the study folder
     size : the screen's width and height in pixels
+    power : the folder of a report of `power`, for the drafted preregistration
 
     Returns
     -------
-    A result for `write_report`.
+    A result for `write_report`. Its `walkthroughs` have each condition's screens as PNG files, and its length.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from ibre.experiment import init_study
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     (walkthrough,) = preview(init_study(folder, "allergist-blocking")).walkthroughs
+    >>> list(walkthrough.screens)[0], walkthrough.trials
+    ('consent', (82, 82))
     """
     folder = Path(study)
     settings, designs = open_study(folder)
@@ -59,7 +74,8 @@ def preview(study: str | Path, size: tuple[int, int] = REFERENCE_SIZE) -> Previe
     for condition in conditions:
         layout = Layout(size, px_per_mm, condition.settings, folder)
         walkthroughs.append(_walkthrough(condition, layout))
-    return Preview(folder.resolve().name, size, tuple(walkthroughs))
+    folder = folder.resolve()
+    return Preview(folder.name, size, tuple(walkthroughs), folder, Path(power).resolve() if power else None)
 
 
 def _walkthrough(condition: Condition, layout: Layout) -> Walkthrough:
