@@ -246,7 +246,7 @@ def test_the_allergist_example_goes_from_consent_to_a_blocking_effect(tmp_path, 
     study = make_study(tmp_path, ["allergist-blocking"])
     for number in range(12):
         with start_run(study, f"m{number}", "simulated") as log:
-            run_session(log, Scripted(model_boxes(get_model("rescorla_wagner"), log)))
+            run_session(log, Scripted(model_boxes(get_model("rescorla-wagner"), log)))
         assert log.run.outcome_names == {"ill": "Allergic reaction", "well": "No reaction"}
     trials = pd.concat(saved(study, f"m{number}") for number in range(12))
     ratings = trials.groupby("item")["rating"].mean()

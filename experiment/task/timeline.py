@@ -128,11 +128,12 @@ def _consent(script: Script, then: str) -> Steps:
         return agreed
     last_page = replace(script.page(text.declined, text.finish), last=True)
     declined = _page("after declining", last_page, then="end declined", back="reconsidered")
+    if declined:
+        declined["reconsidered"] = NoteStep("reconsidered", CONSENT)
     return {
         CONSENT: PageStep(page, (CONSENTED, "declined")),
         "declined": NoteStep("declined", _first(declined, otherwise="end declined")),
         **declined,
-        "reconsidered": NoteStep("reconsidered", CONSENT),
         "end declined": EndStep("declined"),
         **agreed,
     }
