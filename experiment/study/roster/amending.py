@@ -1,11 +1,13 @@
 """What withdrawing and renaming share: finding the person, and recording the change in each study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...task.online.bundle import bundles_in
+from ...task.online.journal_files import people_among
 from ..names import DATA_FOLDER, STUDY_FILE, file_name
 from ..runs.changes import Change, ChangeHistory, write_change
 from ..runs.discovery import survey
@@ -13,7 +15,9 @@ from ..runs.locks import study_lock
 from ..runs.records import now
 from .inconsistencies import respelt_id_problem
 from .members import Member, Roster
+from .online_members import origin_of
 from .roll_call import take_roster
+from .served_runs import people_with, survey_collected
 from .storing import list_people_in_record, own_copies, place_run
 
 
@@ -21,7 +25,7 @@ from .storing import list_people_in_record, own_copies, place_run
 def locked_roster(folder: Path) -> Iterator[Roster]:
     """Take the roster, and keep any run from starting in the folder's studies while it is in use."""
     with ExitStack() as locks:
-        for study in survey(folder).studies:
+        for study in survey_collected(folder).studies:
             locks.enter_context(study_lock(study))
         yield take_roster(survey(folder), read_all=True)
 
@@ -37,10 +41,28 @@ def find_members(roster: Roster, name: str) -> tuple[list[Member], bool]:
     for member in roster.members:
         if any(copy.record.run and copy.files.record.stem == stem for copy in member.copies):
             return [member], True
+    if members := runs_of_people(roster, people_with(roster.found.studies, name)):
+        return members, False
     for problem in (*roster.problems, *roster.remarks):
         if f"{file_name(name)}_" in problem:  # Their run may be in a file that could not be read.
             raise InputError(problem)
-    raise InputError(f"Nobody in this study has the ID {name!r}. See `ibre status`, and mind any leading zeros.")
+    message = f"Nobody in this study has the ID {name!r}. See `ibre status`, and mind any leading zeros."
+    if any(map(bundles_in, roster.found.studies)):
+        message += " If they took part through JATOS, use `ibre collect` first."
+    raise InputError(message)
+
+
+def people_behind(roster: Roster, members: Sequence[Member]) -> set[str]:
+    """Find the hashed recruitment IDs of those members who took part online. An erased one's former IDs tell."""
+    origins = [origin_of(member) for member in members]
+    ids = [name for member in members if not member.copies for name in roster.all_ids(member)]
+    return {origin.person for origin in origins if origin} | people_among(ids)
+
+
+def runs_of_people(roster: Roster, people: set[str]) -> list[Member]:
+    """Find every run of these online participants, with those that count first."""
+    members = [member for member in roster.members if people_behind(roster, [member]) & people]
+    return sorted(members, key=lambda member: bool(member.why_left_out))
 
 
 def _check_unambiguous(name: str, members: list[Member]) -> None:

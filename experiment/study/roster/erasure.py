@@ -11,11 +11,13 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files import draft_of, remove, remove_if_empty
+from ...task.online.journal_files import mark_erased
 from .. import older_formats
 from ..names import BEFORE_RESUME, STUDY_FILE
+from ..plan_storage import keep_plans
 from ..provenance import person_key
 from ..runs.copies import StoredCopy
-from ..runs.discovery import FolderContents, LooseTable, begins_as_record, begins_as_run, walk
+from ..runs.discovery import FolderContents, LooseTable, begins_as_record, begins_as_run, is_export, walk
 from ..runs.grouping import Recogniser, first_onset
 from ..runs.locks import lock_folders
 from ..runs.records import read_record
@@ -23,6 +25,9 @@ from ..settings.study_file import read_settings, write_excluded
 from ..stored_results import files_resting_on
 from .inconsistencies import respelt_id_problem
 from .members import Member, Roster
+from .online_members import origin_of
+from .planned_sample import plans_of
+from .served_runs import journals_of
 from .shared_rule import member_named_in
 from .storing import store_rows, store_table
 
@@ -30,8 +35,11 @@ from .storing import store_rows, store_table
 class Erasure:
     """The plan for erasing one person, who may have several runs. Making it changes nothing.
 
+    `people` has their hashed recruitment ID, if they took part online and all that they do there is to be erased.
+
     Attributes
     ----------
+    online_names : their recruitment ID where it is known, and their journals' names, which a downloaded file holds
     ids : every ID that the person has had
     onsets : the clock time of the first trial of each of their runs
     contents : the folder's exports, and the places in it that could not be looked into
@@ -41,7 +49,7 @@ class Erasure:
     rules : for each study file that excludes them, the IDs that it will still exclude
     """
 
-    def __init__(self, folder: Path, roster: Roster, members: Sequence[Member]) -> None:
+    def __init__(self, folder: Path, roster: Roster, members: Sequence[Member], people: set[str]) -> None:
         self.roster = roster
         self.members = members
         self.ids = {participant for member in members for participant in roster.all_ids(member)}
@@ -53,7 +61,16 @@ class Erasure:
         keys = {person_key(member.subject) for member in members}
         results = files_resting_on(keys, self.ids, self.all_files)
         self._result_folders = {path.parent for path in results} - {folder}
-        self.deleted = list(dict.fromkeys([*results, *self._locks(), *self._stray_copies(), *self._run_files()]))
+        runs = {origin.journal for origin in map(origin_of, members) if origin}
+        journals: dict[Path, str] = {}
+        if runs or people:
+            for study in roster.found.studies:
+                journals |= journals_of(study, people, runs)
+        runs |= {path.stem for path in journals}
+        self._marks = sorted(people | runs)
+        self.online_names = (runs | set(journals.values())) - {""}
+        own_files = [*self._locks(), *self._stray_copies(), *self._run_files()]
+        self.deleted = list(dict.fromkeys([*journals, *results, *own_files]))
 
     @property
     def files(self) -> list[Path]:
@@ -63,6 +80,12 @@ class Erasure:
         return sorted({*self.deleted, *tables, *study_files})
 
     def carry_out(self) -> None:
+        for study in self.roster.found.studies:
+            if not is_export(study):
+                with suppress(InputError):  # A damaged plan must not stand in the way of an erasure.
+                    keep_plans(study, plans_of(self.roster))  # The plan outlives the records that hold it.
+                for name in self._marks:
+                    mark_erased(study, name)
         for study, participants in self.rules.items():
             write_excluded(study, participants)
         remove(*self.deleted)

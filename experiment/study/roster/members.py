@@ -15,6 +15,8 @@ from ..runs.locks import is_running
 WITHDRAWN = "withdrawn"
 ERASED = "withdrawn, and erased"
 DECLINED = "declined consent"
+REPEAT = "repeat"
+"""An online run of someone who had already begun the trials in another browser."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from ..runs.records import PEOPLE
 from ..runs.trial_file import is_finished, progress_in_words
 from . import inconsistencies
 from .members import DECLINED, Member, Roster, withdrawal_reason
+from .online_members import leave_out_repeats
 
 OPTIONAL_KINDS = ("pilot", "autopilot", "unfinished", "simulated")
 """Runs that are left out of an analysis of people, unless they are asked for."""
@@ -56,6 +57,7 @@ def take_roster(found: FolderContents, include: Collection[str] = (), read_all: 
         if trials > MAX_ROWS:
             raise InputError(f"The study is past the limit of {MAX_ROWS:,} trials.")
 
+    leave_out_repeats(roster)
     inconsistencies.account_for_changes(roster)
     inconsistencies.find_shared_ids(roster, sample_kinds)
     inconsistencies.find_stopped_merges(roster)

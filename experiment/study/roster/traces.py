@@ -15,6 +15,8 @@ from ..runs.table_ids import ids_in_file, spreadsheet_form
 from ..settings.run_settings import TEMPLATE
 from ..stored_results import unedited_results
 from .erasure import Erasure
+from .planned_sample import stored_plan_files
+from .served_runs import online_files
 
 EXPORT = "an export, which has them under another ID if it was made before they withdrew"
 HISTORY = "a history of earlier versions of the files"
@@ -28,7 +30,7 @@ def files_that_name(erasure: Erasure) -> dict[Path, str]:
     """Search the folder after an erasure, and give each place that may still hold the person, with the reason."""
     left = dict.fromkeys(erasure.contents.exports, EXPORT)
     left |= dict.fromkeys(erasure.contents.unreachable, NOT_SEARCHED)
-    search = _Search(erasure.ids, erasure.onsets)
+    search = _Search(erasure.ids | erasure.online_names, erasure.onsets)
     files = [path for path in erasure.all_files if path.exists()]
     known = _known_to_be_clear(erasure, search) | unedited_results(files)
     environments = [path.parent for path in files if path.name == "pyvenv.cfg"]
@@ -45,7 +47,7 @@ def files_that_name(erasure: Erasure) -> dict[Path, str]:
 def _known_to_be_clear(erasure: Erasure, search: "_Search") -> set[Path]:
     """Pick the files that ibre understands. A short ID, such as 2, would be found in all of them by chance."""
     roster = erasure.roster
-    clear = set(roster.changes)
+    clear = {*roster.changes, *stored_plan_files(roster)}
     for copies in roster.copies.values():
         for copy in copies:
             clear.add(copy.files.trials)
@@ -56,6 +58,7 @@ def _known_to_be_clear(erasure: Erasure, search: "_Search") -> set[Path]:
         if not search.is_in("\n".join(line for line in own_lines if "#" in line or '"' in line)):
             clear.add(study / STUDY_FILE)
         clear.update((study / "designs").glob("*.toml"))
+        clear.update(online_files(study))
         for folder in lock_folders(study):  # Those that are left are empty, and are named by a run's random key.
             clear.update(folder.glob("*.lock"))
     return clear

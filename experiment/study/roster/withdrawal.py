@@ -12,9 +12,19 @@ from pathlib import Path
 from ...errors import InputError
 from ..runs.changes import Change
 from ..runs.records import PEOPLE
-from .amending import check_idle, find_members, locked_roster, move_run, new_change, record_change
+from .amending import (
+    check_idle,
+    find_members,
+    locked_roster,
+    move_run,
+    new_change,
+    people_behind,
+    record_change,
+    runs_of_people,
+)
 from .erasure import Erasure
 from .members import WITHDRAWN, Member, Roster
+from .served_runs import people_with
 from .traces import files_that_name
 
 
@@ -25,12 +35,16 @@ class AffectedFiles(list[Path]):
     ----------
     may_remain : after an erasure, the files and folders that may still hold the person, each with the reason
     former_ids : their earlier IDs, by which another computer may still know them
+    was_online : whether they took part online, so that JATOS or a downloaded file may hold them too
     """
 
-    def __init__(self, files: Sequence[Path], may_remain: dict[Path, str], former_ids: Iterable[str]) -> None:
+    def __init__(
+        self, files: Sequence[Path], may_remain: dict[Path, str], former_ids: Iterable[str], was_online: bool
+    ) -> None:
         super().__init__(files)
         self.may_remain = may_remain
         self.former_ids = sorted(former_ids)
+        self.was_online = was_online
 
 
 def withdraw(
@@ -45,7 +59,8 @@ def withdraw(
     Parameters
     ----------
     study : a study folder, or a folder of them
-    participant : the ID, or the name of the run's file where two runs share an ID
+    participant : the ID, or the name of the run's file where two runs share an ID. For an online participant, their
+        recruitment ID will do too, and either ID takes out all their runs.
     reason : kept with the withdrawal, and shown only by `study_status`
     erase : also delete their trials and answers from the folder, and the results there that rest on them
     confirm : is given the files to be erased from, and may say no, which changes nothing
@@ -58,22 +73,27 @@ def withdraw(
     folder = Path(study)
     with locked_roster(folder) as roster:
         members, by_file = find_members(roster, participant)
+        people = set() if by_file else people_behind(roster, members)
+        members = list(dict.fromkeys([*members, *runs_of_people(roster, people)]))
         for member in members:
             check_idle(member)
         former_ids = {name for member in members for name in roster.all_ids(member) - {member.participant}}
+        was_online = bool(people_behind(roster, members))
         if not erase:
             for member in members:
                 history = record_change(roster, member, _withdrawal(roster, member, reason, by_file, erase))
                 move_run(replace(member, why_left_out=WITHDRAWN), history)
-            return AffectedFiles(_stored_files(members), {}, former_ids)
+            return AffectedFiles(_stored_files(members), {}, former_ids, was_online)
 
-        erasure = Erasure(folder, roster, members)
+        erasure = Erasure(folder, roster, members, people)
         if not confirm(erasure.files):
             raise InputError("Nothing was withdrawn or erased.")
         for member in members:
             record_change(roster, member, _withdrawal(roster, member, reason, by_file, erase))
         erasure.carry_out()
-        return AffectedFiles(erasure.files, files_that_name(erasure), former_ids)
+        if people_with(roster.found.studies, participant) & people:
+            erasure.online_names.add(participant.strip())
+        return AffectedFiles(erasure.files, files_that_name(erasure), former_ids, was_online)
 
 
 def _withdrawal(roster: Roster, member: Member, reason: str, by_file: bool, erase: bool) -> Change:

@@ -191,4 +191,6 @@ def progress_of(record: Record) -> tuple:
     if run is None:
         return ()
     answered = len(run.answers) + bool(run.colour_vision)
-    return run.status == "complete", answered, run.consented, len(run.sittings), bool(run.sittings[-1].ended)
+    last_event = run.online.last_event if run.online else ()
+    has_ended = bool(run.sittings[-1].ended)
+    return last_event, run.status == "complete", answered, run.consented, len(run.sittings), has_ended

@@ -155,6 +155,10 @@ class JoinedEvents:
     replaced: list[Event] = field(default_factory=list)
     fault: str = ""
 
+    def all_events(self) -> list[Event]:
+        """List the events that count and those that were replaced, in the order in which they happened."""
+        return sorted(self.replaced + self.events, key=lambda event: event.order)
+
 
 def follows(event: Event, last: EventOrder | None) -> bool:
     """Whether a later event comes straight after the `last` one. A new sitting may go back to an earlier number."""

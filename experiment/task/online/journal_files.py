@@ -38,6 +38,12 @@ def participant_id(key: str, recruitment_id: str) -> str:
     return ID_PREFIX + keyed_hash(key, f"participant {recruitment_id.strip().lower()}")[:ID_DIGITS]
 
 
+def people_among(participants: Iterable[str]) -> set[str]:
+    """Pick out the IDs that `participant_id` made, without the suffix of a later run."""
+    matches = (re.match(f"{ID_PREFIX}[0-9a-f]{{{ID_DIGITS}}}", participant) for participant in participants)
+    return {match[0] for match in matches if match}
+
+
 def journals_folder(study: Path) -> Path:
     return study / ONLINE_FOLDER / "journals"
 

@@ -1,1 +1,1 @@
-"""Turning browsers' journals into ordinary runs."""
+"""Turning the journals of online participants into ordinary records and rows."""
