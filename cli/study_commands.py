@@ -36,6 +36,8 @@ def status(study: options.Study) -> None:
         show_table(runs.drop(columns=hidden))
         say()
     show_table(found.counts())
+    for sentence in found.progress():
+        say(sentence)
     reasons = zip(runs["participant"], runs["left_out"], strict=True)
     _show_list("Not analysed", [f"{participant}: {reason}" for participant, reason in reasons if reason])
     _show_list("Notes", found.notes)
@@ -47,7 +49,9 @@ def status(study: options.Study) -> None:
 
 def withdraw(
     study: options.Study,
-    participant: Participant,
+    participant: Annotated[
+        str, Argument(help="Their ID or their recruitment ID, or the name of the run's file if two runs share an ID.")
+    ],
     reason: Annotated[str, Option(help="Kept in the study, and shown only by `ibre status`.")] = "",
     erase: Annotated[
         bool, Option("--erase", help="Also delete their files, and results that hold them, after asking.")
@@ -74,6 +78,8 @@ def withdraw(
     remaining = [f"{path} ({why})" for path, why in files.may_remain.items()]
     _show_list("These were left, and may still hold them", remaining)
     say(f"\nOnly {study} was searched. Erase them on each computer, in each backup, and in results kept elsewhere.")
+    if files.was_online:
+        say("They took part online. Erase them also on the server or in JATOS, and in any archive or list of payments.")
 
 
 def rename(study: options.Study, old: Participant, new: Annotated[str, Argument(help="The right ID.")]) -> None:
