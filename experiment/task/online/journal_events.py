@@ -1,7 +1,7 @@
 """The events of a journal, which is the list of a participant's answers that their browser sends.
 
 A journal is text, with one event on each line as JSON. It comes from a stranger's computer, so nothing in it is
-trusted. This file checks the types of the fields, and `collecting.replaying` checks that the events could have happened.
+trusted. This file checks the fields' types, and `collecting.replaying` checks that the events could have happened.
 """
 
 from collections.abc import Iterable

@@ -1,8 +1,8 @@
 """Where `ibre serve` keeps journals, whose each one is, and how one is erased while the server runs.
 
-    online/journals/BUNDLE/RUN.jsonl    a run's journal
-    online/journals/BUNDLE/RUN.place    its entry on the board
-    online/journals/erased/NAME         says that nothing more is to be stored for a run or a participant
+online/journals/BUNDLE/RUN.jsonl    a run's journal
+online/journals/BUNDLE/RUN.place    its entry on the board
+online/journals/erased/NAME         says that nothing more is to be stored for a run or a participant
 """
 
 import hashlib

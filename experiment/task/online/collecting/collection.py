@@ -41,10 +41,14 @@ class CollectionSummary:
     problems: tuple[str, ...]
 
     def __str__(self) -> str:
-        lines = [f"Collected {count_of(self.new, 'new run')}. {self.extended:,} extended, {self.unchanged:,} unchanged."]
+        lines = [
+            f"Collected {count_of(self.new, 'new run')}. {self.extended:,} extended, {self.unchanged:,} unchanged."
+        ]
         if len(self.payments):
             people = Counter(self.payments["outcome"])
-            lines.append("People: " + ", ".join(f"{people[outcome]:,} {outcome}" for outcome in OUTCOMES.values()) + ".")
+            lines.append(
+                "People: " + ", ".join(f"{people[outcome]:,} {outcome}" for outcome in OUTCOMES.values()) + "."
+            )
         lines += self.notes
         if self.problems:
             lines += ["", "Problems:", *(f"- {problem}" for problem in self.problems)]
@@ -147,5 +151,7 @@ def _notes_on_payments(collector: Collector, path: Path) -> list[str]:
     unread = [copy for journal, copy in collector.stored.items() if journal not in collector.runs]
     missing = sum(copy.record.kind == "person" for copy in unread)
     if missing:
-        notes.append(f"It lacks {count_of(missing, 'run')} from files that were collected earlier. Give those files too.")
+        notes.append(
+            f"It lacks {count_of(missing, 'run')} from files that were collected earlier. Give those files too."
+        )
     return notes

@@ -1,4 +1,4 @@
-"""Finding journals: those that `ibre serve` stored, those that participants downloaded, and those in JATOS's results."""
+"""Finding journals: those that `ibre serve` stored, those that participants downloaded, and those from JATOS."""
 
 import re
 import zlib
@@ -79,7 +79,9 @@ def find_journals(served: Sequence[Path], given: Sequence[Path], problems: list[
                 if damaged > MOST_DAMAGED_LINES:
                     break
             if damaged > MOST_DAMAGED_LINES:
-                problems.append(f"{name} has over {MOST_DAMAGED_LINES:,} lines that are not events. The rest is unread.")
+                problems.append(
+                    f"{name} has over {MOST_DAMAGED_LINES:,} lines that are not events. The rest is unread."
+                )
             elif damaged:
                 problems.append(f"{name} has {count_of(damaged, 'line')} that could not be read as an event.")
         if not has_events:

@@ -19,8 +19,9 @@ SMALL_BODY = 32_000
 LARGE_BODIES_AT_ONCE = 32
 BODY_WAIT_S = 30
 
+CONTENT_POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
 SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": CONTENT_POLICY,
     "Referrer-Policy": "strict-origin",  # The link holds the recruitment ID.
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
