@@ -115,7 +115,7 @@ class Visitor:
         self.context.add_init_script(WATCH_CANVAS)
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.context.on("weberror", lambda error: self.errors.append(str(error.error)))
-        self._clicks = 0
+        self._last_x = 0
 
     def __enter__(self):
         self.page = self.new_tab()
@@ -145,9 +145,8 @@ class Visitor:
 
     def click(self, left, top, width, height, *_):
         """Click in a rectangle of CSS pixels. Like a hand, it never lands twice running in one place."""
-        self._clicks += 1
-        share = (0.2, 0.5, 0.8)[self._clicks % 3]
-        self.page.mouse.click(left + share * width, top + height / 2)
+        self._last_x = max(left + 0.2 * width, left + 0.8 * width, key=lambda x: abs(x - self._last_x))
+        self.page.mouse.click(self._last_x, top + height / 2)
 
     def match_card(self, instruction, px_per_mm=None):
         self.sees(instruction)
