@@ -17,6 +17,7 @@ USES = {
         "withdraw",
         "merge",
     ),
+    "Run participants online": ("publish", "serve", "collect"),
     "Analyse data": ("import", "analyse", "fit", "export"),
     "Simulate predictions": (
         "models",

@@ -12,6 +12,9 @@ from .study.roster.merging import merge_studies
 from .study.roster.renaming import rename
 from .study.roster.status import study_status
 from .study.roster.withdrawal import withdraw
+from .task.online.collecting.collection import collect
+from .task.online.publishing import publish
+from .task.online.serving.server import serve
 from .trials.dataset import Dataset
 from .trials.drawing import check_participants, draw_sample, schedule
 from .trials.exclusion import ExclusionRule
@@ -27,6 +30,7 @@ __all__ = [
     "InputError",
     "Sample",
     "check_participants",
+    "collect",
     "derive_seed",
     "design_names",
     "draft_mapping",
@@ -38,8 +42,10 @@ __all__ = [
     "load_design",
     "load_designs",
     "merge_studies",
+    "publish",
     "rename",
     "schedule",
+    "serve",
     "stream",
     "structure_of",
     "study_status",
