@@ -75,6 +75,8 @@ def find_run(study: Path, participant: str) -> tuple[Path, Record]:
     """Find the record, and its path, of the one run that `--resume` would go on with."""
     runs = runs_in(study)
     run = runs[_only_run(runs, participant)].session
+    if run.online:
+        raise InputError(f"{participant!r} took part online. They go on by opening their link in the same browser.")
     copies = list(runs.copies[run.key])
     recogniser = Recogniser({run.key: copies}, runs.history)
     for table in runs.found.loose:

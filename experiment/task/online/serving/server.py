@@ -50,6 +50,7 @@ class StudyServer:
         self.pilot = pilot
         self.public_url = None if public_url is None else _checked_url(public_url)
         self.port = port
+        self._notes: tuple[str, ...] = ()
         self._running: ExitStack | None = None
 
     @property
@@ -73,6 +74,8 @@ class StudyServer:
                 self._lock_study(opened)
                 listener = opened.enter_context(_listen(self.port))
                 self.port = listener.getsockname()[1]
+                if self.pilot:
+                    self._notes = _publish_pilot(self.study)
                 self._bundles = _offered_bundles(self.study, self.pilot)
                 self._run(listener, opened)
                 self._running = opened.pop_all()
@@ -104,7 +107,7 @@ class StudyServer:
             if bundle.places > 1:
                 lines.append("That link picks a condition at random. To try a certain one, open:")
                 lines += [f"  {self.link}?place={place}  {name}" for place, name in enumerate(bundle.conditions, 1)]
-            return "\n".join(lines)
+            return "\n".join([*lines, *self._notes])
         lines = [
             f"Serving {self.study}, with {bundle.places:,} places, on port {self.port}. Each participant opens:",
             f"  {self.link}?{bundle.id_parameter}=THEIR_ID",
@@ -184,6 +187,13 @@ def serve(
     True
     """
     return StudyServer(study, pilot, public_url, port).start()
+
+
+def _publish_pilot(study: Path) -> tuple[str, ...]:
+    """Publish the study as it is now, and return what the researcher should know about it."""
+    from ..publishing import publish  # This loads Matplotlib, which a real study's server does not need.
+
+    return publish(study, pilot=True).notes
 
 
 def _offered_bundles(study: Path, pilot: bool) -> OfferedBundles:
