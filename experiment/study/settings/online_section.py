@@ -2,11 +2,12 @@
 
 import re
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
 from ...validation import Strict
+
+_HTTPS_ADDRESS = re.compile(r"https://[\w.-]+(:\d+)?([/?#]\S*)?", re.IGNORECASE)
 
 
 def _parameter(name: str) -> str:
@@ -18,11 +19,10 @@ def _parameter(name: str) -> str:
 def _exit(url: str) -> str:
     if not url:
         return url
-    parts = urlsplit(url)
-    if parts.scheme != "https" or not parts.hostname or re.search(r"\s", url):
-        raise ValueError("give a whole address with no spaces, which starts with https://")
-    if re.search(r"[{}]", url.replace("{id}", "")) or "{id}" in parts.netloc:
-        raise ValueError("only {id} can be filled in, and only after the name of the site")
+    if not _HTTPS_ADDRESS.fullmatch(url):
+        raise ValueError("give a whole address with no spaces, which starts with https:// and the name of a site")
+    if re.search(r"[{}]", url.replace("{id}", "")):
+        raise ValueError("only {id} can be filled in")
     return url
 
 

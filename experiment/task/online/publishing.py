@@ -14,6 +14,7 @@ from ...files import short_digest
 from ...study.analysis_plan import AnalysisPlan
 from ...study.names import STUDY_FILE
 from ...study.plan_storage import draft_plan
+from ...study.roster.served_runs import survey_collected
 from ...study.runs.allocation import order_places
 from ...study.runs.log import SECRET_BITS
 from ...study.runs.picture_files import picture_digests
@@ -132,6 +133,7 @@ def _places(folder: Path, conditions: list[Condition], people: int | None, pilot
         raise InputError(f"Say how many people you will recruit, as in {argument('people', 60)}.")
     if not 1 <= people <= MOST_PLACES:
         raise InputError(f"{argument('people')} must be from 1 to {MOST_PLACES:,}. For more, publish again later.")
+    survey_collected(folder)  # This brings in those who have finished, so that they are counted.
     return order_places(folder, conditions, people, seed)
 
 
