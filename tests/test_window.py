@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import edit_study, make_study
-from desktop import BOX, CHOSEN, Desktop, lines_saved, patches, record, saved, until
+from desktop import CHOSEN, Desktop, lines_saved, patches, record, saved, until
 from ibre.experiment import KALISH, load_design
 
 NAMES = ["quokka", "koala", "wallaby", "numbat"]
@@ -61,11 +61,14 @@ def tiny(training=2, test=2):
 
 
 def check_bars(screen, row, colours, px_per_mm=4.1):
-    """Each cue's bar, found by its colour, has its logged height and place."""
+    """Each cue's bar, found by its colour, has its logged height and place, to the pixel."""
     bars = {cue: patches(screen, colour, least=20) for cue, colour in colours.items()}
     for cue, ((_, top, _, bottom),) in bars.items():
         assert abs(bottom - top - row[f"height_{cue}"] * px_per_mm) <= 1
     assert "+".join(sorted(bars, key=bars.get)) == row["cue_order"]
+    for cue, place in zip(row["cue_order"].split("+"), row["cue_rects"].split("|"), strict=True):
+        left, top, width, height = map(int, place.split())
+        assert bars[cue] == [(left, top, left + width, top + height)]
 
 
 def test_clicks_reach_the_file_and_bars_have_their_logged_height(lab, tmp_path):

@@ -32,7 +32,7 @@ class TrialMarkers:
         timeline = timeline_of(self._run, design)
         displayed = set()
         covered = set()
-        for _, step in timeline.trials():
+        for step in timeline.trials():
             form = timeline.forms[step.form]
             item = (form.phase, self._plan[step.line]["item"])
             if item in displayed:
