@@ -17,9 +17,10 @@ from ibre.experiment.task.desktop.lettering import LEADING, paginate, render
 from ibre.experiment.task.desktop.preflight import fitting_scale, sample_scenes, sample_script
 from ibre.experiment.task.desktop.preview import preview
 from ibre.experiment.task.desktop.scene import Rect, Scene, check_drawn, paint
-from ibre.experiment.task.screens import Page, TrialScreen
+from ibre.experiment.task.screens import Page, QuestionScreen, Scale, TrialScreen
 from ibre.experiment.task.study_checks import open_study
-from ibre.experiment.task.typed_answers import accepted
+from ibre.experiment.task.text_direction import embedded
+from ibre.experiment.task.typed_answers import accepted, entry_rule
 from PIL import Image
 from studies import picture_study
 
@@ -41,11 +42,17 @@ def overlap(a, b):
 
 
 @pytest.mark.parametrize(
-    "size", [(1366, 768), *(pytest.param(size, marks=pytest.mark.slow) for size in [(1024, 768), (1920, 1080)])]
+    "size", [(1366, 768), *(pytest.param(size, marks=pytest.mark.slow) for size in [(870, 652), (1920, 1080)])]
 )
 def test_screens_fit(tmp_path, size):
     keyed = EVERYTHING | {"answering": {"by": "keys", "confidence": "test"}}
-    studies = picture_study(tmp_path / "a", **EVERYTHING), make_study(tmp_path / "b", ["kalish2001-exp3"], **keyed)
+    studies = [picture_study(tmp_path / "a", **EVERYTHING)]
+    for name, scale in (("kalish2001-exp3", (-1000, 1000)), ("ibre-basic", (-10, 10))):
+        design = load_design(name)
+        style = "slider" if design.tallest_mm else "points"
+        rated = {"name": "rated", "rate": {"scale": scale, "style": style}, "items": [{"cues": design.cues[0]}]}
+        design = design.changed(phases=[*(phase.model_dump() for phase in design.phases), rated], comparisons=[])
+        studies.append(make_study(tmp_path / name, [design], **keyed))
     layout = Layout(size, 1, default_settings())
     crowded = TrialScreen(1, layout.settings.words.cue_names, None, "symptoms", layout.settings.words.outcome_names)
     scenes = [match_scene(layout, 4 * layout.zoom), target_scene(layout, 2), layout.trial(crowded, 0)]
@@ -133,6 +140,66 @@ def test_the_previews_estimate_allows_a_choice_no_more_than_the_time_limit(tmp_p
     trials = load_design("ibre-basic").length
     assert minutes[2000] - minutes[1000] == pytest.approx(trials * 1 / 60)
     assert minutes[9000] - minutes[2000] == pytest.approx(trials * 0.5 / 60)  # a choice is guessed to take 2.5 s
+
+
+def layout_of(size=(1366, 768), **text):
+    settings = default_settings()
+    return Layout(size, 1, settings.model_copy(update={"text": settings.text.model_copy(update=text)}))
+
+
+def column_of(letter, image):
+    """Find where a Latin letter stands in a line of text, by matching its own picture."""
+    line = np.asarray(image, float)[..., 3]
+    alone = render(letter, "DejaVu Sans", 24, 100, 100).astype(float)
+    alone = alone[:, alone.any(axis=0)]
+    last_line = line[-len(alone) :]
+    places = np.lib.stride_tricks.sliding_window_view(last_line, alone.shape)[0]
+    return abs(places - alone).sum(axis=(1, 2)).argmin()
+
+
+@pytest.mark.parametrize("words", ["אבל אם זו המחלה השנייה לחצו על", "وإذا كان المرض الثاني فاضغط على"])
+def test_a_right_to_left_line_that_begins_with_a_key_keeps_that_key_on_the_right(words):
+    layout = layout_of(consent=words)
+    for text in (f"F {words} K", f"{words}\nF {words} K"):
+        (scene,) = layout.pages(Page(text, ("OK",)))
+        _, image = scene.images[-1]
+        assert column_of("F", image) > column_of("K", image)
+
+
+def test_an_english_line_that_begins_with_a_hebrew_name_still_runs_from_the_left():
+    (scene,) = layout_of().pages(Page("שפעת has F, and חזרת has K", ("OK",)))
+    _, image = scene.images[-1]
+    assert column_of("F", image) < column_of("K", image)
+
+
+def test_two_latin_names_side_by_side_keep_their_order_in_right_to_left_feedback():
+    text = f"לא {embedded('F', True)}. {embedded('K', True)} היא התשובה"
+    (scene,) = layout_of(consent="הסכמה").pages(Page(text, ("OK",)))
+    _, image = scene.images[-1]
+    assert column_of("F", image) > column_of("K", image)
+
+
+@pytest.mark.parametrize("labels", [("no", "completely certain"), ("לא", "בטוח לגמרי ובהחלט")])
+@pytest.mark.parametrize("tallest_mm", [0, 616])
+def test_each_label_of_a_scale_stands_under_its_own_end(labels, tallest_mm):
+    points = tuple("1234567")
+    cues = (("#0072B2",), (tallest_mm,)) if tallest_mm else (("fish",), None)
+    screen = TrialScreen(1, *cues, "", points, scale=Scale(1, 7, *labels))
+    scene = layout_of(consent=labels[1]).trial(screen, tallest_mm)
+    under_boxes = [rect for rect, _ in scene.images if rect.top >= scene.buttons[0].bottom]
+    short, long = sorted(under_boxes, key=lambda rect: rect.width)
+    assert short.centre[0] == scene.buttons[0].centre[0]
+    assert long.centre[0] == scene.buttons[-1].centre[0]
+    assert long.bottom <= 768
+
+
+@pytest.mark.parametrize("size", [(800, 600), (1366, 768)])
+def test_the_longest_typed_answer_fits_its_field(size):
+    layout = layout_of(size)
+    question = Question(text="Any comments?")
+    asked = QuestionScreen("comments", question, entry_rule(question, layout.settings.text))
+    typed = ("I went by the first symptom. " * 100)[: asked.rule.longest]
+    assert layout.entry(asked, typed, acceptable=True, objection=asked.rule.too_long).images
 
 
 def test_right_to_left_text_is_reordered_and_joined():

@@ -15,9 +15,9 @@ from ...study.settings.run_settings import Settings
 from ..screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from ..stimuli import stimuli_for
 from .lettering import paginate
-from .scale_layout import add_rating
+from .scale_layout import LEAST_SCALE_PX, add_rating
 from .scene import Rect, Scene, paint
-from .trial_layout import LEAST_BESIDE_CUES, BarArea, WordArea, fixation_scene, trial_scene
+from .trial_layout import LEAST_BESIDE_CUES, LEAST_FOR_SCALE, BarArea, WordArea, fixation_scene, trial_scene
 from .widgets import BOX_HEIGHT, HEAVY_BORDER, SIDE_MARGINS, Widgets
 
 PAGE_TEXT = 24
@@ -42,7 +42,7 @@ PAGE_NUMBER_TEXT = 16
 BACK_LEFT = 30
 BACK_FROM_BOTTOM = 46
 BACK_SIZE = (170, 36)
-BACK_PADDING = 3
+LEAST_BACK_HEIGHT_PX = 23
 BACK_TEXT = 18
 
 NUMBER_FIELD_ABOVE_BUTTONS = 210
@@ -75,6 +75,9 @@ class Layout(Widgets):
         """Return the most pixels per mm at which the design's cues fit on this screen."""
         width = self.width - self.px(SIDE_MARGINS)
         height = self.height - self.px(LEAST_BESIDE_CUES)
+        if design.has_ratings or self.settings.answering.confidence != "never":
+            # On a small screen a scale needs more than its share. Half of any spare height goes above the cues.
+            height -= 2 * max(LEAST_SCALE_PX - self.px(LEAST_FOR_SCALE), 0)
         return stimuli_for(self.settings, design).largest_scale(width, height)
 
     def trial(self, trial: TrialScreen, tallest_mm: float) -> Scene:
@@ -189,9 +192,10 @@ class Layout(Widgets):
 
     def _add_back_button(self, scene: Scene) -> None:
         width, height = map(self.px, BACK_SIZE)
+        height = max(height, LEAST_BACK_HEIGHT_PX)
         scene.back = Rect(self.px(BACK_LEFT), self.height - self.px(BACK_FROM_BOTTOM), width, height)
         self.add_frame(scene, scene.back, border=1)
-        self.write(scene, self.settings.text.back, scene.back.inset(self.px(BACK_PADDING)), BACK_TEXT)
+        self.write(scene, self.settings.text.back, scene.back.inset(1), BACK_TEXT)
 
     def _add_framed_picture(self, scene: Scene, name: str, bottom: int) -> int:
         width, height = map(self.px, PICTURE_SIZE)

@@ -13,7 +13,9 @@ SCALE_WIDTH = 1040
 """This leaves room for a label to be centred under each end."""
 SCALE_HEIGHT = 116
 """The height of the points or the slider, with the labels. Under tall bars there may be less."""
-CONTROL_SHARE = 0.56
+LEAST_SCALE_PX = 48
+"""The height that a scale needs on any screen, for two lines of the smallest text."""
+CONTROL_SHARE = 0.52
 """The most of the scale's height that the points or the slider take."""
 LABEL_WIDTH = 310
 LABEL_TEXT = 20
@@ -24,7 +26,8 @@ LINE_THICKNESS = 4
 TICK_HEIGHT = 20
 HANDLE_WIDTH = 12
 HANDLE_HEIGHT = 34
-BEYOND_ENDS = 40
+END_NUMBER_WIDTH = 70
+BEYOND_ENDS = 80
 READOUT_WIDTH = 130
 READOUT_TEXT = 26
 CONFIRM_WIDTH = 230
@@ -75,7 +78,7 @@ def _add_points(widgets: Widgets, scene: Scene, trial: TrialScreen, row: Rect) -
 
 
 def _add_slider(widgets: Widgets, scene: Scene, scale: Scale, row: Rect, below: Rect) -> tuple[int, int]:
-    """Add the line, and under its middle the number's field and the button. Return the columns of the two ends."""
+    """Add the line between its two numbers, and under it a field and the button. Return the columns of its ends."""
     px = widgets.px
     ink = widgets.appearance.ink
     thickness = px(LINE_THICKNESS)
@@ -83,6 +86,12 @@ def _add_slider(widgets: Widgets, scene: Scene, scale: Scale, row: Rect, below: 
     scene.fill(line, ink)
     for end in (line.left, line.right):
         scene.fill(Rect(end, line.top, 0, thickness).around_centre(thickness, px(TICK_HEIGHT)), ink)
+    width = px(END_NUMBER_WIDTH)
+    for number, left in (
+        (scale.low, line.left - px(HANDLE_WIDTH) - width),
+        (scale.high, line.right + px(HANDLE_WIDTH)),
+    ):
+        widgets.write(scene, str(number), Rect(left, row.top, width, row.height), LABEL_TEXT)
 
     height = min(px(CONFIRM_HEIGHT), below.height)
     pair = below.around_centre(px(READOUT_WIDTH + BOX_GAP + CONFIRM_WIDTH), height)

@@ -13,10 +13,12 @@ from ...study.settings.sections import is_picture
 from ..screens import TrialScreen
 from .scale_layout import SCALE_HEIGHT, add_scale
 from .scene import Rect, Scene
-from .widgets import BOX_HEIGHT, HEAVY_BORDER, Widgets
+from .widgets import BOX_HEIGHT, BOX_PITCH, HEAVY_BORDER, Widgets
 
 LEAST_BESIDE_CUES = 152
 """The height that all but the cues needs, with the message and the hint sharing one line."""
+LEAST_FOR_SCALE = 58
+"""The part of that height which a rating scale can have."""
 EXTRA_FOR_OWN_LINES = 110
 """The further height that gives the message two lines, and the hint one of its own."""
 EXTRA_FOR_PICTURE_BOXES = 80
@@ -33,7 +35,10 @@ HINT_HEIGHT = 34
 SMALL_TEXT = 20
 POINTER_ABOVE_BOXES = 40
 PROGRESS_BAR_HEIGHT = 5
+SHORT_BOX_NAME = 12
+WIDE_BOX_PITCH = 340
 BELOW_SCALE = 6
+LARGEST_PICTURE = 80
 BESIDE_PICTURE = 16
 CROSS_LENGTH = 32
 CROSS_THICKNESS = 4
@@ -193,8 +198,7 @@ def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) 
     if trial.scale:
         add_scale(widgets, scene, trial, trial.scale, rows.boxes)
     else:
-        boxes = rows.boxes
-        widgets.add_buttons(scene, trial.boxes, boxes.top, trial.chosen, trial.correct, trial.keys, boxes.height)
+        _add_boxes(widgets, scene, trial, rows.boxes)
 
     by_keys = widgets.settings.by_keys if trial.scale else bool(trial.keys)
     if scene.buttons and not by_keys:
@@ -202,6 +206,13 @@ def trial_scene(widgets: Widgets, trial: TrialScreen, cues: BarArea | WordArea) 
     if trial.progress is not None:
         _add_progress_bar(widgets, scene, trial.progress)
     return scene
+
+
+def _add_boxes(widgets: Widgets, scene: Scene, trial: TrialScreen, row: Rect) -> None:
+    """Long names get wider boxes if there is room, since a name that had to shrink would look less important."""
+    has_long_name = any(len(name) > SHORT_BOX_NAME and not is_picture(name) for name in trial.boxes)
+    pitch = WIDE_BOX_PITCH if has_long_name else BOX_PITCH
+    widgets.add_buttons(scene, trial.boxes, row.top, trial.chosen, trial.correct, trial.keys, row.height, pitch)
 
 
 def _rows_for_scale(widgets: Widgets, rows: TrialRows) -> TrialRows:
@@ -218,7 +229,7 @@ def _rows_for_scale(widgets: Widgets, rows: TrialRows) -> TrialRows:
 def _add_messages(widgets: Widgets, scene: Scene, trial: TrialScreen, rows: TrialRows) -> None:
     """Write the message and the hint. A picture that the message refers to stands where the message ends."""
     area = rows.message
-    picture_side = area.height
+    picture_side = min(area.height, widgets.px(LARGEST_PICTURE))
     if trial.picture:
         area = area.around_centre(area.width - 2 * (picture_side + widgets.px(BESIDE_PICTURE)), area.height)
     if rows.hint:
@@ -231,7 +242,7 @@ def _add_messages(widgets: Widgets, scene: Scene, trial: TrialScreen, rows: Tria
         left = text.right + widgets.px(BESIDE_PICTURE)
         if widgets.right_to_left:
             left = text.left - widgets.px(BESIDE_PICTURE) - picture_side
-        frame = Rect(left, area.top, picture_side, picture_side)
+        frame = Rect(left, area.top, picture_side, area.height).around_centre(picture_side, picture_side)
         widgets.add_frame(scene, frame, widgets.px(HEAVY_BORDER))
         widgets.add_picture(scene, trial.picture, frame.inset(widgets.px(HEAVY_BORDER) + 1))
 
