@@ -205,7 +205,8 @@ def _describing_files(data: Dataset, descriptions: Mapping[str, str]) -> dict[st
 def _summary(data: Dataset) -> str:
     who = "simulated participants" if _is_simulated(data) else "participants"
     designs = ", ".join(design.name for design in data.designs)
-    text = f"Trial-level choices of {len(data.participants)} {who} in {designs}."
+    responses = "choices and ratings" if any(design.has_ratings for design in data.designs) else "choices"
+    text = f"Trial-level {responses} of {len(data.participants)} {who} in {designs}."
     if data.kinds & MODEL_KINDS and not _is_simulated(data):
         text += " Some are simulated, as the column kind shows."
     if "pilot" in data.kinds:

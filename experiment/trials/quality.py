@@ -137,7 +137,7 @@ def _at_chance(sample: Sample) -> list[Concern]:
 def _too_fast(sample: Sample) -> list[Concern]:
     if sample.rt_ms is None:
         return []
-    is_timed = (sample.responses >= 0) & ~np.isnan(sample.rt_ms)
+    is_timed = sample.has_response & ~np.isnan(sample.rt_ms)
     is_anticipation = is_timed & (sample.rt_ms < FASTEST_MS)
     shares = is_anticipation.sum(axis=1) / is_timed.sum(axis=1).clip(min=1)
     found = []

@@ -5,11 +5,16 @@ which differ in `rated`. Its feedback comes after the last rating, and stands in
 learns from it once.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from ..design.schema import Design
 from ..design.seeds import stream
+from ..tables.cells import FILE
+from ..tables.tabular import respelt
 from .columns import CORRECT, RATED
 from .sample import Sample
 
@@ -50,6 +55,23 @@ def with_rating_rows(sample: Sample, seed: int) -> Sample:
         rating=np.full(slots.shape, np.nan),
         logged=logged,
     )
+
+
+def with_a_number_for_each_rating(cells: pd.DataFrame, designs: Iterable[Design]) -> pd.DataFrame:
+    """Give each rating a trial number of its own, where a table gave one number to the ratings of a showing.
+
+    The cells are sorted by participant and trial. Later numbers move up to make room.
+    """
+    with_several = [design.name for design in designs if max(map(design.rows_per_showing, design.phases)) > 1]
+    if not with_several:
+        return cells
+    rows = respelt(cells, [RATED.name])
+    if RATED.name not in rows:
+        return cells
+    same_trial = ["participant", FILE, "trial", "phase", "item"]
+    is_further_rating = rows.duplicated(same_trial) & ~rows.duplicated([*same_trial, RATED.name])
+    is_further_rating &= rows["design"].isin(with_several)
+    return cells.assign(trial=cells["trial"] + is_further_rating.groupby(cells["participant"]).cumsum())
 
 
 def ends_showing(continues_session: np.ndarray, phases: np.ndarray, items: np.ndarray, rated: np.ndarray) -> np.ndarray:

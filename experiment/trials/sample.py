@@ -86,6 +86,13 @@ class Sample:
         return (self.slots >= 0) & ~self.watched & ~self.structure.is_rated[self.slots]
 
     @property
+    def has_response(self) -> np.ndarray:
+        """Whether the trial has a choice or a rating."""
+        if self.rating is None:
+            return self.responses >= 0
+        return (self.responses >= 0) | ~np.isnan(self.rating)
+
+    @property
     def offered(self) -> np.ndarray:
         """Whether each outcome could be chosen, as participants x trials x outcomes."""
         return self._logged_or_planned("offered", self.structure.offered)

@@ -14,6 +14,7 @@ from ..tables.cells import FILE, located, parse, place, refuse
 from ..tables.tabular import MAX_ROWS, ROW, respelt
 from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
 from .exclusion import normalised_id
+from .rating_rows import with_a_number_for_each_rating
 from .reading import read_sample
 from .sample import Sample, with_designs
 
@@ -44,6 +45,7 @@ def read_conditions(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[pd.Da
     cells, designs = _read_identifiers(cells, given)
     cells = cells.sort_values(["design", "group", "participant", "trial"], kind="stable")
     _check_participants_appear_once(cells)
+    cells = with_a_number_for_each_rating(cells, designs.values())
     _check_trials_appear_once(cells)
 
     tables = []

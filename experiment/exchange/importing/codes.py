@@ -38,6 +38,11 @@ def is_among(cells: np.ndarray, spellings: Collection[str]) -> np.ndarray:
     return np.array([spelling(cell) in spellings for cell in distinct], bool)[codes]
 
 
+def is_number(cell: str) -> bool:
+    """Tell whether a cell holds a plain number, which may be negative."""
+    return bool(re.fullmatch(r"[-−]?\d+([.,]\d+)?", cell))
+
+
 def entries(cell: str) -> list[str]:
     """Split a list such as ``['box1']``, as PsychoPy writes clicks and keys. Any other cell is a list of one."""
     if not cell:

@@ -18,6 +18,7 @@ from ...wording import count_of
 from .feedback import check_same_feedback, differ_beyond_chance, logged_feedback
 from .mapping import UNKNOWN, ImportMapping
 from .ordering import rows_follow_numbers
+from .rating_draft import DraftedRatings, draft_ratings, one_row_per_showing
 from .toml_comments import add_comment, with_remark
 
 _SEEN_BY_MOST = 0.75
@@ -36,6 +37,15 @@ class DraftedPhase:
     is_test: bool
     counts: Counter[tuple[str, str]]
     logged_blocks: int | None
+    ratings: DraftedRatings | None
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the files told all that its part of the design needs."""
+        outcomes = [outcome for _, outcome in self.counts]
+        if self.ratings:
+            outcomes += self.ratings.outcomes
+        return UNKNOWN not in outcomes
 
 
 def trials_for_drafting(trials: pd.DataFrame, cells: pd.DataFrame, mapping: ImportMapping) -> pd.DataFrame:
@@ -54,6 +64,11 @@ def trials_for_drafting(trials: pd.DataFrame, cells: pd.DataFrame, mapping: Impo
         trials.loc[in_untold_phase, "correct"] = UNKNOWN
         if is_told.to_numpy().any():
             is_test |= in_untold_phase & ~is_watched
+    if "rating" in trials:
+        is_rated = trials["rating"].notna().groupby(trials["phase"]).transform("any")
+        is_untold = (trials["correct"] == UNKNOWN).groupby(trials["phase"]).transform("all")
+        if not is_rated.all():
+            is_test |= is_rated & is_untold
     trials.loc[is_test, "correct"] = ""
     return trials.assign(is_test=is_test)
 
@@ -78,12 +93,10 @@ def groups_differ(trials: pd.DataFrame) -> bool:
 def draft_phases(trials: pd.DataFrame) -> list[DraftedPhase]:
     """Describe the phases of trials from `trials_for_drafting`, and refuse people who need different designs."""
     names = _phase_order(trials)
-    if len(names) < 2:
-        raise InputError(f"A design needs training and a test, but every trial's phase is {names[0]}.")
-    if set(trials["is_test"]) != {True, False}:
+    if trials["is_test"].to_numpy().all():
         raise InputError(
-            f"A design needs training and a test, and nothing shows which of {', '.join(names)} is which. In "
-            f'[phases], give each test a name with "{TEST}" in it, and no other phase.'
+            f"A design needs training, but every phase looks like a test: {', '.join(names)}. In [phases], give each "
+            f'test a name with "{TEST}" in it, and no other phase.'
         )
     check_same_feedback(trials)
     phases = []
@@ -93,7 +106,9 @@ def draft_phases(trials: pd.DataFrame) -> list[DraftedPhase]:
         if not is_test:
             _check_same_items(name, rows)
         blocks = round(rows.groupby("participant")["block"].nunique().median()) if "block" in rows else None
-        phases.append(DraftedPhase(name, is_test, _median_counts(rows), blocks))
+        ratings = draft_ratings(rows)
+        counts = _median_counts(one_row_per_showing(rows, ratings))
+        phases.append(DraftedPhase(name, is_test, counts, blocks, ratings))
     return phases
 
 
@@ -101,7 +116,8 @@ def design_text(name: str, phases: list[DraftedPhase], trials: pd.DataFrame, wat
     """Write the design file for these phases. `watched` names the phases in which people only watched."""
     training = sum((phase.counts for phase in phases if not phase.is_test), Counter())
     taught = list(dict.fromkeys(outcome for (_, outcome), _ in training.most_common() if outcome))
-    outcomes = [outcome for outcome in dict.fromkeys([*taught, *trials["response"].unique()]) if outcome]
+    rated = [outcome for phase in phases if phase.ratings for outcome in phase.ratings.outcomes]
+    outcomes = [outcome for outcome in dict.fromkeys([*taught, *trials["response"].unique(), *rated]) if outcome]
     outcomes = [outcome for outcome in outcomes if outcome != UNKNOWN]
 
     people = count_of(len(trials["participant"].unique()), "participant")
@@ -218,6 +234,12 @@ def _phase_table(phase: DraftedPhase, is_watched: bool, offered: list[str] | Non
         table["test"] = True
     if is_watched:
         table["watch"] = True
+    if phase.ratings:
+        rate = tomlkit.inline_table()
+        rate.update(phase.ratings.key)
+        table["rate"] = with_remark(rate, phase.ratings.remark)
+        if len(phase.ratings.outcomes) > 1:
+            offered = phase.ratings.outcomes
     if offered:
         table["outcomes"] = offered
     items = []

@@ -35,7 +35,8 @@ def load_finished_design(file: Path, where: object) -> Design:
     except InputError:
         if is_unfinished(file):
             raise InputError(
-                f'{file} still has "{UNKNOWN}". Replace each with the outcome that the item was taught with.'
+                f'{file} still has "{UNKNOWN}". Replace each with the outcome that the item was taught with, or '
+                "in rate with the outcome that was rated."
             ) from None
         raise
 

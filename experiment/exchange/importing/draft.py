@@ -15,7 +15,7 @@ from .design_files import group_design_file, is_unfinished
 from .file_search import Sources, find_files
 from .gathering import gather
 from .importer import checked_dataset
-from .mapping import UNKNOWN, ImportMapping
+from .mapping import ImportMapping
 from .mapping_draft import mapping_text
 from .ordering import numbered
 from .translating import translate
@@ -120,7 +120,7 @@ def _design_texts(files: Sources, mapping: ImportMapping, design_file: Path) -> 
     for file, rows in trials_by_file.items():
         phases = draft_phases(rows)
         texts[file] = design_text(file.stem, phases, rows, mapping.watched_phases)
-        if any(outcome == UNKNOWN for phase in phases for _, outcome in phase.counts):
+        if not all(phase.is_finished for phase in phases):
             numbered(rows, [phase.name for phase in phases], mapping.trials_restart, log)  # all that can be checked yet
         else:
             design = validate(Design, tomllib.loads(texts[file]), "The drafted design")

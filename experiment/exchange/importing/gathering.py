@@ -106,7 +106,7 @@ def _select_columns(table: RawTable, named: list[str], noticed: list[str], templ
 
 def _stopped_before_trials(table: RawTable, columns: FileColumns, mapping: ImportMapping) -> bool:
     """A run that ends during the instructions leaves a few rows, without the columns of trials."""
-    of_trials = (*mapping.columns.item, *mapping.cue_columns, *mapping.columns.response)
+    of_trials = (*mapping.columns.item, *mapping.cue_columns, *mapping.columns.answers)
     return len(table.body) <= _MOST_ROWS_BEFORE_TRIALS and not any(name in columns for name in of_trials)
 
 
@@ -114,7 +114,7 @@ def _check_essential_columns(table: RawTable, columns: FileColumns, mapping: Imp
     if not table.header:
         raise InputError(f"{table.source} is empty. Check that it is the right file.")
     mapped = mapping.columns
-    essential = [mapped.participant, mapped.phase, mapped.trial, mapped.item, mapped.response]
+    essential = [mapped.participant, mapped.phase, mapped.trial, mapped.item, mapped.answers]
     essential += [(name,) for name in (*mapping.rows, *mapping.cue_columns)]
     for choices in essential:
         if choices and not any(name in columns for name in choices):

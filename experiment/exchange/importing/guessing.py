@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...tables.cell_text import column_key
 from ...tables.cells import FILE
-from .codes import entries, first_filled, is_among, spelling
+from .codes import entries, first_filled, is_among, is_number, spelling
 from .mapping import ANY
 from .placeholders import BLANK
 from .plausibility import SHORTEST_MEDIAN_MS
@@ -43,6 +43,8 @@ _USUAL_NAMES = {
 """For each key of ``[columns]``, the patterns that its column's name may match, from the surest down."""
 
 _CUE_POSITION = r"(cue|symptom|stim|stimulus|word)_?([1-9]|left|right|top|bottom)|(left|right)_?(cue|symptom|stim|word)"
+_RATING = r"(?!.*(conf|time|rt$|start|stop))(.*(rating|slider|likelihood|judge?ment).*)"
+_RATED = ("rated(_outcome)?|outcome_(rated|asked)|(asked|target)_outcome",)
 _ANY_STIMULUS = ("stim|stimulus|cue", ".*(item|stim|cue).*")
 _NOT_A_CUE = r".*(acc|corr|time).*|.+\.(this\w+|ran)"
 """Columns of 0 and 1 that hold scores, time-outs or PsychoPy's loop counters."""
@@ -72,8 +74,8 @@ def guess_columns(cells: pd.DataFrame) -> ColumnGuesses:
     varied = [name for name in cells if len(_values(cells, name)) > 1]
     item, cue_columns = _guess_item(cells, varied)
     shows_item = _any_filled(cells, item or cue_columns)
-    response = _guess_response(cells.loc[shows_item], varied)
-    has_response = _any_filled(cells, response)
+    response, rating = _guess_answers(cells.loc[shows_item], varied)
+    has_response = _any_filled(cells, [*response, *rating])
     rows = _guess_filter(cells, shows_item & has_response)
     passing = _passing(cells, rows)
     trials = cells.loc[passing & shows_item]
@@ -83,7 +85,9 @@ def guess_columns(cells: pd.DataFrame) -> ColumnGuesses:
     if len(item) == 1 and is_stray_response.any():
         rows[item[0]] = [ANY]
     participant = _best_named([name for name in cells if _values(cells, name)], _USUAL_NAMES["participant"])
-    columns = {"participant": participant, "phase": phase, "item": item, "response": response}
+    columns = {"participant": participant, "phase": phase, "item": item, "response": response, "rating": rating}
+    if rating:
+        columns["rated"] = _best_named([name for name in cells if _values(cells, name)], _RATED)
     return ColumnGuesses(columns | _guess_optional_columns(trials, columns), cue_columns, rows)
 
 
@@ -131,6 +135,19 @@ def _guess_item(cells: pd.DataFrame, varied: list[str]) -> tuple[list[str], list
     return _best_named(varied, _ANY_STIMULUS), []
 
 
+def _guess_answers(trials: pd.DataFrame, varied: list[str]) -> tuple[list[str], list[str]]:
+    """Guess the columns of choices and of ratings. A number that stands beside a choice is not a rating."""
+    named = [
+        name for name in _matching(varied, _RATING) if all(map(is_number, _values(trials, name) - set(NONE_CODES)))
+    ]
+    rating = _never_filled_together(trials, named, fullest_first=True)
+    if rating:
+        response = _guess_response(trials, [name for name in varied if name not in named])
+        if not response or not (_any_filled(trials, response) & _any_filled(trials, rating)).any():
+            return response, rating
+    return _guess_response(trials, varied), []
+
+
 def _guess_response(trials: pd.DataFrame, varied: list[str]) -> list[str]:
     candidates = [name for name in varied if 2 <= len(_values(trials, name) - set(NONE_CODES)) <= _MOST_RESPONSE_CODES]
     components = _never_filled_together(trials, _matching(candidates, _COMPONENT_RESPONSE), fullest_first=True)
@@ -148,11 +165,12 @@ def _guess_optional_columns(trials: pd.DataFrame, columns: dict[str, list[str]])
     free = [name for name in trials if name not in taken and _values(trials, name)]
     varied = [name for name in free if len(_values(trials, name)) > 1]
     counters = [name for name in free if all(spelling(cell).isdecimal() for cell in trials[name].unique())]
-    responses = {code for name in columns["response"] for code in _values(trials, name)}
+    answers = [*columns["response"], *columns["rating"]]
+    responses = {code for name in [*columns["response"], *columns.get("rated", ())] for code in _values(trials, name)}
     with_outcomes = [name for name in free if _holds_outcomes(_values(trials, name), responses)]
     with_scores = [name for name in varied if _values(trials, name) in ({"0", "1"}, {"false", "true"})]
     found = {
-        "rt": _of_components(free, columns["response"], "time|rt") or _best_named(free, _USUAL_NAMES["rt"]),
+        "rt": _of_components(free, answers, "time|rt") or _best_named(free, _USUAL_NAMES["rt"]),
         "correct": _best_named(with_outcomes, _USUAL_NAMES["correct"]),
         "block": _best_named([name for name in counters if name in varied], _USUAL_NAMES["block"]),
         "trial": _best_named(counters, _USUAL_NAMES["trial"]),
@@ -162,7 +180,8 @@ def _guess_optional_columns(trials: pd.DataFrame, columns: dict[str, list[str]])
     if person := columns["participant"]:
         fixed = [name for name in varied if _is_fixed_for_each_person(trials, person, name)]
         found["group"] = _best_named(fixed, _USUAL_NAMES["group"])
-        if found["trial"] and trials.duplicated([*person, *columns["phase"], *found["block"], *found["trial"]]).any():
+        one_trial = [*person, *columns["phase"], *found["block"], *found["trial"], *columns.get("rated", ())]
+        if found["trial"] and trials.duplicated(one_trial).any():
             found["trial"] = []
     return found
 

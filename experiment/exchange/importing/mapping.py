@@ -66,15 +66,22 @@ class ColumnMapping(Strict):
 
     participant: ColumnList = ()
     group: ColumnList = ()
-    phase: ColumnList
+    phase: ColumnList = ()
     block: ColumnList = ()
     trial: ColumnList = ()
     item: ColumnList = ()
-    response: ColumnList
+    response: ColumnList = ()
+    rating: ColumnList = ()
+    rated: ColumnList = ()
     correct: ColumnList = ()
     accuracy: ColumnList = ()
     rt: ColumnList = ()
     confidence: ColumnList = ()
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The columns that hold what people answered, whether choices or ratings."""
+        return (*self.response, *self.rating)
 
 
 class ImportMapping(Strict):
@@ -105,8 +112,12 @@ class ImportMapping(Strict):
         if self.columns.rt and not self.rt_unit:
             raise ValueError('columns.rt needs rt_unit = "ms" or "s"')
         for key, names in self.columns:
-            if UNKNOWN in names or (key in ("phase", "response") and not names):
+            if UNKNOWN in names:
                 raise ValueError(f"say in [columns] which column holds the {key}")
+        if not self.columns.answers:
+            raise ValueError("say in [columns] which column holds the response, or the rating")
+        if self.columns.rated and not self.columns.rating:
+            raise ValueError("columns.rated names the outcome that was rated, so it needs columns.rating")
         return self
 
     @property
@@ -167,6 +178,13 @@ class ImportMapping(Strict):
         check("outcomes", names_in(self.responses), [outcome for design in designs for outcome in design.outcomes])
         if self.height_columns and not any_has_bars(designs):
             raise InputError(f"{where}: {title} shows words, so the mapping can have no [height_columns].")
+        if self.columns.rating and not any(design.has_ratings for design in designs):
+            raise InputError(
+                f"{where}: no phase of {title} has a rate key, so the mapping can have no rating. If that column "
+                "holds confidence in a choice, name it as confidence."
+            )
+        if not self.columns.phase and any(len(design.phases) > 1 for design in designs):
+            raise InputError(f"{where}: {title} has several phases, so say in [columns] which column holds the phase.")
 
     @property
     def named_cues(self) -> list[str]:

@@ -18,7 +18,7 @@ from ...tables.cells import FILE
 from ...tables.header import NoHeaderError
 from ...validation import FORMAT, validate
 from ...wording import first_few
-from .codes import cue_codes, entries, first_filled, is_among, spelling
+from .codes import cue_codes, entries, first_filled, is_among, is_number, spelling
 from .file_search import FoundFiles, describe_left_out
 from .gathering import gather
 from .guessing import NONE_CODES, ColumnGuesses, counterbalancing_columns, guess_columns, guess_unit, is_loop_counter
@@ -41,6 +41,8 @@ _OPTIONAL_COLUMNS = {
     "group": "between-subject groups",
     "block": "without it, blocks are counted by the design's size",
     "trial": "without it, the rows give the order",
+    "rating": "how likely an outcome was judged, in phases that asked for that in place of a choice",
+    "rated": "the outcome that a rating is about, if each is rated",
     "correct": "the outcome given as feedback",
     "accuracy": "1 if the feedback agreed with the response, and 0 if not",
     "rt": "the response time, which needs rt_unit",
@@ -90,13 +92,15 @@ def mapping_text(files: FoundFiles, design_key: str, design: Design | None) -> s
     """Draft a mapping. `design_key` is how it names its design, and `design` is None if that has yet to be drafted."""
     survey = _survey(files, design)
     columns = survey.guesses.columns
-    answers = _codes_in(survey.trials, [*columns["response"], *columns["correct"]])
+    answers = _codes_in(survey.trials, [*columns["response"], *columns["correct"], *columns.get("rated", ())])
     missing = [code for code in (*answers, *_codes_in(survey.trials, columns["rt"])) if spelling(code) in NONE_CODES]
+    ratings = _codes_in(survey.trials, columns["rating"])
+    missing += [code for code in ratings if not is_number(code)]  # -1 may be a rating
 
     document = _top_keys(survey, files, design_key, design is None, list(dict.fromkeys(missing)))
     if survey.guesses.rows:
         document["rows"] = _rows_section(survey)
-    document["columns"] = _columns_section(survey)
+    document["columns"] = _columns_section(survey, design)
     phases = [phase.name for phase in design.phases] if design else None
     document["phases"] = _codes_section("phases", phases, _phase_codes(survey, phases))
     cues = design.cues if design else None
@@ -125,6 +129,8 @@ def _survey(files: FoundFiles, design: Design | None) -> FileSurvey:
     guesses = guess_columns(preview.drop(columns=FILE))
     if design:
         guesses.columns.pop("accuracy", None)  # the design gives the feedback
+    if design and not design.has_ratings:
+        guesses.columns.update(rating=[], rated=[])
     rows = preview
     if not _unknown_columns(guesses):
         cue_columns = dict.fromkeys(guesses.cue_columns, "")
@@ -155,7 +161,11 @@ def _every_column(sources: Sequence[Path | pd.DataFrame], names: list[str]) -> p
 
 def _unknown_columns(guesses: ColumnGuesses) -> list[str]:
     """List the required keys of ``[columns]`` for which there is no guess."""
-    required = ["phase", "response"] if guesses.cue_columns else ["phase", "item", "response"]
+    required = ["phase"]
+    if not guesses.cue_columns:
+        required.append("item")
+    if not guesses.columns["rating"]:
+        required.append("response")
     return [key for key in required if not guesses.columns[key]]
 
 
@@ -191,14 +201,21 @@ def _rows_section(survey: FileSurvey) -> Table:
     return section
 
 
-def _columns_section(survey: FileSurvey) -> Table:
+def _columns_section(survey: FileSurvey, design: Design | None) -> Table:
     section = tomlkit.table()
+    required = _unknown_columns(survey.guesses)
+    if design and design.has_ratings:
+        required.append("rating")
+    if design and max(map(design.rows_per_showing, design.phases)) > 1:
+        required.append("rated")
     not_guessed = []
     for key in ColumnMapping.model_fields:
         if names := survey.guesses.columns.get(key):
             examples = _examples(first_filled(survey.trials, names))
             section[key] = with_remark(names if len(names) > 1 else names[0], examples)
-        elif key in _unknown_columns(survey.guesses):
+        elif key == "phase":
+            section[key] = with_remark(UNKNOWN, "delete this line if the experiment had only one phase")
+        elif key in required:
             section[key] = UNKNOWN
         elif key in _OPTIONAL_COLUMNS:
             not_guessed.append(key)
@@ -249,6 +266,8 @@ def _with_a_test(codes: dict[str, str], survey: FileSurvey) -> dict[str, str]:
     if len(tests) == 1:
         return codes | {tests[0]: TEST}
     columns = survey.guesses.columns
+    if columns["rating"] and columns["response"]:
+        return codes  # the phases with ratings will be drafted as tests
     if columns["correct"]:
         has_feedback = ~is_among(first_filled(survey.trials, columns["correct"]), (*NONE_CODES, "0"))
         phases = first_filled(survey.trials, columns["phase"])

@@ -34,7 +34,8 @@ def numbered(trials: pd.DataFrame, phases: Sequence[str], restart: bool, log: Im
         }
     )
     if "trial" in trials:
-        trials["trial"] = _from_numbers(trials, keys.assign(trial=trials["trial"]), restart, log)
+        keys = keys.assign(trial=trials["trial"])
+        trials["trial"] = _from_numbers_of_showings(trials, keys, restart, log)
     else:
         trials["trial"] = _from_rows(trials, keys)
     if "block" in trials:
@@ -54,6 +55,8 @@ def _share_in_order(trials: pd.DataFrame) -> float:
     """Return the share of rows whose trial number is above that of the row before, in the same block and file."""
     stretch = [key for key in ("participant", FILE, "phase", "block") if key in trials]
     steps = trials.groupby(stretch)["trial"].diff().dropna().to_numpy()
+    if "rated" in trials:
+        steps = steps[steps != 0]  # ratings of several outcomes may share a number
     return float(np.mean(steps > 0)) if len(steps) else 1.0
 
 
@@ -65,6 +68,18 @@ def _from_rows(trials: pd.DataFrame, keys: pd.DataFrame) -> pd.Series:
     file_starts = keys.groupby(["person", "file"])[["phase", "block"]].transform("first")
     ordered = keys.assign(**file_starts).sort_values(_STRETCH, kind="stable")
     return ordered.groupby("person").cumcount() + 1
+
+
+def _from_numbers_of_showings(trials: pd.DataFrame, keys: pd.DataFrame, restart: bool, log: ImportLog) -> np.ndarray:
+    """Let ratings of different outcomes share a trial's number. Reading the table later gives each its own."""
+    if "rated" not in trials:
+        return _from_numbers(trials, keys, restart, log)
+    same_trial = [*_STRETCH, "trial"]
+    _refuse_repeats(trials, keys.assign(rated=trials["rated"]), [*same_trial, "rated"])
+    showing = keys.groupby(same_trial, sort=False).ngroup().to_numpy()
+    is_first = ~keys.duplicated(same_trial)
+    first_trials = trials.loc[is_first].reset_index(drop=True)
+    return _from_numbers(first_trials, keys.loc[is_first].reset_index(drop=True), restart, log)[showing]
 
 
 def _from_numbers(trials: pd.DataFrame, keys: pd.DataFrame, restart: bool, log: ImportLog) -> np.ndarray:

@@ -82,6 +82,8 @@ def _check_phases(data: Dataset) -> list[str]:
     """Look for people with no training or no test. Labs often share only the test, so all may lack training."""
     trained = _for_everyone(data, lambda sample: sample.structure.is_training[sample.slots].any(axis=1))
     tested = _for_everyone(data, lambda sample: sample.structure.is_test[sample.slots].any(axis=1))
+    has_test = _for_everyone(data, lambda sample: np.full(len(sample), sample.structure.is_test.any()))
+    tested |= ~has_test  # nobody lacks a test that their design does not have
     if trained.any() and tested.any() and not (trained & tested).any():
         raise InputError(
             f"Nobody has both training and test trials: {_named(data, trained, 2)} have only training, and "
@@ -102,7 +104,7 @@ def _check_responses(sample: Sample) -> None:
     phases = sample.phases
     asked = ~sample.watched
     for index, phase in enumerate(sample.design.phases):
-        unanswered = sample.responses[(phases == index) & asked] < 0
+        unanswered = ~sample.has_response[(phases == index) & asked]
         if len(unanswered) >= _FEWEST_TO_JUDGE_UNANSWERED and unanswered.mean() >= _MOST_UNANSWERED:
             raise InputError(
                 f"{unanswered.mean():.0%} of the {phase.name} trials have no response. If a trial has several rows, "
@@ -172,7 +174,7 @@ def _remark_on_silent_phases(data: Dataset) -> list[str]:
     for sample in data.samples:
         for index, phase in enumerate(sample.design.phases):
             asked = (sample.phases == index) & ~sample.watched
-            answered = asked & (sample.responses >= 0)
+            answered = asked & sample.has_response
             people = sample.participants[asked.any(axis=1) & ~answered.any(axis=1)]
             silent.setdefault(phase.name, []).extend(people)
     return [
@@ -187,7 +189,7 @@ def _remark_on_copies(data: Dataset) -> list[str]:
     first_with: dict[bytes, str] = {}
     pairs = []
     for sample in data.samples:
-        facts = [fact for fact in (sample.slots, sample.responses, sample.rt_ms) if fact is not None]
+        facts = [fact for fact in (sample.slots, sample.responses, sample.rating, sample.rt_ms) if fact is not None]
         for index, person in enumerate(map(str, sample.participants)):
             shown = sample.slots[index] >= 0
             session = b"".join(fact[index, shown].tobytes() for fact in facts)

@@ -86,7 +86,7 @@ def _paragraphs(lines: list[str]) -> str:
 
 def _count_unanswered(sample: Sample) -> int:
     asked = (sample.slots >= 0) & ~sample.watched
-    return int((asked & (sample.responses < 0)).sum())
+    return int((asked & ~sample.has_response).sum())
 
 
 def _item_rows(sample: Sample) -> list[dict[str, str]]:
@@ -102,19 +102,38 @@ def _item_rows(sample: Sample) -> list[dict[str, str]]:
     for (phase, item), slots in slots_by_item.items():
         shown = np.isin(sample.slots, slots)
         scored = shown & (correct >= 0) & (sample.responses >= 0)
-        only_watched = shown.any() and watched[shown].all()
+        if shown.any() and watched[shown].all():
+            responses = "watched"
+        elif sample.structure.is_rated[slots[0]]:
+            responses = _mean_ratings(sample, shown)
+        else:
+            responses = _shares(sample.responses[shown & ~watched], outcomes)
+        rows_per_showing = sample.design.rows_per_showing(sample.design.phases[phase])
+        given = feedback[shown]
+        if rows_per_showing > 1 and (given >= 0).any():
+            given = given[given >= 0]  # only a showing's last row has its feedback
         rows.append(
             {
                 "group": sample.group,
                 "phase": sample.design.phases[phase].name,
                 "item": item,
                 "trials each": _range(shown.sum(axis=1)),
-                "feedback": _shares(feedback[shown], outcomes).removesuffix(" 100%"),
-                "responses": "watched" if only_watched else _shares(sample.responses[shown & ~watched], outcomes),
+                "feedback": _shares(given, outcomes).removesuffix(" 100%"),
+                "responses": responses,
                 "accuracy": f"{(sample.responses == correct)[scored].mean():.0%}" if scored.any() else "",
             }
         )
     return rows
+
+
+def _mean_ratings(sample: Sample, shown: np.ndarray) -> str:
+    assert sample.rating is not None
+    means = []
+    for index, outcome in enumerate(sample.design.outcomes):
+        ratings = sample.rating[shown & (sample.rated == index) & sample.has_response]
+        if len(ratings):
+            means.append(f"{outcome} rated {ratings.mean():.3g}")
+    return ", ".join(means)
 
 
 def _range(counts: np.ndarray) -> str:

@@ -10,6 +10,7 @@ from ...design.schema import Design
 from ...errors import InputError
 from ...tables.cells import FILE, durations, number, parse, whole
 from ...tables.tabular import ROW
+from ...trials.columns import RATING
 from .codes import (
     Reader,
     as_one_column,
@@ -18,16 +19,19 @@ from .codes import (
     entries,
     first_filled,
     is_among,
+    is_number,
     item_reader,
     name_reader,
     spelling,
 )
 from .identities import read_participants, with_groups
 from .import_log import ImportLog
-from .mapping import Codes, ImportMapping
+from .mapping import Codes, ImportMapping, meanings
 from .placeholders import BLANK
 
 NO_BLOCK = -1
+ONLY_PHASE = "training"
+"""What a drafted design calls the phase of files that have no column of phases."""
 
 
 def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None, log: ImportLog) -> pd.DataFrame:
@@ -42,8 +46,14 @@ def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None
         participant=read_participants(cells, mapping),
         phase=phases,
         item=_read_items(cells, mapping, design),
-        response=read_outcomes(cells, columns.response, mapping, design),
+        response="",
     )
+    is_rated = _in_rated_phase(cells, phases, mapping, design)
+    if columns.response and not is_rated.all():
+        trials.loc[~is_rated, "response"] = read_outcomes(cells.loc[~is_rated], columns.response, mapping, design)
+    if is_rated.any():
+        trials = _with_ratings(trials, cells.loc[is_rated], mapping, design)
+    _remark_on_unused_ratings(cells.loc[~is_rated], mapping, log)
     if columns.trial:
         trials["trial"] = parse(*as_one_column(cells, columns.trial), whole)
     if columns.rt:
@@ -67,7 +77,7 @@ def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None
 
 def is_bare(cells: pd.DataFrame, mapping: ImportMapping) -> np.ndarray:
     """Mark the rows that have no phase, item or response, such as those of instructions."""
-    names = (*mapping.columns.phase, *mapping.columns.item, *mapping.cue_columns, *mapping.columns.response)
+    names = (*mapping.columns.phase, *mapping.columns.item, *mapping.cue_columns, *mapping.columns.answers)
     return np.all([is_among(cells[name].to_numpy(), BLANK) for name in names], axis=0)
 
 
@@ -96,6 +106,8 @@ def _rows_in_phases(
     log.leave_out_rows(bare.sum(), "there is no phase, item or response")
     cells = cells.loc[~bare]
     names = [phase.name for phase in design.phases] if design else None
+    if not mapping.columns.phase:
+        return cells, np.full(len(cells), names[0] if names else ONLY_PHASE, object)
     phases = _read_names(cells, mapping.columns.phase, mapping.phases, names, "phases")
     kept = phases != ""
     for code, count in Counter(first_filled(cells, mapping.columns.phase)[~kept]).items():
@@ -103,6 +115,59 @@ def _rows_in_phases(
     if not kept.any():
         raise InputError("No row is a trial of any phase. Check the mapping's [columns] and [phases].")
     return cells.loc[kept], phases[kept]
+
+
+def _in_rated_phase(
+    cells: pd.DataFrame, phases: np.ndarray, mapping: ImportMapping, design: Design | None
+) -> np.ndarray:
+    """Mark the rows of phases that asked for ratings. With no design, those are where ratings stand without choices.
+
+    One column may hold the choices of one phase and the ratings of another, as jsPsych's `response` does.
+    """
+    if design:
+        return is_among(phases, [spelling(phase.name) for phase in design.phases if phase.rate])
+    columns = mapping.columns
+    if not columns.rating:
+        return np.zeros(len(cells), bool)
+    ratings = first_filled(cells, columns.rating, mapping.missing)
+    is_rating = ~is_among(ratings, _none_codes(mapping))
+    if columns.response:
+        responses = first_filled(cells, columns.response, mapping.missing)
+        codes = {spelling(code) for code, _ in meanings(mapping.responses)}
+        numbers = {spelling(cell) for cell in pd.unique(responses) if is_number(cell)}
+        is_rating &= is_among(responses, _none_codes(mapping) | (numbers - codes))
+    return np.isin(phases, pd.unique(phases[is_rating]))
+
+
+def _with_ratings(
+    trials: pd.DataFrame, rated_cells: pd.DataFrame, mapping: ImportMapping, design: Design | None
+) -> pd.DataFrame:
+    """Add the columns `rating` and `rated`, from the cells of the phases that asked for ratings."""
+    columns = mapping.columns
+    if not columns.rating:
+        phase = trials.loc[rated_cells.index[0], "phase"]
+        raise InputError(f"The design asks for ratings in {phase}. Say in [columns] which column holds the rating.")
+    none_codes = _none_codes(mapping)
+
+    def read_rating(cell: str) -> float:
+        last = (entries(cell) or [""])[-1]
+        return np.nan if spelling(last) in none_codes else RATING.type.read_cell(last)
+
+    ratings = parse(*as_one_column(rated_cells, columns.rating, mapping.missing), read_rating)
+    trials = trials.assign(rating=pd.Series(ratings, rated_cells.index, float))
+    if columns.rated:
+        trials["rated"] = ""
+        trials.loc[rated_cells.index, "rated"] = read_outcomes(rated_cells, columns.rated, mapping, design)
+    return trials
+
+
+def _remark_on_unused_ratings(unrated_cells: pd.DataFrame, mapping: ImportMapping, log: ImportLog) -> None:
+    columns = [name for name in mapping.columns.rating if name not in mapping.columns.response]
+    if not columns:
+        return
+    unused = ~is_among(first_filled(unrated_cells, columns, mapping.missing), _none_codes(mapping))
+    if unused.any():
+        log.remarks.append(f"{unused.sum():,} ratings were not imported, since their phases ask for no rating.")
 
 
 def _read_names(
