@@ -18,7 +18,14 @@ from ..jobs import Runner
 from ..sources import Source, check_rule_changes, load, settle_rule
 from . import resampling
 from .estimator import Estimator
-from .fit_setup import choose_models, default_likelihood, drop_unresponsive, estimator_for, hold_parameters
+from .fit_setup import (
+    check_has_choices,
+    choose_models,
+    default_likelihood,
+    drop_unresponsive,
+    estimator_for,
+    hold_parameters,
+)
 from .fit_tables import fit_table, nested_tests, score_table
 from .likelihood import Target, no_single_trials
 from .model_checks import Simulations, check_fits
@@ -26,6 +33,7 @@ from .model_comparison import ModelComparison
 from .model_fit import FitNote, ModelFit, notes_on
 from .pooled_fits import published_targets
 from .ranking import rank
+from .rating_predictions import rating_table
 
 CORNER_FORMS = (Corner.name, *Corner.forms)
 
@@ -82,7 +90,8 @@ def fit(
     if isinstance(data, Dataset):
         runner = replace(runner, people=people_in(data))
         samples, exclusions = apply_rule(data, rule)
-        estimator = estimator_for(likelihood or default_likelihood(sum(map(len, samples))), quick)
+        estimator = estimator_for(likelihood or default_likelihood(sum(map(len, samples)), data.designs), quick)
+        check_has_choices(data.designs, estimator.likelihood)
         samples, exclusions = drop_unresponsive(samples, exclusions, estimator)
         resampling.check_sizes(samples, bootstrap, folds)
         targets = [Target(sample) for sample in samples]
@@ -149,6 +158,7 @@ def _evaluate(
         scores = {result.model.label: estimator.score(result, targets) for result in fits if result.df > 0}
         tables["ranking"] = rank(scores)
         tables["ranking_scores"] = score_table(scores, samples)
+        tables["predicted_ratings"] = rating_table(fits, samples, seed)
     simulations: Simulations = {}
     if sum(map(len, samples)) > 1:
         populations = [result.population for result in fits]

@@ -4,20 +4,38 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ...experiment import InputError, Sample, unknown
+from ...experiment import Design, InputError, Sample, unknown
 from ...experiment.errors import argument
 from ...models import Model, get_model
 from ...models.core.registry import split_encoding
 from ..behaviour.exclusions import NO_SCORED_RESPONSE
 from .estimator import Estimator
-from .likelihood import NO_RESPONSES, POOLED_LIKELIHOODS, POPULATION_LIKELIHOODS, Target
+from .likelihood import NO_RESPONSES, POOLED_LIKELIHOODS, POPULATION_LIKELIHOODS, Target, scores_training
 from .pooled_estimator import PooledEstimator
 from .population.population_estimator import PopulationEstimator
 
 
-def default_likelihood(participants: int) -> str:
+def default_likelihood(participants: int, designs: Sequence[Design] = ()) -> str:
     """Name the likelihood that is fitted to trial-level data by default. One person is no population."""
-    return "population" if participants > 1 else "table"
+    if participants > 1:
+        return "population"
+    return "table" if all(design.has_choice_test for design in designs) else "all-trials"
+
+
+def check_has_choices(designs: Sequence[Design], likelihood: str) -> None:
+    """Refuse a design in which a likelihood would have nothing to score."""
+    for design in designs:
+        if not any(phase.response == "choice" for phase in design.phases):
+            raise InputError(
+                f"A fit scores choices, and {design.name} asks for none. To see the ratings that models give, use "
+                "predict or trace."
+            )
+        if not design.has_choice_test and not scores_training(likelihood):
+            instead = "population" if likelihood in POPULATION_LIKELIHOODS else "all-trials"
+            raise InputError(
+                f"The {likelihood} likelihood scores only the choices in a test, and {design.name} has none. To score "
+                f"the choices in training, use {argument('likelihood', instead)}."
+            )
 
 
 def estimator_for(likelihood: str, quick: bool = False) -> Estimator:

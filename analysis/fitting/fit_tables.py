@@ -84,6 +84,8 @@ def prediction_table(
     for fit in fits:
         for target in targets:
             structure = target.sample.structure
+            if not structure.types:
+                continue
             counts = target.counts()
             totals = counts.sum(axis=1, keepdims=True)
             observed = ratio(counts, totals)

@@ -58,11 +58,11 @@ class Target:
     def scored(self, likelihood: str) -> np.ndarray:
         """Mark the trials that a likelihood scores, as participants x trials.
 
-        Watched and unanswered trials are left out. With a `table`, every trial that asks for a choice counts.
+        Watched, rated and unanswered trials are left out. With a `table`, every trial that asks for a choice counts.
         """
         sample = self.sample
         trials = sample.slots >= 0 if scores_training(likelihood) else sample.structure.is_test[sample.slots]
-        trials &= ~sample.watched
+        trials &= sample.asks_choice
         if self.table is None:
             trials &= sample.responses >= 0
         return trials

@@ -41,6 +41,7 @@ class ModelComparison(Tables):
     ranking: pd.DataFrame = field(default_factory=pd.DataFrame)
     ranking_scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     model_checks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predicted_ratings: pd.DataFrame = field(default_factory=pd.DataFrame)
     held_out: pd.DataFrame = field(default_factory=pd.DataFrame)
     participant_fits: pd.DataFrame = field(default_factory=pd.DataFrame)
     participant_parameters: pd.DataFrame = field(default_factory=pd.DataFrame)

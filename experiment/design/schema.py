@@ -62,6 +62,11 @@ class Design(Strict):
         return any(phase.rate for phase in self.phases)
 
     @property
+    def rates_several_outcomes(self) -> bool:
+        """Whether some phase asks for a rating of each outcome, so that one showing takes several rows."""
+        return any(self.rows_per_showing(phase) > 1 for phase in self.phases)
+
+    @property
     def has_choice_test(self) -> bool:
         """Whether some test asks for choices."""
         return any(phase.is_test and not phase.rate for phase in self.phases)

@@ -62,7 +62,7 @@ def with_a_number_for_each_rating(cells: pd.DataFrame, designs: Iterable[Design]
 
     The cells are sorted by participant and trial. Later numbers move up to make room.
     """
-    with_several = [design.name for design in designs if max(map(design.rows_per_showing, design.phases)) > 1]
+    with_several = [design.name for design in designs if design.rates_several_outcomes]
     if not with_several:
         return cells
     rows = respelt(cells, [RATED.name])
@@ -74,13 +74,13 @@ def with_a_number_for_each_rating(cells: pd.DataFrame, designs: Iterable[Design]
     return cells.assign(trial=cells["trial"] + is_further_rating.groupby(cells["participant"]).cumsum())
 
 
-def ends_showing(continues_session: np.ndarray, phases: np.ndarray, items: np.ndarray, rated: np.ndarray) -> np.ndarray:
+def ends_showing(continues_session: np.ndarray, items: np.ndarray, rated: np.ndarray) -> np.ndarray:
     """Say for each row of a table whether it is the last of its showing.
 
     The next row belongs to the same showing if it rates the same item, for an outcome that has not yet been rated.
-    `continues_session` is false on each participant's first row.
+    `continues_session` is false on each participant's first row. `items` numbers each phase's items apart.
     """
-    is_alike = continues_session[1:] & (np.diff(phases) == 0) & (np.diff(items) == 0)
+    is_alike = continues_session[1:] & (np.diff(items) == 0)
     could_continue = is_alike & (rated[:-1] >= 0) & (np.diff(rated) != 0)
     is_last = np.ones(len(rated), bool)
     outcomes = rated.tolist()

@@ -149,8 +149,8 @@ def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPosit
         refuse(cells, goes_back.argmax(), f"this trial's phase comes before the last trial's. {_TRIAL_ORDER}")
 
     is_last = np.True_
-    if design.has_ratings:
-        is_last = ends_showing(rows.position > 0, phases, items, read_rated(cells, design, phases))
+    if design.rates_several_outcomes:
+        is_last = ends_showing(rows.position > 0, slot_of.max(axis=2)[phases, items], read_rated(cells, design, phases))
         correct = _feedback_of_showing(cells, correct, is_last)
 
     # A row whose feedback matches no slot is matched by its phase and item alone. Its cell may be empty, and labs

@@ -162,6 +162,8 @@ class Sample:
         slots = self.slots[person, trial]
         roles = structure.role[slots, self.responses[person, trial]]
         shape = (len(self), len(structure.types), len(structure.roles) + 1)
+        if not structure.types:
+            return np.zeros(shape, int)
         cells = np.ravel_multi_index((person, structure.type[slots], roles), shape)
         return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 

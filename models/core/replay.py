@@ -16,6 +16,7 @@ from .inputs import ModelInputs
 from .interfaces import ReplayableModel
 from .mistakes import FailureCause, ModelError, naming_the_line
 from .quantities import PROBABILITY
+from .showings import Showings
 
 BoundReplay = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """Takes parameter values, as one row or a row for each participant. Gives the chosen trials' probabilities
@@ -65,14 +66,17 @@ class Replay(ABC):
 
     Attributes
     ----------
-    shown : people x trials, false where a person had fewer trials than the others
+    showings : maps the rows of the sample that was given to the trials that the model meets
+    sample, inputs : those trials
+    shown : people x those trials, false where a person had fewer than the others
     """
 
     def __init__(self, model: ReplayableModel, sample: Sample) -> None:
         self.model = model
-        self.sample = sample
-        self.inputs = ModelInputs(sample, model.encoding)
-        self.shown = np.arange(sample.slots.shape[1]) < self.inputs.lengths[:, None]
+        self.showings = Showings(sample)
+        self.sample = self.showings.sample
+        self.inputs = ModelInputs(self.sample, model.encoding)
+        self.shown = np.arange(self.sample.slots.shape[1]) < self.inputs.lengths[:, None]
         self.is_built_in = is_ours(type(model).__module__)
 
     @abstractmethod
@@ -99,6 +103,7 @@ class Replay(ABC):
         -------
         people x sets
         """
+        scored = self.showings.of_rows(scored, padding=False)
         request = ReplayRequest(np.where(scored & self.shown, self.sample.responses, -1.0))
         return self._evaluate(request, values, lapse).log_likelihood
 
@@ -107,13 +112,15 @@ class Replay(ABC):
 
         Parameters
         ----------
-        cells : people x trials x ``shape_of(quantity)``, the cell in which each number counts, or -1 for none
+        cells : people x trials x ``shape_of(quantity)``, the cell in which each number counts, or -1 for none.
+            Of a showing with several ratings, only the last row counts.
         size : the number of cells
 
         Returns
         -------
         sets x size
         """
+        cells = self.showings.of_rows(cells, padding=-1)
         cells = np.broadcast_to(cells, (*self.shown.shape, *self.shape_of(quantity)))
         cells = cells.reshape(*self.shown.shape, -1)
         if cells.max(initial=-1) >= size:
@@ -127,17 +134,22 @@ class Replay(ABC):
 
     def bind(self, wanted: np.ndarray, quantities: Sequence[str] = (PROBABILITY,)) -> BoundReplay:
         """Make a function that gives the `quantities`, flattened and side by side, on each `wanted` trial."""
-        request = self._request_to_list(wanted, quantities)
+        showings = self.showings
+        request = self._request_to_list(wanted if showings.are_rows else self.shown, quantities)
 
         def bound(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             result = self._evaluate(request, np.asarray(values)[..., None, :])
-            return result.sums, result.diverged[:, 0]
+            listed = result.sums
+            if not showings.are_rows:
+                listed = showings.to_rows(listed)[wanted[showings.is_row]]
+            return listed, result.diverged[:, 0]
 
         return bound
 
     def on_every_trial(self, values: np.ndarray, quantities: Sequence[str] = (PROBABILITY,)) -> np.ndarray:
         """Give the `quantities` on every trial, as `bind` does, and report any failure with its cause."""
         listed, diverged = self.list_quietly(values, quantities)
+        listed = self.showings.to_rows(listed)
         if not diverged.any():
             return listed
         person = int(diverged.argmax())
@@ -152,7 +164,7 @@ class Replay(ABC):
         return listed
 
     def list_quietly(self, values: np.ndarray, quantities: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Give the `quantities` on every trial, and for each person whether the model failed, with no warning."""
+        """Give the `quantities` on every showing, and for each person whether the model failed, with no warning."""
         request = self._request_to_list(self.shown, quantities)
         result = self._run(request, *self._for_each_person(np.asarray(values)[..., None, :], lapse=0.0))
         return result.sums, result.diverged[:, 0]

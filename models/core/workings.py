@@ -49,7 +49,7 @@ class Workings:
         self._lapse = lapse
         self._shapes = {name: replay.shape_of(name) for name in (*model.quantities, PROBABILITY)}
         self.axes = {name: tuple(dict.fromkeys(model.axes_of(name))) for name in self._shapes}
-        self.size = int(replay.shown.sum()) * sum(math.prod(shape) for shape in self._shapes.values())
+        self.size = int(replay.showings.is_row.sum()) * sum(math.prod(shape) for shape in self._shapes.values())
 
         inputs = replay.inputs
         self.cues = [cue for cue in sample.design.cues for _ in range(inputs.nodes_a_cue)]
@@ -63,7 +63,7 @@ class Workings:
     @cached_property
     def inputs(self) -> np.ndarray:
         """Trials x the model's inputs."""
-        return self._replay.arrays["cues"][self._replay.shown]
+        return self._replay.showings.to_rows(self._replay.arrays["cues"][self._replay.shown])
 
     @cached_property
     def quantities(self) -> dict[str, np.ndarray]:
@@ -79,7 +79,7 @@ class Workings:
     @cached_property
     def exemplars(self) -> np.ndarray:
         """People x exemplars: the trial on which each is first met, as a position in the session, or -1."""
-        return self._replay.arrays.memory.first_trials
+        return self._replay.showings.row_positions(self._replay.arrays.memory.first_trials)
 
     def table(self, trials: pd.DataFrame) -> pd.DataFrame:
         """Make a row for each number. `trials` are the sample's rows of the trial table, whose labels it takes.
@@ -104,7 +104,7 @@ class Workings:
             quantities[name] = side_by_side[:, start:end].reshape(-1, *shape)
             start = end
         if self._lapse is not None:
-            person, _ = np.nonzero(self._replay.shown)
+            person, _ = np.nonzero(self.sample.slots >= 0)
             guess = guessing_probabilities(self.sample)
             quantities[PROBABILITY] = with_lapses(quantities[PROBABILITY], guess, self._lapse[person, None])
         return quantities
@@ -162,7 +162,7 @@ class Workings:
 
     def _rows_first_met(self, row: np.ndarray, exemplar: np.ndarray) -> np.ndarray:
         """Find the row on which each row's person first met an exemplar, or -1 if they have no such exemplar."""
-        person_of_row, _ = np.nonzero(self._replay.shown)
+        person_of_row, _ = np.nonzero(self.sample.slots >= 0)
         person = person_of_row[row]
         first_trial = self.exemplars[person, exemplar]
         persons_first_row = np.searchsorted(person_of_row, person)

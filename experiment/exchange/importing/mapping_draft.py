@@ -169,6 +169,13 @@ def _unknown_columns(guesses: ColumnGuesses) -> list[str]:
     return [key for key in required if not guesses.columns[key]]
 
 
+def _rating_columns(design: Design | None) -> list[str]:
+    """List the keys of ``[columns]`` that a design's ratings need."""
+    if design is None or not design.has_ratings:
+        return []
+    return ["rating", "rated"] if design.rates_several_outcomes else ["rating"]
+
+
 def _top_keys(
     survey: FileSurvey, files: FoundFiles, design_key: str, drafts_design: bool, missing: list[str]
 ) -> tomlkit.TOMLDocument:
@@ -203,11 +210,7 @@ def _rows_section(survey: FileSurvey) -> Table:
 
 def _columns_section(survey: FileSurvey, design: Design | None) -> Table:
     section = tomlkit.table()
-    required = _unknown_columns(survey.guesses)
-    if design and design.has_ratings:
-        required.append("rating")
-    if design and max(map(design.rows_per_showing, design.phases)) > 1:
-        required.append("rated")
+    required = [*_unknown_columns(survey.guesses), *_rating_columns(design)]
     not_guessed = []
     for key in ColumnMapping.model_fields:
         if names := survey.guesses.columns.get(key):
