@@ -1,5 +1,6 @@
 """How the models were fitted, written for a paper's Method."""
 
+from ...models.core.model_titles import in_prose
 from ..behaviour.exclusions import NO_SCORED_RESPONSE
 from ..behaviour.rule_sentences import exclusion_sentence
 from ..report.apa import listed, people
@@ -21,31 +22,47 @@ def method_paragraphs(comparison: ModelComparison) -> list[str]:
 def _models(comparison: ModelComparison) -> str:
     models = comparison.models
     verb = "were" if len(models) > 1 else "was"
-    fitted = f"With ibre (seed {comparison.seed}), {listed(model.label for model in models)} {verb} fitted"
-    scored = _what_is_scored(comparison.likelihood)
+    fitted = f"With ibre (seed {comparison.seed}), {listed(in_prose(model.label) for model in models)} {verb} fitted"
+    scored = _what_is_scored(comparison)
     sentences = ["Models."]
     if comparison.samples:
         sentences += [
             f"{fitted} to {people(comparison.participant_count)}, by replaying each one’s own trials and scoring "
             f"{scored}.",
             "Watched and unanswered trials were learned from, but not scored.",
+            *_ratings(comparison),
             *_exclusions(comparison),
         ]
     else:
         sentences.append(f"{fitted} to {scored}, replaying {ORDERS} fixed trial orders for each design.")
-    held = [f"{name} at {value:g} in {model.label}" for model in models for name, value in model.fixed.items()]
+    held = [
+        f"{name} at {value:g} in {in_prose(model.label)}" for model in models for name, value in model.fixed.items()
+    ]
     if held:
         sentences.append(f"Parameters held were {listed(held)}.")
     sentences.append(extension_note(models, comparison.data.designs))
     return " ".join(sentences).strip()
 
 
-def _what_is_scored(likelihood: str) -> str:
-    if likelihood == "table":
-        return "the table of test responses by item"
-    if scores_training(likelihood):
-        return "each response, in training and at test"
-    return "each test response"
+def _what_is_scored(comparison: ModelComparison) -> str:
+    if comparison.likelihood == "table":
+        return "the table of test choices by item"
+    if not scores_training(comparison.likelihood):
+        return "each test choice"
+    return "each choice, in training and at test" if _has_choice_test(comparison) else "each choice in training"
+
+
+def _has_choice_test(comparison: ModelComparison) -> bool:
+    return any(design.has_choice_test for design in comparison.data.designs)
+
+
+def _ratings(comparison: ModelComparison) -> list[str]:
+    if comparison.predicted_ratings.empty:
+        return []
+    return [
+        "Ratings were not scored either. To predict them, we assumed that a rating is the model’s probability of "
+        "choosing that outcome, placed linearly on the rating scale."
+    ]
 
 
 def _exclusions(comparison: ModelComparison) -> list[str]:
@@ -79,10 +96,12 @@ def _evaluation(comparison: ModelComparison) -> str:
             "only if the mean difference exceeded its paired 95% t margin, with Monte Carlo error and the disagreement "
             "between searches added."
         )
+    checked = "learning curves"
+    if _has_choice_test(comparison):
+        checked += ", the means and spreads of people’s shares at test, and their patterns over test items"
     sentences.append(
-        "Fits were checked by simulating studies on the participants’ own trials, and comparing learning curves, the "
-        "means and spreads of people’s shares at test, and their patterns over test items, with Bonferroni’s "
-        "correction."
+        "As posterior predictive checks, studies were simulated from each fit on the participants’ own trials, and "
+        f"compared with the data on {checked}, with Bonferroni’s correction."
     )
     if any(uneven_phases(sample).any() for sample in comparison.samples):
         sentences.append(

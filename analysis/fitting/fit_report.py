@@ -6,15 +6,19 @@ import pandas as pd
 
 from ...experiment import Dataset
 from ...experiment.errors import argument
-from ..behaviour.condition_labels import conditions_of
+from ...models.core.model_titles import in_prose, model_title
+from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..behaviour.exclusions import count_exclusions
 from ..report.apa import fixed, interval_columns, one, p_value, share, short, two, whole
 from ..report.data_summary import data_cautions, data_subtitle
+from ..report.design_table import design_block
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
-from .fit_figures import check_pictures, prediction_pictures, ranking_picture
+from .check_figures import difference_pictures, learning_pictures
+from .fit_figures import agreement_pictures, choice_pictures, ranking_picture, rating_pictures
+from .fit_findings import cautions, findings, misfit_details
 from .fit_method_section import method_paragraphs
-from .fit_sentences import cautions, findings, ranking_measure, results_paragraphs
+from .fit_sentences import answer, ranking_measure, results_paragraphs
 from .model_comparison import ModelComparison
 from .ranking import BEHIND, BEST, TIES, UNRANKED
 
@@ -41,16 +45,14 @@ NESTED_COLUMNS: dict[str, Column] = {
 _RANKING_COLUMNS: dict[str, Column] = {
     "Behind the first": ("behind_best", two),
     **interval_columns(two),
-    "Monte Carlo error": ("monte_carlo_error", two),
-    "Gap between searches": ("search_gap", two),
     "Verdict": "verdict",
 }
 _CHECK_COLUMNS: dict[str, Column] = {
     "Model": "model",
     "Learning curves": "learning",
-    "Mean shares": "mean",
-    "Their SDs": "spread",
-    "Their histogram": "shares",
+    "Mean choices": "mean",
+    "SDs of choices": "spread",
+    "Histogram": "shares",
     "Patterns": "pattern",
 }
 _DIFFERENCE_COLUMNS: dict[str, Column] = {
@@ -73,8 +75,8 @@ def _parameter_columns(value_heading: str) -> dict[str, Column]:
         **interval_columns(short),
         "Median": ("median", short),
         "SD": ("sd", short),
-        "from": ("sd_low", short),
-        "up to": ("sd_high", short),
+        "SD from": ("sd_low", short),
+        "SD up to": ("sd_high", short),
         "Status": "status",
     }
 
@@ -84,37 +86,41 @@ PARAMETER_COLUMNS = _parameter_columns("Value")
 
 @report_of.register
 def fit_report(comparison: ModelComparison) -> Report:
-    """Lay out the report. It names no participant, since reports get passed round."""
+    """Lay out the report, with the answer first and the diagnostics last. It names no participant."""
     data = comparison.data
     conditions = conditions_of(data)
-    predicted = prediction_pictures(comparison.predictions, comparison.order, data.designs, conditions)
-    checks = check_pictures(comparison.model_checks, comparison.order, conditions)
+    ranked = comparison.order
+    predicted = [
+        *choice_pictures(comparison.predictions, ranked, conditions),
+        *rating_pictures(comparison.predicted_ratings, ranked, conditions),
+        *learning_pictures(comparison.model_checks, ranked, conditions),
+    ]
     opening: Picture | None = None
     if len(comparison.final_ranking) > 1:
         opening = ranking_picture(comparison.final_ranking, ranking_measure(comparison))
     elif predicted:
         opening = predicted.pop(0)
-    elif checks:
-        opening = checks.pop(0)
 
     method = method_paragraphs(comparison)
     results = results_paragraphs(comparison)
     text = "\n\n".join(["Modelling method", *method, "Modelling results", *results]) + "\n"
     tables = comparison.tables()
     sections = [
-        Section("Observed and predicted choices", predicted),
-        Section("Where the models fail", [*checks, *_misfit_tables(comparison)]),
-        Section("Model comparison", [*_comparison_tables(comparison), *map(str, comparison.notes)]),
+        Section("The design", design_blocks(conditions)),
+        Section("Observed and predicted responses", predicted),
+        Section("Model comparison", _comparison_tables(comparison)),
         Section("Model parameters", _parameter_tables(comparison)),
-        Section("Left out of the fit", [_exclusion_table(comparison), private_tables_sentence(tables)]),
         Section("For the paper: Modelling method", method),
         Section("For the paper: Modelling results", results),
+        Section("Diagnostics: where the models fail", _check_blocks(comparison, conditions)),
+        Section("Diagnostics: the searches", [*map(str, comparison.notes), *_search_tables(comparison)]),
+        Section("Left out of the fit", [_exclusion_table(comparison), private_tables_sentence(tables)]),
     ]
     return Report(
         command="fit",
         title="Model fits",
         subtitle=data_subtitle(data),
-        findings=findings(comparison),
+        findings=[answer(comparison), *findings(comparison)],
         sections=sections,
         tables=with_private_folder(tables),
         settings=_settings(comparison),
@@ -122,6 +128,26 @@ def fit_report(comparison: ModelComparison) -> Report:
         files={"results.txt": text, **_stored_files(comparison)},
         opening=opening,
     )
+
+
+def design_blocks(conditions: Conditions) -> list[str | ReportTable]:
+    """Show each design once, and explain the terms by which a report names the responses to its test items."""
+    by_design = {condition.design.name: condition for condition in conditions.values()}
+    blocks: list[str | ReportTable] = [design_block(condition.design) for condition in by_design.values()]
+    return [*blocks, *dict.fromkeys(_roles_explained(condition) for condition in by_design.values())]
+
+
+def _roles_explained(condition: ConditionLabels) -> str:
+    if not condition.design.pairs or not condition.design.has_choice_test:
+        return ""
+    words = condition.words
+    if words:
+        text = f"On a test item, C is the {words.common} outcome of its own set of cues, and R the {words.rare} one."
+    else:
+        text = "On a test item, C and R are the two outcomes that the design pairs for its own set of cues."
+    if len(condition.design.pairs) > 1:
+        text += " An “o”, as in Co and Ro, stands for the other set."
+    return f"{text} The {condition.share} is the share of R among the choices of C or R."
 
 
 def _settings(comparison: ModelComparison) -> dict[str, Any]:
@@ -145,13 +171,38 @@ def _stored_files(comparison: ModelComparison) -> dict[str, str]:
     return comparison.estimator.files(best_first, comparison.samples, simulated)
 
 
-def _misfit_tables(comparison: ModelComparison) -> list[ReportTable]:
+def _check_blocks(comparison: ModelComparison, conditions: Conditions) -> list[str | Picture | ReportTable]:
     checks = comparison.model_checks
+    agreement = agreement_pictures(comparison.predictions, comparison.order, conditions)
     if checks.empty:
-        return []
+        return [*agreement]
+    explanation = (
+        "A posterior predictive check simulates the whole study many times from a fitted model, and asks whether a "
+        "statistic of the real data is like those of the simulated studies. The model reliably misses a statistic "
+        "that lies outside their 95% range, after Bonferroni’s correction for the number of statistics."
+    )
     missed = checks.pivot_table("misfit", "model", "check", lambda rows: f"{rows.sum()} of {len(rows)}", sort=False)
-    caption = "The checks that each model misses, after Bonferroni’s correction. All are in model_checks.csv."
-    return [ReportTable(caption, _best_first(missed.reset_index(), comparison), _CHECK_COLUMNS)]
+    caption = "How many statistics of each kind each model reliably misses. They are all in model_checks.csv."
+    return [
+        f"{explanation} {misfit_details(comparison)}",
+        ReportTable(caption, _best_first(missed.reset_index(), comparison), _CHECK_COLUMNS),
+        *difference_pictures(checks, comparison.order, conditions),
+        *agreement,
+    ]
+
+
+def _search_tables(comparison: ModelComparison) -> list[ReportTable]:
+    fits = _best_first(comparison.fits, comparison)
+    caption = "How exact each deviance is. Independent searches for the best fit should end with a small gap."
+    if "monte_carlo_error" in fits:
+        caption += " The Monte Carlo error comes from the random sampling by which the likelihood is worked out."
+    columns: dict[str, Column] = {
+        "Model": "model",
+        "Gap between searches": ("search_gap", one),
+        "Monte Carlo error": ("monte_carlo_error", one),
+    }
+    table = ReportTable(caption, fits, columns)
+    return [table] if len(table.shown) > 1 else []
 
 
 def _comparison_tables(comparison: ModelComparison) -> list[ReportTable]:
@@ -160,26 +211,28 @@ def _comparison_tables(comparison: ModelComparison) -> list[ReportTable]:
     fits.loc[fits["df"] <= 0, ["aic", "bic"]] = float("nan")
     held_out: dict[str, Column] = {"Deviance": ("deviance", one), "For each response": ("per_response", fixed(4))}
     nested_caption = (
-        "Likelihood-ratio tests between nested forms. Where the reduced form lies on a bound, the chi-square p is "
-        f"only a guide; {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
+        "Likelihood-ratio tests of whether a full model fits better than a reduced form, which has some of its "
+        "parameters fixed. Where they are fixed at the end of their range, the chi-square p is only a "
+        f"guide; {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
     )
     return [
         ReportTable(
-            "Prediction of held-out participants’ single responses. Deviance is −2 log likelihood. The later "
-            "columns are for each participant.",
+            "How well each model predicts participants who were left out of its fit. The deviance is −2 log "
+            "likelihood, so lower is better. The distance behind the first is for each participant.",
             _with_verdicts_in_words(comparison.held_out),
             {"Model": "model", **held_out, **_RANKING_COLUMNS},
         ),
         ReportTable(
-            "AIC for each participant. Lower is better.",
-            _with_verdicts_in_words(comparison.ranking),
+            "AIC for each participant. It is the deviance (−2 log likelihood) plus a charge for the free parameters, "
+            "so lower is better.",
+            _with_verdicts_in_words(comparison.ranking if len(comparison.ranking) > 1 else pd.DataFrame()),
             {"Model": "model", "AIC": ("score", two), **_RANKING_COLUMNS},
         ),
-        ReportTable(f"The fits. {wording.fits}", fits, FIT_COLUMNS),
-        ReportTable(nested_caption.strip(), comparison.nested_tests, NESTED_COLUMNS),
+        ReportTable(f"The fits to all the data. {wording.fits}", fits, FIT_COLUMNS),
+        ReportTable(nested_caption.strip(), _with_titles(comparison.nested_tests, "reduced", "full"), NESTED_COLUMNS),
         ReportTable(
             "Fits to each participant alone, summed. Their parameters are in participant_fits.csv.",
-            _participant_summary(comparison.participant_fits),
+            _with_titles(_participant_summary(comparison.participant_fits), "model"),
             {"Model": "model", "G²": ("g2", one), "BIC": ("bic", one), "Participants fitted best": ("wins", whole)},
         ),
     ]
@@ -194,7 +247,7 @@ def _parameter_tables(comparison: ModelComparison) -> list[ReportTable]:
     differences = comparison.condition_differences
     if len(differences):
         caption = (
-            f"Differences between the conditions’ means in {first}, first minus second. Every model’s are in "
+            f"Differences between the conditions’ means in {in_prose(first)}, first minus second. Every model’s are in "
             "condition_differences.csv."
         )
         tables.append(
@@ -204,7 +257,7 @@ def _parameter_tables(comparison: ModelComparison) -> list[ReportTable]:
     correlations = comparison.parameter_correlations
     if len(correlations):
         shown = (correlations["model"] == first) & (correlations["correlation"].abs() >= STRONG_CORRELATION)
-        caption = f"Parameters of {first} that go together over people, on the probit scale."
+        caption = f"Parameters of {in_prose(first)} that go together over participants, on the probit scale of the fit."
         columns: dict[str, Column] = {"Parameter": "first", "With": "second", "Correlation": ("correlation", share)}
         tables.append(ReportTable(caption, correlations.loc[shown], columns))
     return tables
@@ -217,15 +270,22 @@ def _exclusion_table(comparison: ModelComparison) -> ReportTable:
 
 
 def _best_first(table: pd.DataFrame, comparison: ModelComparison) -> pd.DataFrame:
-    return table.sort_values("model", key=lambda labels: labels.map(comparison.order.index), kind="stable")
+    """Sort a table's rows by their model's rank, and give the models their titles."""
+    in_order = table.sort_values("model", key=lambda labels: labels.map(comparison.order.index), kind="stable")
+    return _with_titles(in_order, "model")
+
+
+def _with_titles(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Replace the models' names in these columns with their titles."""
+    if table.empty:
+        return table
+    return table.assign(**{column: table[column].map(model_title) for column in columns})
 
 
 def _with_verdicts_in_words(ranking: pd.DataFrame) -> pd.DataFrame:
-    """Spell out the verdicts. A Monte Carlo error of 0 is blanked, so that a pooled fit shows no such column."""
     if ranking.empty:
         return ranking
-    errors = ranking["monte_carlo_error"]
-    return ranking.assign(verdict=ranking["verdict"].map(_VERDICTS.get), monte_carlo_error=errors.where(errors > 0))
+    return _with_titles(ranking, "model").assign(verdict=ranking["verdict"].map(_VERDICTS.get))
 
 
 def _participant_summary(fits: pd.DataFrame) -> pd.DataFrame:

@@ -62,7 +62,7 @@ class CheckStatistics:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self.correct = sample.correct
+        self.correct = sample.structure.best[sample.slots]  # each item's likeliest outcome
         in_training = sample.structure.is_training[sample.slots]
         self.taught = Target(sample).scored("all-trials") & in_training & (self.correct >= 0)
         learning_keys, self.curve_points = self._learning_curves()

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ...models import Model
+from ...models.core.model_titles import as_sentence, in_prose
 from ...models.core.population import Population
 from .likelihood import Target
 
@@ -104,18 +105,18 @@ def free_parameters(fit: ModelFit) -> int:
 
 def notes_on(fit: ModelFit, targets: Sequence[Target], diverged: float) -> list[FitNote]:
     """List the notes on a fit. `diverged` is the share of people simulated from it whose learning diverged."""
-    label = fit.model.label
+    model = in_prose(fit.model.label)
     texts = {}
     if fit.df <= 0:
-        texts["no df"] = (
-            f"{label} is not ranked: it has {free_parameters(fit)} free parameters for {fit.independent_cells} "
+        texts["no df"] = as_sentence(
+            f"{model} is not ranked: it has {free_parameters(fit)} free parameters for {fit.independent_cells} "
             "independent cells."
         )
     if not fit.settled:
         reason = fit.why_unsettled()
-        texts["unsettled"] = f"The search for {label} has not settled: {reason}, so a better fit may exist."
+        texts["unsettled"] = f"The search for {model} has not settled: {reason}, so a better fit may exist."
     texts |= fit.cautions(targets, diverged)
-    return [FitNote(key, label, text) for key, text in texts.items()]
+    return [FitNote(key, fit.model.label, text) for key, text in texts.items()]
 
 
 def disagreement_clause(fit: ModelFit) -> str:

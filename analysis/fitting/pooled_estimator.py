@@ -28,11 +28,11 @@ class PooledEstimator(Estimator[PooledFit]):
     wording = EstimatorWording(
         penalty="an equal share of the penalty",
         fits=(
-            "AIC and BIC are G² plus their penalties. They count one person’s responses as independent, so their "
-            "differences overstate the evidence."
+            "G² is the deviance. AIC and BIC add a charge for each free parameter, which is larger in BIC. They count "
+            "one person’s responses as independent, so their differences overstate the evidence."
         ),
         nested_tests="Both take everyone as alike, so where people differ they reject too often.",
-        parameters="The best parameters.",
+        parameters="The parameters that fit best. One that is on a bound has reached the end of its allowed range.",
         value="Value",
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...experiment import InputError, derive_seed
 from ...models import Learner, Model
+from ...models.core.model_titles import in_prose
 from ...models.core.population import Population
 from ..jobs import Runner
 from ..published.printed_results import Published
@@ -85,7 +86,7 @@ class PooledFit:
         return f"G² jumps by about {self.roughness:.1f} with tiny changes in the parameters"
 
     def cautions(self, targets: Sequence[Target], diverged: float) -> dict[str, str]:
-        label = self.model.label
+        label = in_prose(self.model.label)
         texts = {}
         if self.on_bounds:
             clauses = [

@@ -9,7 +9,8 @@ import pandas as pd
 from ...experiment import Sample, derive_seed
 from ...experiment.trials.response_kinds import expected_ratings
 from ...models.core.population import Population
-from ..statistics import one_sample, ratio
+from ..behaviour.measures import TrialCells
+from ..statistics import one_sample
 from .model_fit import ModelFit
 
 SIMULATED_PEOPLE = 4000
@@ -37,8 +38,8 @@ def mean_ratings(sample: Sample, ratings: np.ndarray) -> pd.DataFrame:
             for outcome in design.rated(phase):
                 counted = of_item & (sample.rated == design.outcomes.index(outcome)) & ~np.isnan(ratings)
                 if counted.any():
-                    test = one_sample(ratio(np.where(counted, ratings, 0).sum(axis=1), counted.sum(axis=1)), 0)
-                    interval = np.clip([test.ci_low, test.ci_high], *phase.rate.scale)
+                    test = one_sample(TrialCells(sample, counted).mean(ratings[counted]).scores.ravel(), 0)
+                    interval = np.clip([test.low, test.high], *phase.rate.scale)
                     rows.append((sample.name, phase.name, item, outcome, test.mean, *interval, *phase.rate.scale))
     return pd.DataFrame(rows, columns=[*RATING_KEYS, "rating", "ci_low", "ci_high", "scale_low", "scale_high"])
 

@@ -27,8 +27,8 @@ STABLE_SHARE = 0.5
 """The share of that noise's variance which stays the same whenever a person rates the same item in a phase."""
 
 RATING_ASSUMPTION = (
-    "A model's rating is its probability of choosing that outcome, placed on the rating scale. "
-    "This is our assumption, and no part of the published model."
+    "A model’s rating is its probability of choosing that outcome, placed on the rating scale. "
+    "This is ibre’s assumption, and no part of the model itself."
 )
 """The sentence that goes with a model's ratings wherever they are shown."""
 

@@ -41,13 +41,15 @@ class PopulationEstimator(Estimator[PopulationFit]):
     wording = EstimatorWording(
         penalty="an estimate of how much it gains from being in the fit",
         fits=(
-            "G² is −2 log likelihood. The free parameters are the population’s means, SDs and correlations. AIC counts "
-            "the effective ones, which the data and not the penalty settle. BIC counts the means and SDs, over people."
+            "G² is the deviance. The free parameters are the population’s means, SDs and correlations. AIC counts "
+            "only the effective ones, which the data settle, and not the weak prior that steadies the fit. BIC is like "
+            "AIC, but charges more. It counts the means and SDs, and takes participants as the observations."
         ),
         nested_tests="",
         parameters=(
-            "Each parameter’s mean and SD over people, with 95% intervals. One that is not identified could lie over "
-            "more than a third of its range. Each person’s own are in participant_parameters.csv."
+            "Each parameter’s mean and SD over participants, with 95% intervals. The lapse is the proportion of "
+            "trials on which a participant guesses. A parameter is not identified if its mean could lie over more "
+            "than a third of its range. Each participant’s own values are in participant_parameters.csv."
         ),
         value="Mean",
     )
@@ -130,7 +132,7 @@ class PopulationEstimator(Estimator[PopulationFit]):
     def cautions(self, participants: int) -> list[str]:
         if participants >= FEW_PEOPLE:
             return []
-        return [f"With only {people(participants)}, the spreads and their intervals rest largely on the penalty."]
+        return [f"With only {people(participants)}, the data say little about how much people’s parameters differ."]
 
     def describe_estimation(self, bootstrap: int) -> str:
         lapse = "a lapse rate" if self.lapse is None else f"a lapse rate held at {self.lapse:g}"

@@ -11,6 +11,7 @@ from scipy import special
 from ....experiment import InputError, Sample, derive_seed, stream
 from ....models import Model
 from ....models.core.model import check_trained
+from ....models.core.model_titles import in_prose
 from ....models.core.normal import ProbitNormal
 from ....models.core.population import LAPSE, Population
 from ....models.core.sampling_error import SamplingError
@@ -123,7 +124,7 @@ class PopulationFit:
         return disagreement_clause(self)
 
     def cautions(self, targets: Sequence[Target], diverged: float) -> dict[str, str]:
-        label = self.model.label
+        label = in_prose(self.model.label)
         texts = {}
         if self.on_bounds:
             clauses = [f"{name} at its {bound} bound" for name, bound in self.on_bounds.items()]
