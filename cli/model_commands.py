@@ -67,6 +67,8 @@ def predict(
     """Show what the models predict for a design. With DATA, add one model's probabilities to its trials."""
     from ..analysis import Runner, predict, predict_trials, write_report
     from ..analysis.report.output_folder import check_folder
+    from ..experiment.trials.response_kinds import RATING_ASSUMPTION
+    from ..models.core.model import PREDICTED_RATING
 
     _check_not_a_design(data)
     parameters = options.parameters(param, ranges=False)
@@ -99,6 +101,8 @@ def predict(
         )
     _write_new_file(out, csv_text(table).encode())
     say(table.attrs[WHOSE_PARAMETERS])
+    if PREDICTED_RATING in table:
+        say(RATING_ASSUMPTION)
     if not populations:
         say("For each participant's own parameters, give the folder of a fit with --population.")
     if _is_published(data):

@@ -9,7 +9,8 @@ import population as studies
 import pytest
 from conftest import ROOT, edit_study
 from ibre.analysis import fit, write_report
-from ibre.analysis.fitting.fit_sentences import findings
+from ibre.analysis.fitting.fit_findings import cautions
+from ibre.analysis.fitting.fit_sentences import answer
 from ibre.analysis.fitting.model_checks import check_fits
 from ibre.analysis.fitting.model_fit import notes_on
 from ibre.analysis.fitting.ranking import ModelScore, rank, winner
@@ -55,17 +56,17 @@ def test_two_extreme_people_win_by_bic_but_name_no_winner(likelihood):
     assert coin["bic"] < fair["bic"]
     assert result.winner is None
     assert 8 * result.ranking["behind_best"][1] == pytest.approx(fair["aic"] - coin["aic"])
-    assert findings(result)[0].startswith("Over 8 participants, the data do not decide between coin and fair.")
+    assert answer(result).startswith("Over 8 participants, the data do not decide between coin and fair.")
 
 
 def test_a_clear_winner_is_named_and_an_unsettled_search_is_said_to_be():
     result = fit(tossers(12, 0.8, 0.2).table(), [FAIR, Coin()], quick=True, runner=HERE)
     assert result.likelihood == "population"
     assert result.winner == "coin"
-    assert findings(result)[0].startswith("Over 12 participants, coin predicts people best.")
-    assert "not settled" not in " ".join(findings(result))
+    assert answer(result).startswith("Over 12 participants, coin predicts people best.")
+    assert "not settled" not in " ".join(cautions(result))
     notes = notes_on(replace(result.results["fair"], disagreement=40), [], 0)
-    assert "The searches for fair have not settled" in " ".join(findings(replace(result, notes=tuple(notes))))
+    assert "The searches for fair have not settled" in " ".join(cautions(replace(result, notes=tuple(notes))))
 
 
 def test_a_fit_with_no_degrees_of_freedom_is_never_ranked():
@@ -76,7 +77,7 @@ def test_a_fit_with_no_degrees_of_freedom_is_never_ranked():
     assert result.order[-1] == "rescorla-wagner"
     assert set(result.ranking["model"]) == set(result.final_ranking["model"]) == {"coin", "fair"}
     assert result.held_out.set_index("model")["behind_best"].isna().to_dict()["rescorla-wagner"]
-    assert findings(fit(trials, "rescorla-wagner", **options))[0].startswith("No model is ranked")
+    assert answer(fit(trials, "rescorla-wagner", **options)).startswith("No model is ranked")
 
 
 def test_too_few_people_are_refused_and_those_without_responses_are_listed():
@@ -131,7 +132,7 @@ def test_the_command_on_a_design_without_pairs_whatever_the_workers(ibre, tmp_pa
     options = ("fit", tmp_path / "study", "--model", "rescorla-wagner", "--quick")
     output = ibre(*options, "--workers", 2, "--out", tmp_path / "out")
     text = (tmp_path / "out" / "results.txt").read_text("utf-8")
-    assert "Over 8 participants, rescorla-wagner fits" in output
+    assert "Over 8 participants, the Rescorla–Wagner model fits" in output
     assert "importance sampling" in text
     assert "lapse, M = " in text
     assert "rare" not in text + output

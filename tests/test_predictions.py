@@ -116,7 +116,7 @@ def test_models_agree_or_differ_only_beyond_the_error_of_the_simulation(a, b, fi
 def test_a_model_whose_sign_depends_on_its_people_disagrees_with_itself():
     (sentence,), _ = agreement_findings([effect(a=[0.5, 0.5], b=[0.6, -0.6])])
     assert sentence.startswith("The models differ on X: a predicts more.")
-    assert sentence.endswith("b disagrees with itself: under p it predicts more; under q it predicts less.")
+    assert sentence.endswith("b disagrees with itself: under “p” it predicts more; under “q” it predicts less.")
 
 
 def test_models_that_change_sign_together_do_not_differ():
@@ -202,7 +202,7 @@ def test_a_varied_value_gives_what_fixing_it_gives():
     without_shifts, with_shifts = result.varied_effects["estimate"]
     assert with_shifts == fixed.predicted_effects["estimate"].item()
     assert without_shifts < 0.5 < with_shifts
-    assert "It cannot be varied in novelty." in report_of(result).opening.caption
+    assert "It cannot be varied in the novelty model." in report_of(result).opening.caption
 
 
 def test_a_design_with_nothing_to_compare_opens_with_its_choices():

@@ -102,7 +102,7 @@ def rating_pictures(ratings: pd.DataFrame, ranked: Sequence[str], conditions: Co
 
 
 def plot_ratings(ax: Axes, ratings: pd.DataFrame) -> None:
-    """Plot one condition, phase and outcome of `predicted_ratings`: any observed rating as a bar, and models as points."""
+    """Plot one condition, phase and outcome of `predicted_ratings`, with any observed rating as a bar."""
     first = ratings.iloc[0]
     low = first["scale_low"]
     high = first["scale_high"]

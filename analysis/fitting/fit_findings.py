@@ -60,11 +60,8 @@ def adequacy(comparison: ModelComparison) -> str:
             f"The misfit of {in_prose(leader)} is more than sampling error would give, so it misses part of the data."
         )
     missed = checks["misfit"].sum()
-    verdict = f"reliably misses {missed}" if missed else "reliably misses none"
-    return as_sentence(
-        f"{in_prose(leader)} {verdict} of the {len(checks)} statistics of the data that were checked by simulating "
-        "the study from it."
-    )
+    verdict = f"reliably misses {missed} of the" if missed else "is consistent with all"
+    return as_sentence(f"{in_prose(leader)} {verdict} {len(checks)} statistics of the data that were checked.")
 
 
 def misfit_details(comparison: ModelComparison) -> str:
@@ -127,9 +124,11 @@ def _rare_shares(comparison: ModelComparison, conditions: Conditions) -> str:
             observed, predicted = map(percent, rare / both)
             sides = f"{condition.side(item.name, second=True)} over {condition.side(item.name, second=False)}"
             sentences.append(
-                f"On the test item {item.name}{_in_condition(name, conditions)}, participants chose {sides} "
-                f"{observed} of the time, and {in_prose(comparison.order[0])} predicts {predicted}."
+                f"On {item.name}{_in_condition(name, conditions)}, participants chose {sides} {observed} of the "
+                f"time, and {in_prose(comparison.order[0])} predicts {predicted}."
             )
+    if sentences:
+        sentences.insert(0, "The key test item is a conflict: it joins two cues that predicted different outcomes.")
     return " ".join(sentences)
 
 
@@ -140,7 +139,7 @@ def _ratings(comparison: ModelComparison, conditions: Conditions) -> str:
         return ""
     errors = (ratings["predicted"] - ratings["observed"]).abs() / (ratings["scale_high"] - ratings["scale_low"])
     worst = ratings.to_dict("records")[int(errors.to_numpy().argmax())]
-    where = f"{worst['item']} in {worst['phase']}{_in_condition(worst['design'], conditions)}"
+    where = f"“{worst['item']}” in the phase “{worst['phase']}”{_in_condition(worst['design'], conditions)}"
     return (
         f"The ratings were not fitted. Those of {in_prose(comparison.order[0])} differ from the participants’ means "
         f"by {percent(errors.mean())} of the scale on average. They differ most on {where}, where it predicts a "

@@ -7,11 +7,11 @@ import pandas as pd
 from ...experiment import Dataset
 from ...experiment.errors import argument
 from ...models.core.model_titles import in_prose, model_title
-from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
+from ..behaviour.condition_labels import Conditions, conditions_of
+from ..behaviour.design_section import design_section
 from ..behaviour.exclusions import count_exclusions
 from ..report.apa import fixed, interval_columns, one, p_value, share, short, two, whole
 from ..report.data_summary import data_cautions, data_subtitle
-from ..report.design_table import design_block
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from ..report.privacy import private_tables_sentence, rule_settings, with_private_folder
 from .check_figures import difference_pictures, learning_pictures
@@ -106,7 +106,7 @@ def fit_report(comparison: ModelComparison) -> Report:
     text = "\n\n".join(["Modelling method", *method, "Modelling results", *results]) + "\n"
     tables = comparison.tables()
     sections = [
-        Section("The design", design_blocks(conditions)),
+        design_section(conditions),
         Section("Observed and predicted responses", predicted),
         Section("Model comparison", _comparison_tables(comparison)),
         Section("Model parameters", _parameter_tables(comparison)),
@@ -128,26 +128,6 @@ def fit_report(comparison: ModelComparison) -> Report:
         files={"results.txt": text, **_stored_files(comparison)},
         opening=opening,
     )
-
-
-def design_blocks(conditions: Conditions) -> list[str | ReportTable]:
-    """Show each design once, and explain the terms by which a report names the responses to its test items."""
-    by_design = {condition.design.name: condition for condition in conditions.values()}
-    blocks: list[str | ReportTable] = [design_block(condition.design) for condition in by_design.values()]
-    return [*blocks, *dict.fromkeys(_roles_explained(condition) for condition in by_design.values())]
-
-
-def _roles_explained(condition: ConditionLabels) -> str:
-    if not condition.design.pairs or not condition.design.has_choice_test:
-        return ""
-    words = condition.words
-    if words:
-        text = f"On a test item, C is the {words.common} outcome of its own set of cues, and R the {words.rare} one."
-    else:
-        text = "On a test item, C and R are the two outcomes that the design pairs for its own set of cues."
-    if len(condition.design.pairs) > 1:
-        text += " An “o”, as in Co and Ro, stands for the other set."
-    return f"{text} The {condition.share} is the share of R among the choices of C or R."
 
 
 def _settings(comparison: ModelComparison) -> dict[str, Any]:

@@ -136,7 +136,9 @@ def results_paragraphs(comparison: ModelComparison) -> list[str]:
 
 def _estimate(row: Mapping[Any, Any]) -> str:
     """Write one row of the table of parameters. Where it has an SD, its value is a mean."""
-    name = f"{row['parameter']}, M" if "sd" in row else row["parameter"]
+    name = row["parameter"].replace("_", " ")
+    if "sd" in row:
+        name += ", M"
     text = f"{name} = {short(row['value'])}"
     if "ci_low" in row:
         text += f", 95% CI [{short(row['ci_low'])}, {short(row['ci_high'])}]"

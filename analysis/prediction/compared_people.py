@@ -14,6 +14,7 @@ from ...experiment.errors import argument
 from ...models import Model
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS, has_built_in_people, printed_table_errors
 from ...models.core.choosing_people import DEFAULTS, choose_people, default_population, is_fit_folder
+from ...models.core.model_titles import all_in_prose
 from ...models.core.population import Population
 from ...models.core.population_file import read_stored
 from ...models.core.simulation import LAPSE_NAME, GivenParameters, SimulatedPeople, describe_values
@@ -103,14 +104,14 @@ def whose_sentences(compared: ComparedPeople, designs: Sequence[Design]) -> list
         sentences.append(f"Parameters come from fitted populations: {'; '.join(fitted.values())}.")
     if with_defaults:
         sentences.append(
-            f"For {listed(with_defaults)}, everyone has the model’s default parameters. Real people differ, which "
+            f"For {listed(all_in_prose(with_defaults))}, everyone has the model’s default parameters. Real people differ, which "
             "makes d smaller for the same mean."
         )
     without_people = [model for model in with_defaults if not has_built_in_people(compared[model, DEFAULTS].model)]
     if with_defaults and any_has_bars(designs):
         sentences.append("There are no built-in people for bars.")
     elif without_people:
-        sentences.append(f"There are no built-in people for {listed(without_people)}.")
+        sentences.append(f"There are no built-in people for {listed(all_in_prose(without_people))}.")
     if given:
         sentences.append(f"Where a model has the parameter, everyone is given {describe_values(given)}.")
     return sentences

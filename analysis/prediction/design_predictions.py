@@ -20,6 +20,7 @@ from ..behaviour.descriptives import learning_curves
 from ..behaviour.pooled import transfer_table
 from ..behaviour.scores import Scores
 from ..fitting.fit_setup import choose_models
+from ..fitting.rating_predictions import mean_ratings
 from ..planning.simulated_people import check_study_size
 from ..results import Tables
 from .compared_people import ComparedPeople, default_models, people_to_compare, people_with_each_value, record_of
@@ -49,9 +50,10 @@ class Prediction(Tables):
     varied : the name of the parameter that was varied, or an empty text
     predicted_effects : the planned comparisons, or else the conflict items, with effect sizes and verdicts
     predicted_choices : the share of each response to each test item
+    predicted_ratings : the mean rating of each rated item, which rests on our assumption of how a model rates
     predicted_learning : the accuracy in each block of training
     predicted_attention : the attention to each cue in each block of training, in the models that have attention
-    varied_effects, varied_choices : the first two tables again, at each value of the varied parameter
+    varied_effects, varied_choices, varied_ratings : the first three tables again, at each value of the varied parameter
     model_record : how far each model and population is from the tables that the papers printed
     """
 
@@ -62,10 +64,12 @@ class Prediction(Tables):
     varied: str
     predicted_effects: pd.DataFrame
     predicted_choices: pd.DataFrame
+    predicted_ratings: pd.DataFrame
     predicted_learning: pd.DataFrame
     predicted_attention: pd.DataFrame
     varied_effects: pd.DataFrame
     varied_choices: pd.DataFrame
+    varied_ratings: pd.DataFrame
     model_record: pd.DataFrame
 
 
@@ -126,13 +130,18 @@ def predict(
     def tables_of(compared: ComparedPeople, *measures: Callable) -> list[pd.DataFrame]:
         return _measure(loaded, compared, participants, seed, measures)
 
-    effects, choices, learning, attention = tables_of(people, _effects, _choices, _learning, _attention)
-    varied_effects = []
-    varied_choices = []
+    effects, choices, ratings, learning, attention = tables_of(
+        people, _effects, _choices, _ratings, _learning, _attention
+    )
+    if varied and effects.empty and choices.empty and ratings.empty:
+        raise InputError(
+            f"{argument('vary')} draws comparisons, test choices or ratings, and the design has none. Add a comparison."
+        )
+    at_each_value: tuple[list[pd.DataFrame], ...] = ([], [], [])
     for value, fixed_people in people_by_value.items():
-        effects_at_value, choices_at_value = tables_of(fixed_people, _effects, _choices)
-        varied_effects.append(effects_at_value.assign(parameter=varied, value=value))
-        varied_choices.append(choices_at_value.assign(parameter=varied, value=value))
+        for tables, table in zip(at_each_value, tables_of(fixed_people, _effects, _choices, _ratings), strict=True):
+            tables.append(table.assign(parameter=varied, value=value))
+    varied_effects, varied_choices, varied_ratings = map(_joined, at_each_value)
     return Prediction(
         designs=loaded,
         people=people,
@@ -141,10 +150,12 @@ def predict(
         varied=varied,
         predicted_effects=effects,
         predicted_choices=choices,
+        predicted_ratings=ratings,
         predicted_learning=learning,
         predicted_attention=attention,
-        varied_effects=_joined(varied_effects),
-        varied_choices=_joined(varied_choices),
+        varied_effects=varied_effects,
+        varied_choices=varied_choices,
+        varied_ratings=varied_ratings,
         model_record=record_of(people),
     )
 
@@ -192,7 +203,19 @@ def _effects(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
 
 
 def _choices(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
-    return transfer_table([Scores.of(condition.sample, ExclusionRule()) for condition in study])
+    tested = [condition.sample for condition in study if condition.sample.design.has_choice_test]
+    if not tested:
+        return pd.DataFrame()
+    return transfer_table([Scores.of(sample, ExclusionRule()) for sample in tested])
+
+
+def _ratings(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:
+    tables = []
+    for condition in study:
+        if condition.sample.rating is not None:
+            means = mean_ratings(condition.sample, condition.sample.rating)
+            tables.append(means.drop(columns=["ci_low", "ci_high"]).rename(columns={"rating": "predicted"}))
+    return _joined(tables)
 
 
 def _learning(study: Sequence[_SimulatedCondition]) -> pd.DataFrame:

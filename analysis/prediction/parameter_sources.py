@@ -9,6 +9,7 @@ from ...experiment.errors import argument
 from ...experiment.study.provenance import people_in
 from ...models import Model
 from ...models.core.choosing_people import choose_people, is_fit_folder
+from ...models.core.model_titles import in_prose
 from ...models.core.population import Population
 from ...models.core.population_file import read_stored
 from ...models.core.simulation import SimulatedPeople, describe_values
@@ -120,7 +121,7 @@ def _drawn(source: SimulatedPeople, samples: Sequence[Sample], seed: int) -> Ass
 def _estimated(
     population: Population, samples: Sequence[Sample], likelihood: str, seed: int, runner: Runner
 ) -> AssignedParameters:
-    source = f"a population of {population.model.label} fitted to {population.fitted_to}"
+    source = f"a population of {in_prose(population.model.label)} fitted to {population.fitted_to}"
     if population.built_in:
         source = f"the built-in people “{population.built_in}”, {source}"
     whose = f"Each participant has their own parameters, estimated from their responses and from {source}."

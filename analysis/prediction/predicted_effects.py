@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...experiment import ExclusionRule, Sample
 from ..behaviour.inference import HypothesisTest, contrast_tests, item_tests
-from ..behaviour.planned import plan
+from ..behaviour.planned import count_comparisons
 from ..behaviour.scores import Scores
 from ..statistics import NEGLIGIBLE, MeanTest
 
@@ -35,7 +35,7 @@ EFFECT_COLUMNS = (
 def effects_table(samples: Sequence[Sample]) -> pd.DataFrame:
     """Measure the effects that an analysis of these people would lead with. The columns are `EFFECT_COLUMNS`.
 
-    `estimate` is a share or a difference between shares, and `null` is what it is set against. `d_error` is the
+    `estimate` is a score or a difference between scores, and `null` is what it is set against. `d_error` is the
     standard error that `d` has from the simulation.
     """
     rows = []
@@ -77,9 +77,10 @@ def verdicts_in(cell: str) -> frozenset[str]:
 
 def _main_tests(samples: Sequence[Sample]) -> list[HypothesisTest]:
     """Test the planned comparisons. In designs that take part in none, test the conflict items."""
-    comparisons = [planned for planned in plan(samples) if planned.sides]
+    comparisons = [planned for planned in count_comparisons(samples) if planned.sides]
     compared = {side.condition for planned in comparisons for side in planned.sides}
-    groups = [Scores.of(sample, ExclusionRule()) for sample in samples if sample.name not in compared]
+    others = [sample for sample in samples if sample.name not in compared and sample.design.has_choice_test]
+    groups = [Scores.of(sample, ExclusionRule()) for sample in others]
     conflict_tests = [hypothesis for hypothesis in item_tests(groups) if hypothesis.family == "conflict"]
     return [*(planned.tested() for planned in comparisons), *conflict_tests, *contrast_tests(groups)]
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from ...models.core.model_titles import model_title
 from ...models.core.workings import CONTEXT
 from ..report.apa import two
 from ..report.figures import GREY, colour_of, legend, mark_new_phase, panels, plain, plot_transfer, transfer_roles
@@ -69,18 +70,19 @@ def _plot_effect(ax: Axes, effect: PredictedEffect, labels: Mapping[str, str]) -
         ax.text(column, y, "–" if np.isnan(d) else two(d), **beside)
 
     ax.axvline(effect.null, color="black", linewidth=0.8)
-    ax.set_yticks(range(len(models)), map(plain, models))
+    ax.set_yticks(range(len(models)), [plain(model_title(model)) for model in models])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.set(xlabel=_wrapped(effect.measure), xlim=_limits(effect), ylim=(len(models) - 0.5, -0.5))
 
 
 def _limits(effect: PredictedEffect) -> tuple[float, float]:
-    """Give the ends of an estimate's axis. A share has its whole range, and a difference is centred on zero."""
-    if effect.null > 0:
-        return 0, 1
+    """Give the ends of an estimate's axis. A score has its whole range, and a difference is centred on zero."""
+    score = effect.score
+    if not effect.is_difference:
+        return score.low, score.high
     largest = float(np.abs(np.nan_to_num(effect.rows["estimate"])).max())
-    reach = max(0.25, 1.1 * largest)
+    reach = max((score.high - score.low) / 4, 1.1 * largest)
     return -reach, reach
 
 
@@ -129,47 +131,64 @@ def learning_figure(learning: pd.DataFrame) -> Figure:
     colours = _colours(learning["outcome"])
     lines = _line_styles(learning["population"])
     models = list(learning["model"].unique())
-    figure, plots = _small_panels(models, min(len(models), _MOST_COLUMNS), height=2.7)
+    figure, plots = _small_panels([model_title(model) for model in models], min(len(models), _MOST_COLUMNS), height=2.7)
     for ax, model in zip(plots, models, strict=True):
         rows = learning.loc[learning["model"] == model]
         for population, own in rows.groupby("population", sort=False):
             for outcome, line in own.groupby("outcome", sort=False):
                 _plot_by_phase(ax, line, "accuracy", **colours[str(outcome)], **lines[str(population)])
         _finish_block_axis(ax, learning)
-        ax.set(ylabel="Accuracy", ylim=(0, 1.02))
+        ax.set(ylabel="Proportion correct", ylim=(0, 1.02))
     _label_outer_panels(figure)
     return _with_key(figure, colours, lines)
 
 
-def varied_effects_figure(
-    effects: Sequence[PredictedEffect], models: Sequence[str], labels: Mapping[str, str]
-) -> Figure:
-    """Draw each effect against the varied parameter, with a colour for each of the `models`."""
-    colours = {model: style for model, style in _colours(models).items() if model in set(effects[0].rows["model"])}
-    lines = _line_styles(effects[0].rows["population"])
-    columns = min(len(effects), 2)
-    figure, plots = panels([effect.title for effect in effects], columns, height=3, width=1.75 + 3.75 * columns)
-    for ax, effect in zip(plots, effects, strict=True):
-        _plot_against_value(ax, effect.rows, "estimate", "model", colours, lines)
+def varied_effects_figure(effects: Sequence[PredictedEffect], labels: Mapping[str, str]) -> Figure:
+    """Draw the effects against the varied parameter, with a row for each effect and a column for each model.
+
+    `labels` has the legend's text for each population.
+    """
+    models = list(effects[0].rows["model"].unique())
+    colours = {name: style for name, style in _colours(labels).items() if name in set(effects[0].rows["population"])}
+    lines = {name: {} for name in colours}
+    cells = [(effect, model) for effect in effects for model in models]
+    titles = [f"{model_title(model)}\n{effect.title}" for effect, model in cells]
+    figure, plots = _small_panels(titles, len(models), height=2.7)
+    for ax, (effect, model) in zip(plots, cells, strict=True):
+        _plot_against_value(
+            ax, effect.rows.loc[effect.rows["model"] == model], "estimate", "population", colours, lines
+        )
         ax.axhline(effect.null, color=GREY, linewidth=0.8)
-        ax.set(ylabel=_wrapped(effect.measure, letters=36))
-    _make_room(figure, legend_lines=len(colours) + len(lines))
-    return _with_key(figure, colours, {labels[name]: style for name, style in lines.items()})
+        ax.set(ylabel=_wrapped(effect.measure, letters=28), ylim=_limits(effect))
+    _label_outer_panels(figure)
+    _make_room(figure, legend_lines=sum(len(labels[name].splitlines()) for name in colours))
+    return _with_key(figure, {labels[name]: style for name, style in colours.items()}, lines={})
 
 
 def varied_choices_figure(choices: pd.DataFrame) -> Figure:
     """Draw one design's choices against the varied parameter, with a row for each item and a column for each model."""
     labels = ["model", "population", "item", "parameter", "value"]
-    shares = choices.melt(labels, transfer_roles(choices), "response", "share").dropna(subset="share")
-    colours = _colours(shares["response"])
-    lines = _line_styles(shares["population"])
-    models = list(shares["model"].unique())
-    cells = [(item, model) for item in shares["item"].unique() for model in models]
-    figure, plots = _small_panels([f"{item}: {model}" for item, model in cells], len(models), height=2)
+    shares = choices.melt(labels, transfer_roles(choices), "response", "predicted").dropna(subset="predicted")
+    return _varied_items_figure(shares.assign(scale_low=0, scale_high=1), "Share of choices")
+
+
+def varied_ratings_figure(ratings: pd.DataFrame) -> Figure:
+    """Draw one design's ratings against the varied parameter, with a row for each item and a column for each model."""
+    if ratings["phase"].nunique() > 1:
+        ratings = ratings.assign(item=ratings["item"] + " in " + ratings["phase"])
+    return _varied_items_figure(ratings.assign(response=ratings["rated"]), "Rating")
+
+
+def _varied_items_figure(responses: pd.DataFrame, measure: str) -> Figure:
+    colours = _colours(responses["response"])
+    lines = _line_styles(responses["population"])
+    models = list(responses["model"].unique())
+    cells = [(item, model) for item in responses["item"].unique() for model in models]
+    figure, plots = _small_panels([f"{model_title(model)}: {item}" for item, model in cells], len(models), height=2)
     for ax, (item, model) in zip(plots, cells, strict=True):
-        rows = shares.loc[(shares["item"] == item) & (shares["model"] == model)]
-        _plot_against_value(ax, rows, "share", "response", colours, lines)
-        ax.set(ylabel="Share of responses", ylim=(0, 1.02))
+        rows = responses.loc[(responses["item"] == item) & (responses["model"] == model)]
+        _plot_against_value(ax, rows, "predicted", "response", colours, lines)
+        ax.set(ylabel=measure, ylim=(min(rows["scale_low"]), max(rows["scale_high"])))
     _label_outer_panels(figure)
     return _with_key(figure, colours, lines)
 
@@ -178,13 +197,14 @@ def _plot_against_value(ax: Axes, rows: pd.DataFrame, y: str, coloured: str, col
     """Plot the column `y` against the parameter's value, with a colour for each value of the column `coloured`."""
     for population, own in rows.groupby("population", sort=False):
         for name, line in own.groupby(coloured, sort=False):
-            ax.plot(line["value"], line[y], marker="o", markersize=3, **colours[str(name)], **lines[str(population)])
+            style = {**colours[str(name)], **lines[str(population)]}
+            ax.plot(line["value"], line[y], marker="o", markersize=3, clip_on=False, **style)
     values = np.unique(rows["value"])
     if values[0] > 0 and values[-1] >= _LOG_SCALE_FROM * values[0]:
         ax.set_xscale("log")
         ax.minorticks_off()
         ax.set_xticks(values, [f"{value:g}" for value in values])
-    ax.set(xlabel=plain(rows["parameter"].iloc[0]))
+    ax.set(xlabel=plain(rows["parameter"].iloc[0].replace("_", " ").capitalize()))
 
 
 def _small_panels(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, list[Axes]]:
@@ -202,7 +222,7 @@ def _model_grid(table: pd.DataFrame, height: float) -> tuple[Figure, list[tuple[
         for populations in by_model:
             if level < len(populations):
                 population, rows = populations[level]
-                titles.append(f"{rows['model'].iloc[0]}\n{population}")
+                titles.append(f"{model_title(rows['model'].iloc[0])}\nPopulation “{population}”")
                 parts.append(rows)
             else:
                 titles.append("")
@@ -276,5 +296,5 @@ def _with_key(figure: Figure, colours: _Styles, lines: _Styles) -> Figure:
         ax.add_line(Line2D([], [], label=plain(name), linewidth=3, **style))
     if len(lines) > 1:
         for name, style in lines.items():
-            ax.add_line(Line2D([], [], label=plain(name), color="black", linewidth=1.3, **style))
+            ax.add_line(Line2D([], [], label=plain(f"population “{name}”"), color="black", linewidth=1.3, **style))
     return legend(figure)

@@ -8,8 +8,11 @@ import pandas as pd
 
 from ...experiment import Dataset, draw_sample
 from ...experiment.errors import argument
+from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...models.core.choosing_people import DEFAULTS
+from ...models.core.model_titles import all_in_prose, in_prose, model_title
 from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
+from ..behaviour.design_section import design_section
 from ..planning.simulated_people import comparisons_of
 from ..report.apa import listed, share, two, whole
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
@@ -18,6 +21,7 @@ from .compared_people import population_labels, whose_sentences
 from .design_predictions import LEAST_IN_A_BLOCK, PARTICIPANTS, PEOPLE_FOR_ATTENTION, Prediction
 from .predicted_effects import SMALLEST_EFFECT, STANDARD_ERRORS
 from .prediction_sentences import PredictedEffect, agreement_findings, effects_in, variation_finding
+from .rating_figures import ratings_figure
 from .trace_report import file_stem
 
 _CRITERION_NOTE = (
@@ -29,7 +33,7 @@ _Drawing = Callable[[Prediction, ConditionLabels, str], Picture | None]
 
 @report_of.register
 def prediction_report(result: Prediction) -> Report:
-    """Build the report of `predict`. It opens with the varied parameter, or else the effects, or else the choices."""
+    """Build the report of `predict`. It opens with the varied parameter, or else the effects, or else responses."""
     schedules = tuple(draw_sample(design, 1, seed=0) for design in result.designs)
     conditions = conditions_of(Dataset(pd.DataFrame(), schedules))
     effects = effects_in(result.predicted_effects, conditions)
@@ -41,22 +45,27 @@ def prediction_report(result: Prediction) -> Report:
     variation = _variation_pictures(result, varied, conditions)
     overview = [_effects_picture(result, effects)] if effects else []
     choices = _for_each_design(_choices_picture, result, conditions)
-    opening = (variation or overview or choices).pop(0)
+    ratings = _for_each_design(_ratings_picture, result, conditions)
+    learning = _for_each_design(_learning_picture, result, conditions)
+    to_open_with = variation or overview or choices or ratings or learning
+    opening = to_open_with.pop(0) if to_open_with else None
     sections = [
+        design_section(conditions),
         Section(f"Against {result.varied}", variation),
         Section("Effects", [*overview, *_effects_blocks(effects)]),
         Section("Choices at test", choices),
-        Section("Learning", _for_each_design(_learning_picture, result, conditions)),
+        Section("Ratings", ratings),
+        Section("Learning", learning),
         Section("Attention", _attention_blocks(result, conditions)),
-        Section("How far to trust each model", _record_blocks(result)),
+        Section("How far to trust each model", [*_record_finding(result), *_record_blocks(result)]),
     ]
     people = {f"{model}, {population}": found.settings() for (model, population), found in result.people.items()}
     return Report(
         command="predict",
         title="What the models predict",
-        subtitle=f"For {listed(condition.title for condition in conditions.values())}",
+        subtitle=f"Simulated participants in {listed(condition.title for condition in conditions.values())}",
         cautions=_cautions(result, conditions),
-        findings=[*headline, *details, *_record_finding(result)],
+        findings=[*headline, *details],
         lead=len(headline),
         opening=opening,
         sections=sections,
@@ -77,6 +86,8 @@ def _cautions(result: Prediction, conditions: Conditions) -> list[str]:
         if not planned.sides:
             cautions.append(f"The comparison “{planned.comparison.name}” cannot be made. {planned.note}")
     cautions += [condition.caution() for condition in conditions.values() if condition.contradictions]
+    if any(design.has_ratings for design in result.designs):
+        cautions.append(f"{RATING_ASSUMPTION} We also assume how noisy ratings are, and their d rests on that.")
     if result.participants < PARTICIPANTS:
         cautions.append(
             f"With only {_simulation_words(result)}, a small effect may get no clear verdict. Leave out "
@@ -92,7 +103,8 @@ def _simulation_words(result: Prediction) -> str:
 def _effects_picture(result: Prediction, effects: list[PredictedEffect]) -> Picture:
     caption = (
         f"What each model predicts. A bar runs from no effect to the mean of {_simulation_words(result)}, and "
-        f"Cohen’s d over those participants is beside it. The legend says where their parameters come from."
+        "beside it is Cohen’s d, which is that effect in SDs of those participants’ scores. Each colour is a "
+        "population: a set of people whose parameters come from where the legend says."
     )
     figure = prediction_figures.effects_figure(effects, population_labels(result.people))
     return Picture("predicted_effects", figure, caption)
@@ -109,12 +121,16 @@ def _effects_blocks(effects: list[PredictedEffect]) -> list[str | ReportTable]:
         "if, under some population, two of them have no verdict in common. A model disagrees with itself if no verdict "
         "holds under all its populations. So another seed may leave a case unclear, but will not reverse it."
     )
-    rows = pd.concat([effect.rows.assign(title=effect.title) for effect in effects])
+    parts = []
+    for effect in effects:
+        written = {name: effect.rows[name].map(effect.score.write) for name in ("estimate", "null")}
+        parts.append(effect.rows.assign(title=effect.title, model=effect.rows["model"].map(model_title), **written))
+    rows = pd.concat(parts)
     columns: dict[str, Column] = {
         "Model": "model",
         "Population": "population",
-        "Mean": ("estimate", share),
-        "With no effect": ("null", share),
+        "Mean": ("estimate", str),
+        "With no effect": ("null", str),
         "d": ("d", two),
         "Error of d": ("d_error", two),
         "Verdict": "verdict",
@@ -139,7 +155,7 @@ def _rows_for(table: pd.DataFrame, condition: ConditionLabels) -> pd.DataFrame:
 
 def _models_not_in(table: pd.DataFrame, result: Prediction) -> list[str]:
     present = set() if table.empty else set(table["model"])
-    return list(dict.fromkeys(model for model, _ in result.people if model not in present))
+    return all_in_prose(dict.fromkeys(model for model, _ in result.people if model not in present))
 
 
 def _roles_note(condition: ConditionLabels) -> str:
@@ -152,17 +168,28 @@ def _roles_note(condition: ConditionLabels) -> str:
     return note
 
 
-def _choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture:
-    figure = prediction_figures.choices_figure(_rows_for(result.predicted_choices, condition))
+def _choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.predicted_choices, condition)
+    if rows.empty:
+        return None
+    figure = prediction_figures.choices_figure(rows)
     caption = f"The choices of {_simulation_words(result)} on each test item of {condition.title}."
     return Picture(f"{stem}_choices", figure, caption + _roles_note(condition))
 
 
+def _ratings_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.predicted_ratings, condition)
+    if rows.empty:
+        return None
+    caption = f"The mean ratings of {_simulation_words(result)} in {condition.title}. {RATING_ASSUMPTION}"
+    return Picture(f"{stem}_ratings", ratings_figure(rows), caption)
+
+
 def _learning_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
     rows = _rows_for(result.predicted_learning, condition)
-    if rows.empty:  # people only watch the training
+    if rows.empty:  # training asks for no choices
         return None
-    caption = f"Accuracy in each block of training in {condition.title}, by the outcome that was correct."
+    caption = f"The proportion correct in each block of {condition.title}, by the item’s likeliest outcome."
     if condition.design.has_criterion:
         caption += _CRITERION_NOTE
     return Picture(f"{stem}_learning", prediction_figures.learning_figure(rows), caption)
@@ -179,7 +206,7 @@ def _attention_picture(result: Prediction, condition: ConditionLabels, stem: str
     )
     shifting = rows.loc[rows["quantity"] == "shifted_attention", "model"].unique()
     if len(shifting):
-        caption += f" For {listed(shifting)}, it is the attention after feedback has shifted it."
+        caption += f" For {listed(all_in_prose(shifting))}, it is the attention after feedback has shifted it."
     if condition.design.has_criterion:
         caption += _CRITERION_NOTE
     if condition.design.display.has_heights:
@@ -196,26 +223,37 @@ def _attention_blocks(result: Prediction, conditions: Conditions) -> list[str | 
 
 
 def _variation_pictures(result: Prediction, varied: list[PredictedEffect], conditions: Conditions) -> list[Picture]:
-    """Draw the effects against the varied parameter, or the choices if there are no effects."""
+    """Draw the effects against the varied parameter, or the responses if there are no effects."""
     if not result.varied:
         return []
     if not varied:
-        return _for_each_design(_varied_choices_picture, result, conditions)
-    models = list(result.predicted_effects["model"].unique())
+        choices = _for_each_design(_varied_choices_picture, result, conditions)
+        return [*choices, *_for_each_design(_varied_ratings_picture, result, conditions)]
     caption = f"What each model predicts. {_variation_note(result)} The grey line marks no effect."
-    figure = prediction_figures.varied_effects_figure(varied, models, population_labels(result.people))
+    figure = prediction_figures.varied_effects_figure(varied, population_labels(result.people))
     return [Picture("varied_effects", figure, caption)]
 
 
-def _varied_choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture:
-    figure = prediction_figures.varied_choices_figure(_rows_for(result.varied_choices, condition))
+def _varied_choices_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.varied_choices, condition)
+    if rows.empty:
+        return None
+    figure = prediction_figures.varied_choices_figure(rows)
     caption = f"The choices on each test item of {condition.title}.{_roles_note(condition)} {_variation_note(result)}"
     return Picture(f"{stem}_varied_choices", figure, caption)
 
 
+def _varied_ratings_picture(result: Prediction, condition: ConditionLabels, stem: str) -> Picture | None:
+    rows = _rows_for(result.varied_ratings, condition)
+    if rows.empty:
+        return None
+    caption = f"The rating of each item of {condition.title}. {_variation_note(result)} {RATING_ASSUMPTION}"
+    return Picture(f"{stem}_varied_ratings", prediction_figures.varied_ratings_figure(rows), caption)
+
+
 def _variation_note(result: Prediction) -> str:
     note = f"At each point, {_simulation_words(result)} have that {result.varied}, and keep their other parameters."
-    missing = _models_not_in(result.varied_choices, result)
+    missing = _models_not_in(pd.concat([result.varied_effects, result.varied_choices, result.varied_ratings]), result)
     if missing:
         note += f" It cannot be varied in {listed(missing)}."
     return note
@@ -227,10 +265,10 @@ def _record_finding(result: Prediction) -> list[str]:
     for model, rows in result.model_record.groupby("model", sort=False):
         means = [share(float(np.mean(own["rmse"]))) for _, own in rows.groupby("population")]
         ends = dict.fromkeys([min(means), max(means)])
-        clauses.append(f"{' to '.join(ends)} for {model}")
+        clauses.append(f"{' to '.join(ends)} for {in_prose(str(model))}")
     if not clauses:
         return []
-    sentence = f"On the tables that papers printed, the predicted shares miss by an RMSE of {listed(clauses)}."
+    sentence = f"On the tables that papers printed, the predicted shares miss by a root mean square error (RMSE) of {listed(clauses)}."
     if DEFAULTS in set(result.model_record["population"]):
         sentence += " Defaults may have been fitted to some of those tables."
     return [sentence]
@@ -246,8 +284,9 @@ def _record_blocks(result: Prediction) -> list[str | ReportTable]:
         "A model’s defaults may have been fitted to some of those tables, which flatters them."
     )
     if without:
-        note += f" There is no record for {listed(without)} with the parameters that are used here."
+        note += f" There is no record for {listed(all_in_prose(without))} with the parameters that are used here."
     summary = record.groupby(["model", "population"], sort=False)["rmse"].agg(["size", "mean", "max"]).reset_index()
+    summary["model"] = summary["model"].map(model_title)
     columns: dict[str, Column] = {
         "Model": "model",
         "Population": "population",

@@ -8,9 +8,13 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from ..behaviour.condition_labels import Conditions, describe_side
+from ...experiment.design.comparisons import PlannedComparison
+from ...models.core.model_titles import all_in_prose, as_sentence, in_prose
+from ..behaviour.condition_labels import ConditionLabels, Conditions
 from ..behaviour.inference import PAIRS_OF_CONDITIONS
-from ..behaviour.planned import FAMILY
+from ..behaviour.measures import CHOICE_SHARE, Measure, measure_on
+from ..behaviour.planned import PLANNED
+from ..behaviour.score_wording import describe_measure, describe_trials
 from ..report.apa import Row, listed
 from .predicted_effects import ABOVE, BELOW, NO_EFFECT, STANDARD_ERRORS, possible_verdicts, verdicts_in
 
@@ -33,6 +37,8 @@ class PredictedEffect:
     where : the condition that it is in, as in `` in Experiment 1``. It is empty if that goes without saying.
     title, measure : what a figure puts above it, and on the axis of its estimate
     phrases : for each verdict, what a model with that verdict predicts
+    score : the kind of score that the estimate is, or is a difference of
+    is_difference : whether it is such a difference
     """
 
     rows: pd.DataFrame
@@ -41,6 +47,8 @@ class PredictedEffect:
     measure: str
     phrases: Mapping[str, str]
     where: str = ""
+    score: Measure = CHOICE_SHARE
+    is_difference: bool = False
 
     @property
     def null(self) -> float:
@@ -100,7 +108,7 @@ def effects_in(table: pd.DataFrame, conditions: Conditions) -> list[PredictedEff
     effects = []
     for _, rows in table.groupby(["design", "effect", "family"], sort=False):
         first = rows.to_dict("records")[0]
-        if first["family"] == FAMILY:
+        if first["family"] == PLANNED:
             effects.append(_planned_effect(rows, first, conditions))
         elif first["family"] == PAIRS_OF_CONDITIONS:
             effects.append(_contrast_effect(rows, first, conditions))
@@ -113,17 +121,34 @@ def _planned_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> Pre
     design = conditions[row["first_condition"] or row["design"]].design
     designs = [design, *(condition.design for condition in conditions.values())]  # another design may state it
     comparison = next(found for design in designs for found in design.comparisons if found.name == row["effect"])
-    counted = describe_side(comparison.first)
-    if row["first_condition"]:
-        counted += f" in {conditions[row['first_condition']].title}"
-    if comparison.second:
-        counted += f", minus {describe_side(comparison.second)}"
-    if row["second_condition"]:
-        counted += f" in {conditions[row['second_condition']].title}"
+    condition = conditions[row["first_condition"] or row["design"]]
     name = row["effect"]
     where = _where(row, conditions)
-    phrases = {ABOVE: "the planned effect", NO_EFFECT: "little or no effect", BELOW: "the reverse"}
-    return PredictedEffect(rows, f"“{name}”", _capitalised(name) + where, f"Share of {counted}", phrases, where)
+    return PredictedEffect(
+        rows,
+        name=f"“{name}”",
+        title=_capitalised(name) + where,
+        measure=_axis_label(comparison, condition),
+        phrases={ABOVE: "the planned effect", NO_EFFECT: "little or no effect", BELOW: "the reverse"},
+        where=where,
+        score=measure_on(condition.structure, comparison.first),
+        is_difference=len(comparison.sides) > 1,
+    )
+
+
+def _axis_label(comparison: PlannedComparison, condition: ConditionLabels) -> str:
+    """Say what a comparison's estimate is, such as ``Rating of “ill” on D, minus that on B``."""
+    design = condition.design
+    measures = [describe_measure(design, side, condition.words) for side in comparison.sides]
+    scores = []
+    for side, measure in zip(comparison.sides, measures, strict=True):
+        subject = "that" if scores and measure == measures[0] else measure
+        score = f"{subject} on {describe_trials(design, side)}"
+        scores.append(f"{score} in {side.condition}" if side.condition else score)
+    label = ", minus ".join(scores[:2])
+    if len(scores) > 2:
+        label += f", less ({' minus '.join(scores[2:])})"
+    return _capitalised(label.removeprefix("the "))
 
 
 def _conflict_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> PredictedEffect:
@@ -148,7 +173,7 @@ def _contrast_effect(rows: pd.DataFrame, row: Row, conditions: Conditions) -> Pr
     }
     name = f"the difference between {first.title} and {second.title}"
     measure = f"Difference in the {first.share} on conflict items"
-    return PredictedEffect(rows, name, f"{first.title} minus {second.title}", measure, phrases)
+    return PredictedEffect(rows, name, f"{first.heading} minus {second.heading}", measure, phrases, is_difference=True)
 
 
 def _where(row: Row, conditions: Conditions) -> str:
@@ -165,7 +190,7 @@ def _capitalised(text: str) -> str:
 def agreement_findings(effects: list[PredictedEffect]) -> tuple[list[str], list[str]]:
     """Write the first sentences of the report, and the paragraphs that follow its main figure."""
     if not effects:
-        return ["There are no planned comparisons or conflict items to judge, so here are the models’ choices."], []
+        return ["There are no planned comparisons or conflict items to judge, so here is how the models respond."], []
     # Effects of which the same is said share a paragraph.
     alike = defaultdict(list)
     for effect in effects:
@@ -207,7 +232,9 @@ def _self_disagreement(effects: list[PredictedEffect]) -> list[str]:
     for effect in effects:
         for model in effect.inconsistent_models():
             by_model[model].append(effect)
-    sentences = [f"{model} disagrees with itself on {_names(own)}." for model, own in by_model.items()]
+    sentences = [
+        as_sentence(f"{in_prose(model)} disagrees with itself on {_names(own)}.") for model, own in by_model.items()
+    ]
     return [" ".join(sentences) or "No model clearly disagrees with itself from one population to another."]
 
 
@@ -222,7 +249,7 @@ def _paragraph(effect: PredictedEffect, names: str) -> str:
     clauses = []
     for phrase, models in models_by_phrase.items():
         verb = "predicts" if len(models) == 1 else "predict"
-        clauses.append(f"{listed(models)} {verb} {phrase}")
+        clauses.append(f"{listed(all_in_prose(models))} {verb} {phrase}")
     sentences = [_inconsistency(effect, model) for model in inconsistent]
 
     if len(by_model) == 1:
@@ -230,15 +257,15 @@ def _paragraph(effect: PredictedEffect, names: str) -> str:
     opening = f"The models {effect.relation()} on {names}"
     if clauses:
         opening += f": {'; '.join(clauses)}"
-    return " ".join([f"{opening}.", *sentences])
+    return " ".join([f"{opening}.", *map(as_sentence, sentences)])
 
 
 def _inconsistency(effect: PredictedEffect, model: str) -> str:
     populations_by_phrase = defaultdict(list)
     for population, verdicts in effect.verdicts()[model].items():
-        populations_by_phrase[effect.phrase([verdicts])].append(population)
+        populations_by_phrase[effect.phrase([verdicts])].append(f"“{population}”")
     clauses = [f"under {listed(names)} it predicts {phrase}" for phrase, names in populations_by_phrase.items()]
-    return f"{model} disagrees with itself: {'; '.join(clauses)}."
+    return f"{in_prose(model)} disagrees with itself: {'; '.join(clauses)}."
 
 
 def variation_finding(effects: list[PredictedEffect], parameter: str) -> str:
@@ -250,7 +277,7 @@ def variation_finding(effects: list[PredictedEffect], parameter: str) -> str:
                 by_model[model].append(effect)
     if not by_model:
         return f"Over these values of {parameter}, no effect clearly comes, goes or reverses."
-    clauses = [f"{model} on {_names(own)}" for model, own in by_model.items()]
+    clauses = [f"{in_prose(model)} on {_names(own)}" for model, own in by_model.items()]
     return f"Over these values of {parameter}, an effect comes, goes or reverses for {'; and for '.join(clauses)}."
 
 

@@ -50,6 +50,8 @@ def over_training(
         caption += ", on the trials that show it." if "cue" in axes and name not in lasting else "."
         if average == "median":
             caption += " A few very large values would swamp the mean."
+        if "cue" in axes and CONTEXT in set(rows["cue"]):
+            caption += " The context is a cue that the model takes to be present on every trial."
         if "cue" in axes and has_nodes:
             caption += " A bar’s nodes are added up."
         if "exemplar" in axes and condition.design.display.has_heights:
@@ -133,10 +135,11 @@ def at_test(test: pd.DataFrame, stem: str, condition: ConditionLabels) -> Pictur
     figure, plots = panels(list(maps), height=1.3 + 0.2 * len(items), width=4.5 * len(maps))
     for ax, (grid, colours) in zip(plots, maps.values(), strict=True):
         _plot_heat_map(ax, grid, colours)
+        ax.set(xlabel=str(grid.columns.name).capitalize(), ylabel="Test item")
     shown = "the probability of each outcome"
     if "Attention" in maps:
         shown = f"the attention to each of its cues, and {shown}"
-    return Picture(f"{stem}_test", figure, f"What each test item draws in {condition.title}: {shown}.")
+    return Picture(f"{stem}_test", figure, f"For each test item of {condition.title}, {shown}.")
 
 
 def _plot_heat_map(ax: Axes, grid: pd.DataFrame, colours: str) -> None:

@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Sample
+from ...experiment.trials.response_kinds import expected_ratings
+from ...models.core.quantities import PROBABILITY
 from ...models.core.workings import CONTEXT, Workings
+from ..fitting.rating_predictions import RATING_KEYS, mean_ratings
 
 
 def means_in_training(workings: Workings, names: Collection[str] = ()) -> pd.DataFrame:
@@ -38,6 +41,19 @@ def means_at_test(workings: Workings) -> pd.DataFrame:
         if name in workings.axes and len(items):
             tables.append(_group_means(workings, name, items, shown_cues_only=True))
     return _stacked(tables, ["phase", "item", "quantity", "cue", "outcome", "value"])
+
+
+def ratings_by_item(workings: Workings, observed: bool) -> pd.DataFrame:
+    """Average the model's rating of each item type. If `observed`, set any ratings that people gave beside it."""
+    sample = workings.sample
+    if sample.rating is None:
+        return pd.DataFrame()
+    expected = mean_ratings(sample, expected_ratings(sample, workings.quantities[PROBABILITY]))
+    table = expected.drop(columns=["ci_low", "ci_high"]).rename(columns={"rating": "predicted"})
+    given = mean_ratings(sample, sample.rating).rename(columns={"rating": "observed"})
+    if observed and len(given):
+        table = table.merge(given.drop(columns=["scale_low", "scale_high"]), how="left", on=RATING_KEYS)
+    return table.drop(columns="design")
 
 
 def means_by_node(workings: Workings) -> pd.DataFrame:

@@ -7,13 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.wording import count_of
+from ...models.core.model_titles import in_prose
 from ..behaviour.condition_labels import ConditionLabels, conditions_of
-from ..report.apa import listed
+from ..behaviour.design_section import design_section
+from ..report.apa import listed, one
 from ..report.data_summary import data_cautions
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
+from .rating_figures import ratings_figure
 from .trace_figures import along_bars, at_test, over_training
 from .tracing import Trace
+
+MOST_NAMED = 6
+"""A sentence names at most this many cues or items."""
 
 
 @report_of.register
@@ -23,25 +30,26 @@ def trace_report(result: Trace) -> Report:
     findings = []
     sections = []
     opening = None
-    for number, (name, condition) in enumerate(conditions_of(result.data).items(), start=1):
+    conditions = conditions_of(result.data)
+    for number, (name, condition) in enumerate(conditions.items(), start=1):
         pictures = _pictures(result, name, condition, file_stem("trace", name, number))
         if number == 1 and pictures:
             opening = pictures.pop(0)
         sections.append(Section(condition.heading, pictures))
-        if len(_rows_of(result.trace_test, name)):
-            findings.append(_finding(result, name, condition))
+        findings.append(_finding(result, name, condition))
 
     if _training_lengths_differ(result):
         findings.append("People had different amounts of training, so its later blocks hold only some of them.")
     listed_people = _count(len(result.data.participants), result)
-    findings.append(f"trace.csv holds {listed(result.trace['quantity'].unique())}, on every trial of {listed_people}.")
+    quantities = listed(name.replace("_", " ") for name in result.trace["quantity"].unique())
+    findings.append(f"The file trace.csv holds the model’s {quantities}, on every trial of {listed_people}.")
     return Report(
         command="trace",
-        title=f"Inside {model.label}",
+        title=f"Inside {in_prose(model.label)}",
         subtitle=f"The model’s workings, averaged over {_count(len(result.trace_parameters), result)}",
         cautions=[result.whose, *_data_cautions(result)],
         findings=findings,
-        sections=[*sections, _model_section(result)],
+        sections=[design_section(conditions), *sections, _model_section(result)],
         tables=result.tables(),
         settings={**result.assigned.source.settings(), "estimated": result.assigned.estimated, "seed": result.seed},
         opening=opening,
@@ -85,6 +93,13 @@ def _pictures(result: Trace, name: str, condition: ConditionLabels, stem: str) -
     pictures += over_training(_rows_of(result.trace_training, name), stem, condition, lasting, len(nodes) > 0)
     if len(test):
         pictures.append(at_test(test, stem, condition))
+    ratings = _rows_of(result.trace_ratings, name)
+    if len(ratings):
+        caption = f"The model’s mean ratings in {condition.title} (points)"
+        if "observed" in ratings:
+            caption += ", and the participants’ own (bars, with 95% confidence intervals)"
+        figure = ratings_figure(ratings.assign(model=result.model.label))
+        pictures.append(Picture(f"{stem}_ratings", figure, f"{caption}. {RATING_ASSUMPTION}"))
     return pictures
 
 
@@ -111,21 +126,42 @@ def _model_section(result: Trace) -> Section:
 
 
 def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
-    """Say how the model answers one telling test item, and how it had come to attend to that item's cues."""
+    """Say how the model answers one telling item, and how it had come to attend to that item's cues."""
+    opening = f"In {condition.title}, {in_prose(result.model.label)}"
+    ratings = _rows_of(result.trace_ratings, name)
     test = _rows_of(result.trace_test, name)
-    item = _telling_item(list(test["item"].unique()), condition)
-    probabilities = test.loc[(test["item"] == item) & (test["quantity"] == "probability")]
-    likeliest = probabilities.groupby("outcome")["value"].last().nlargest(2)
-    answers = listed(f"{outcome} ({probability:.0%})" for outcome, probability in likeliest.items())
-    text = f"In {condition.title}, {result.model.label} answers the test item {item} with {answers}."
+    test = test.loc[test["phase"].isin([phase.name for phase in condition.design.phases if not phase.rate])]
+    if len(test):
+        item = _telling_item(list(test["item"].unique()), condition)
+        probabilities = test.loc[(test["item"] == item) & (test["quantity"] == "probability")]
+        likeliest = probabilities.groupby("outcome")["value"].last().nlargest(2)
+        answers = listed(f"{outcome} ({probability:.0%})" for outcome, probability in likeliest.items())
+        attention = _attention_sentence(result, name, condition, list(condition.design.parse(item)))
+        return f"{opening} answers the test item {item} with {answers}. {attention}".strip()
+    if len(ratings):
+        return f"{opening} {_ratings_clause(ratings)}. {RATING_ASSUMPTION}"
+    attention = _attention_sentence(result, name, condition, list(condition.design.cues)[:MOST_NAMED])
+    return f"{opening} has no test to answer, so this report shows how it learns. {attention}".strip()
 
+
+def _ratings_clause(ratings: pd.DataFrame) -> str:
+    """Give the first few ratings of the last phase and outcome that were rated."""
+    last = ratings.iloc[-1]
+    rows = ratings.loc[(ratings["phase"] == last["phase"]) & (ratings["rated"] == last["rated"])].head(MOST_NAMED)
+    amounts = listed(
+        f"{one(rating)} for “{item}”" for item, rating in zip(rows["item"], rows["predicted"], strict=True)
+    )
+    return f"rates “{last['rated']}” at {amounts}, on a scale from {last['scale_low']:g} to {last['scale_high']:g}"
+
+
+def _attention_sentence(result: Trace, name: str, condition: ConditionLabels, cues: list[str]) -> str:
+    """Say how the model had come to attend to some cues. The text is empty if it has no attention."""
     training = _rows_of(result.trace_training, name)
     quantity = "attention"
     subject = "its attention"
     if "shifted_attention" in set(training["quantity"]):
         quantity = "shifted_attention"
         subject = "its attention after the shift"
-    cues = list(condition.design.parse(item))
     nodes = _rows_of(result.trace_nodes, name)
     if len(nodes):
         amounts = _attention_over_nodes(nodes, quantity, cues, condition)
@@ -133,7 +169,7 @@ def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
     else:
         amounts = _final_attention(training, quantity, cues)
         sentence = f"At the end of training, {subject} is {amounts}."
-    return f"{text} {sentence}" if amounts else text
+    return sentence if amounts else ""
 
 
 def _telling_item(items: list[str], condition: ConditionLabels) -> str:

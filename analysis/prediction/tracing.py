@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ from .parameter_sources import (
     runner_for,
 )
 from .personal_parameters import simulate_condition
-from .trace_means import means_at_test, means_by_node, means_in_training
+from .trace_means import means_at_test, means_by_node, means_in_training, ratings_by_item
 
 MOST_ROWS = 10_000_000
 """A trace with more rows than this is refused."""
@@ -57,6 +58,7 @@ class Trace(Tables):
     trace_training : each quantity's mean and median in each block of training. What is worked out afresh for a cue is
         averaged over the trials that show the cue.
     trace_test : for each test item, the mean attention to its cues and probability of each outcome
+    trace_ratings : for each rated item, the model's mean rating, which is our assumption, beside any real one
     trace_nodes : on bars with nodes, the mean attention to each, in the later half of each item's training
     trace_parameters : a row for each person in the means, with their parameters
     """
@@ -70,6 +72,7 @@ class Trace(Tables):
     trace: pd.DataFrame
     trace_training: pd.DataFrame
     trace_test: pd.DataFrame
+    trace_ratings: pd.DataFrame
     trace_nodes: pd.DataFrame
     trace_parameters: pd.DataFrame
 
@@ -172,11 +175,12 @@ def _trace_simulated(designs: Sequence[Design], people: SimulatedPeople, first: 
     trials = pd.concat([sample.table() for sample in first_few], ignore_index=True)
     listed = Dataset(trials.assign(kind="simulated"), tuple(first_few))
     _check_size(listed, people.model)
-    result = _record(listed, samples, AssignedParameters(people, by_sample, people.whose), seed)
-    return replace(result, simulated=True)
+    return _record(listed, samples, AssignedParameters(people, by_sample, people.whose), seed, simulated=True)
 
 
-def _record(listed: Dataset, samples: Sequence[Sample], assigned: AssignedParameters, seed: int) -> Trace:
+def _record(
+    listed: Dataset, samples: Sequence[Sample], assigned: AssignedParameters, seed: int, simulated: bool = False
+) -> Trace:
     """Average the workings of the `samples`, and list every number of the `listed` people, who come first in each."""
     model = assigned.source.model
     conditions = []
@@ -194,12 +198,13 @@ def _record(listed: Dataset, samples: Sequence[Sample], assigned: AssignedParame
             data=listed,
             model=conditions[0].model,
             assigned=assigned,
-            simulated=False,
+            simulated=simulated,
             seed=seed,
             rests_on=(),
             trace=_every_number(listed_conditions, listed),
             trace_training=_in_each_condition(means_in_training, conditions),
             trace_test=_in_each_condition(means_at_test, conditions),
+            trace_ratings=_in_each_condition(partial(ratings_by_item, observed=not simulated), conditions),
             trace_nodes=_in_each_condition(means_by_node, conditions),
             trace_parameters=_parameter_table(samples, assigned),
         )

@@ -9,7 +9,7 @@ from ...experiment import Dataset, Designs
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...models import get_model
 from ...models.core.choosing_people import DEFAULTS
-from ...models.core.model import check_trained
+from ...models.core.model import check_trained, predicted_columns
 from ...models.core.registry import Named
 from ..fitting.pooled_fits import published_targets
 from ..jobs import Runner
@@ -48,7 +48,8 @@ def predict_trials(
     Returns
     -------
     The trial table, with a ``p_<outcome>`` column for each outcome. Its ``attrs["whose_parameters"]`` says whose
-    parameters were used.
+    parameters were used. In a design with ratings, ``predicted_rating`` is the rated outcome's probability on the
+    scale, which is our assumption.
     """
     check_encoding(population, nodes, threshold_mm)
     chosen = get_model(model, nodes=nodes, threshold_mm=threshold_mm)
@@ -60,8 +61,7 @@ def predict_trials(
     parts = []
     for sample, own in zip(dataset.samples, assigned.by_sample, strict=True):
         check_trained(sample)
-        columns = [f"p_{outcome}" for outcome in sample.design.outcomes]
-        parts.append(pd.DataFrame(assigned.source.probabilities(own.values, own.lapse, sample), columns=columns))
+        parts.append(predicted_columns(sample, assigned.source.probabilities(own.values, own.lapse, sample)))
     probabilities = pd.concat(parts)
     table = dataset.trials.assign(**{str(name): column.to_numpy() for name, column in probabilities.items()})
     table = table.sort_index()

@@ -10,12 +10,14 @@ import pandas as pd
 
 from ...experiment import Dataset, InputError, Sample, unknown
 from ...experiment.trials.quality import check_heights
+from ...experiment.trials.response_kinds import expected_ratings
 from .encoding import ENCODINGS, Encoding
 from .fingerprint import fingerprint, source_fingerprint
 from .first_use import checked_session_replay
 from .parameters import Parameter
 from .replay import BoundReplay, Replay
 
+PREDICTED_RATING = "predicted_rating"
 CHUNK = 512
 """How many participants are replayed or drawn at a time, which bounds memory."""
 
@@ -122,15 +124,15 @@ class Model:
 
         Returns
         -------
-        The table again, with a ``p_<outcome>`` column for each outcome. Rows keep their order and index.
+        The table again, with a ``p_<outcome>`` column for each outcome. Rows keep their order and index. In a
+        design with ratings, ``predicted_rating`` is the rated outcome's probability on the scale, by our assumption.
         """
         data = trials if isinstance(trials, Dataset) else Dataset.from_table(trials)
         values = self.vector(parameters)
         parts = []
         for sample in data.samples:
             check_trained(sample)
-            columns = [f"p_{outcome}" for outcome in sample.design.outcomes]
-            parts.append(pd.DataFrame(self.probabilities(sample, values), columns=columns))
+            parts.append(predicted_columns(sample, self.probabilities(sample, values)))
         predicted = pd.concat(parts).set_axis(data.trials.index).sort_index()
         table = data.trials.sort_index() if isinstance(trials, Dataset) else trials
         return table.assign(**{str(name): column.to_numpy() for name, column in predicted.items()})
@@ -166,6 +168,14 @@ class Model:
     def bind(self, sample: Sample, wanted: np.ndarray) -> BoundReplay:
         """Prepare to replay `sample` many times. `wanted` (participants x trials) picks the trials to return."""
         return self.replay(sample).bind(wanted)
+
+
+def predicted_columns(sample: Sample, probabilities: np.ndarray) -> pd.DataFrame:
+    """Make the columns that a model adds to a sample's trials, from its `Model.probabilities`."""
+    columns = pd.DataFrame(probabilities, columns=[f"p_{outcome}" for outcome in sample.design.outcomes])
+    if sample.design.has_ratings:
+        columns[PREDICTED_RATING] = expected_ratings(sample, probabilities)[sample.slots >= 0]
+    return columns
 
 
 def check_trained(sample: Sample) -> None:
