@@ -104,8 +104,8 @@ def whose_sentences(compared: ComparedPeople, designs: Sequence[Design]) -> list
         sentences.append(f"Parameters come from fitted populations: {'; '.join(fitted.values())}.")
     if with_defaults:
         sentences.append(
-            f"For {listed(all_in_prose(with_defaults))}, everyone has the model’s default parameters. Real people differ, which "
-            "makes d smaller for the same mean."
+            f"For {listed(all_in_prose(with_defaults))}, everyone has the model’s default parameters. Real people "
+            "differ, which makes d smaller for the same mean."
         )
     without_people = [model for model in with_defaults if not has_built_in_people(compared[model, DEFAULTS].model)]
     if with_defaults and any_has_bars(designs):

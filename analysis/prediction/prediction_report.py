@@ -284,7 +284,8 @@ def _record_blocks(result: Prediction) -> list[str | ReportTable]:
         "A model’s defaults may have been fitted to some of those tables, which flatters them."
     )
     if without:
-        note += f" There is no record for {listed(all_in_prose(without))} with the parameters that are used here."
+        models = listed(all_in_prose(without))
+        note += f" There is no record for {models} with the parameters that are used here."
     summary = record.groupby(["model", "population"], sort=False)["rmse"].agg(["size", "mean", "max"]).reset_index()
     summary["model"] = summary["model"].map(model_title)
     columns: dict[str, Column] = {
