@@ -1,6 +1,7 @@
 """What earlier releases stored still opens, and gives the results that it gave then."""
 
 import io
+import json
 import shutil
 
 import pandas as pd
@@ -10,7 +11,9 @@ from desktop import saved
 from ibre.analysis import analyse, load_population
 from ibre.experiment import load_data
 from ibre.experiment.study.runs.log import RunLog
+from ibre.experiment.study.runs.records import Record
 from ibre.experiment.task.session import Scripted, run_session
+from ibre.experiment.task.timeline import timeline_of
 from ibre.models import simulate
 
 
@@ -51,3 +54,12 @@ def test_a_population_fit_of_format_2_still_gives_people(tmp_path):
     population = load_population(stored(tmp_path, 2, "simulated") / "fit")
     trials = simulate("ibre-basic", population, participants=5)
     assert trials["param_learning_rate"].nunique() == 5
+
+
+def test_a_run_of_format_2_gains_no_ready_screen_and_no_jitter():
+    content = json.loads(next((ROOT / "tests" / "format2" / "study" / "data").glob("010_*.json")).read_text("utf-8"))
+    content["run"]["settings"]["answering"]["by"] = "keys"
+    record = Record.model_validate(content)
+    timeline = timeline_of(record.session, record.designs[0])
+    assert {form.ready for form in timeline.forms} == {None}
+    assert {trial.gap_ms for trial in timeline.trials()} == {content["run"]["settings"]["timing"]["gap_ms"]}

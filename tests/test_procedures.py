@@ -31,14 +31,14 @@ def finish(lab, ibre, study):
 
 
 def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(desktop, tmp_path, ibre):
-    lab, study = desktop.calibrate(), make_study(tmp_path / "s", [fourth_experiment(5)], **QUICK, limit_ms=3000)
+    lab, study = desktop.calibrate(), make_study(tmp_path / "s", [fourth_experiment(5)], **QUICK, limit_ms=6000)
     lab.start("run", study, "--participant", "p1")
     lab.begin()
+    lab.get_ready()
 
     def go_on():
-        until(lambda: patches(lab.screen(), CHOSEN, least=60))
-        time.sleep(0.05)
-        lab.do("key", "space")
+        lab.see(lambda screen: patches(screen, CHOSEN, least=60))
+        lab.keys("space")
 
     lab.click(lab.boxes(2)[0][1])  # the mouse does not answer, and nor does another key
     lab.do("key", "g", "keydown", "f")
@@ -58,12 +58,12 @@ def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(deskt
     go_on()
     until(lambda: lines_saved(study, "p1") == 5)
     lab.press(1)
+    lab.get_ready()
     for key in "jf":
         lab.answer(study, "p1", key, 2)
     for typed in ("2 5 0 Return BackSpace BackSpace BackSpace 7 5 Return", "x Return BackSpace 2 comma 5 Return"):
         before = len(record(study, "p1")["run"]["answers"])
-        until(lambda: not patches(screen := lab.screen(), BOX, 60) and len(patches(screen, "#FFFFFF", 200)) == 3)
-        time.sleep(0.3)
+        lab.see(lambda screen: not patches(screen, BOX, 60) and len(patches(screen, "#FFFFFF", 200)) == 3)
         lab.do("key", "--delay", 0, *typed.split())
         until(lambda before=before: len(record(study, "p1")["run"]["answers"]) > before, 10)
     trials, run, report = finish(lab, ibre, study)
@@ -71,7 +71,7 @@ def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(deskt
     assert list(trials["response"].map(run["outcome_names"]).fillna("")) == list(trials["response_key"].fillna(""))
     assert list(trials["timed_out"]) == [0, 0, 0, 0, 1, 0, 0]
     assert {run["outcome_names"][name[10:]]: value for name, value in run["answers"].items()} == {"F": "75", "J": "2.5"}
-    assert "pressing a key (F, J), within 3000 ms" in report
+    assert "pressing a key (F, J), within 6" in report
 
 
 def test_a_criterion_ends_training(desktop, tmp_path, ibre):

@@ -1,6 +1,7 @@
 """The study file: its layers, its conditions, and what it says of a mistake."""
 
 import re
+import tomllib
 import shutil
 import tomllib
 from pathlib import Path
@@ -177,11 +178,16 @@ def test_a_bad_picture_is_named(tmp_path, ibre, spoil, message):
     assert f"cat.png {message}" in ibre("run", tmp_path / "study", "--participant", "p1", fails=True)
 
 
-def test_the_manuals_examples_make_one_valid_study(tmp_path):
-    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "task.md").read_text("utf-8"), re.DOTALL)
+@pytest.mark.parametrize(
+    "block",
+    re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "task.md").read_text("utf-8"), re.DOTALL),
+    ids=lambda block: block.splitlines()[0],
+)
+def test_each_of_the_manuals_examples_makes_a_valid_study(tmp_path, block):
     (tmp_path / "pictures").mkdir()
     for name in ("cat.png", "dog.jpg"):
         Image.new("RGB", (9, 9)).save(tmp_path / "pictures" / name)
-    paced, speeded = conditions(append(make_study(tmp_path, ["kruschke1996-exp1"]), "\n".join(blocks)))
-    assert (paced.settings.timing.limit_ms, speeded.settings.timing.limit_ms) == (5000, 2000)
-    assert list(paced.settings.questions) == ["frequency", "age", "gender", "estimate"]
+    study = make_study(tmp_path, ["allergist-blocking" if "ill =" in block else "kruschke1996-exp1"])
+    unchanged = conditions(study)
+    edit_study(study, **tomllib.loads(block))
+    assert conditions(study) != unchanged

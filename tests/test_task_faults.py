@@ -8,6 +8,7 @@ from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.task.screens import BACK
 from ibre.experiment.task.session import Stopped, run_session
 from ibre.experiment.task.study_checks import open_study
+from ibre.experiment.task.typed_answers import objection
 from PIL import Image
 from studies import Recording, picture_study
 
@@ -203,8 +204,6 @@ def test_a_pilot_does_not_fix_the_pictures(tmp_path):
     ids=lambda value: value[:8],
 )
 def test_a_typed_answer_that_cannot_be_taken_gets_a_message(tmp_path, no_syncs, name, typed, message):
-    from ibre.experiment.task.typed_answers import objection
-
     questions = {"age": {"text": "Age?", "range": [16, 110]}, "note": {"text": "Anything else?"}}
     _, person = take(make_study(tmp_path, [SHORT], questions=questions))
     (asked,) = [asked for asked in person.of("entry") if asked.name == name]

@@ -241,7 +241,6 @@ def test_a_trial_is_whole_on_the_disk_before_its_feedback(tmp_path, cut, tail, k
     assert any(person.file.parent.glob("*.bak")) != is_undamaged
 
 
-@pytest.mark.slow
 def test_the_allergist_example_goes_from_consent_to_a_blocking_effect(tmp_path, no_syncs):
     study = make_study(tmp_path, ["allergist-blocking"])
     for number in range(12):

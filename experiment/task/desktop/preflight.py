@@ -54,7 +54,8 @@ def check_screens_fit(script: Script, layout: Layout) -> None:
             screens.append(replace(cues.fill(forms[0].screen), looks=looks))
     for screen in dict.fromkeys(screens):
         layout.trial(screen, tallest_mm)
-        if screen.scale and screen.scale.slider:
+        is_typed = script.settings.by_keys and not screen.keys
+        if screen.scale and (screen.scale.slider or is_typed):
             layout.rated(screen, tallest_mm, str(screen.scale.high + 1), None, refused=True)
     for step in timeline.steps.values():
         if isinstance(step, EntryStep):
