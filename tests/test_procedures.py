@@ -95,14 +95,15 @@ def test_watched_pictures_a_stage_a_rating_and_long_pages(desktop, tmp_path, ibr
     lab.start("run", study, "--participant", "p1")
     lab.press(1)
     lab.begin()
-    ((left, top, right, bottom),) = until(lambda: patches(lab.screen(), CAT))
-    assert (right - left) / (bottom - top) == pytest.approx(4 / 3, abs=0.02)
     until(lambda: (saved(study, "p1")["watched"] == 1).sum() == len(record(study, "p1")["run"]["schedule"]) - 4)
     until(lambda: [top for _, top, _, _ in patches(lab.screen(), BOX, 60) if top > 650])
     lab.press(1)
+    cats = []
     for box, rating in ((0, 6), (1, 0), (1, 3)):
         lab.press(2, box)
-        lab.answer(study, "p1", rating, 7)
+        cats += patches(lab.answer(study, "p1", rating, 7), CAT)
+    left, top, right, bottom = cats[0]
+    assert (right - left) / (bottom - top) == pytest.approx(4 / 3, abs=0.02)
     trials, _, report = finish(lab, ibre, study)
     assert list(trials["confidence"][-3:]) == [7, 1, 4]
     assert (trials["confidence_rt_ms"][-3:] > 0).all()

@@ -1,7 +1,6 @@
 """The study file: its layers, its conditions, and what it says of a mistake."""
 
 import re
-import tomllib
 import shutil
 import tomllib
 from pathlib import Path
@@ -187,7 +186,8 @@ def test_each_of_the_manuals_examples_makes_a_valid_study(tmp_path, block):
     (tmp_path / "pictures").mkdir()
     for name in ("cat.png", "dog.jpg"):
         Image.new("RGB", (9, 9)).save(tmp_path / "pictures" / name)
-    study = make_study(tmp_path, ["allergist-blocking" if "ill =" in block else "kruschke1996-exp1"])
+    ill_or_well = load_design("allergist-blocking").changed(name="own", procedure="")
+    study = make_study(tmp_path, [ill_or_well if "ill =" in block else "kruschke1996-exp1"])
     unchanged = conditions(study)
     edit_study(study, **tomllib.loads(block))
     assert conditions(study) != unchanged

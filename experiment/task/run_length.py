@@ -10,8 +10,8 @@ from ..study.runs.run import Run
 from ..validation import FORMAT
 from .screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from .session import Response, Scripted, run_session
-from .steps import PageStep, RestStep, Timeline
-from .timeline import timeline_of
+from .steps import RestStep, Timeline
+from .timeline import CONSENT, timeline_of
 
 # Our guesses at a participant's pace. They are not measurements.
 CHOICE_S = 2.5
@@ -42,11 +42,10 @@ class _Stopwatch(Scripted):
         self.seconds = 0.0
 
     def read(self, page: Page) -> int:
-        step = self.timeline.steps[page.step]
-        has_options = isinstance(step, PageStep) and (step.answer or page.step.startswith("check "))
-        if isinstance(step, RestStep):
+        is_question = len(page.buttons) > 1 and page.step != CONSENT
+        if isinstance(self.timeline.steps[page.step], RestStep):
             self.seconds += REST_S
-        elif has_options or page.example:
+        elif is_question or page.example:
             self.seconds += QUESTION_S
         else:
             self.seconds += _reading_s(page.text)
