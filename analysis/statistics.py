@@ -69,6 +69,7 @@ class MeanTest:
             "bf10": from_log10(log10_bf),
             "log10_bf10": log10_bf,
             "note": self.note,
+            "sd": self.sd,
         }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...experiment import Sample
-from ...experiment.design.phases import PHASE, TYPE
+from ...experiment.design.phases import PHASE
 from ...experiment.tables.tabular import csv_line
 from .scores import side_of_roles
 

@@ -11,11 +11,14 @@ from ...experiment import Dataset, Designs, ExclusionRule, Sample, structure_of
 from ..published.printed_results import ALL, Published
 from ..results import Tables
 from ..sources import Data, Source, check_rule_changes, load, settle_rule
-from . import descriptives, inference, pooled
+from . import descriptives, inference, learning, pooled, rated_items, training
+from .analysed_trials import analysed_trials
+from .anova_means import anova_follow_ups, anova_means
 from .comparison_tables import comparison_scores, comparison_tests
 from .exclusions import apply_rule
 from .plan_review import PlanReview, review_plan
 from .planned import CountedComparison
+from .scored_anovas import ScoredAnova, anova_tests
 from .scores import Scores
 
 
@@ -46,6 +49,12 @@ class Analysis(Tables):
     comparisons: pd.DataFrame = _empty_table()
     comparisons_everyone: pd.DataFrame = _empty_table()
     comparison_scores: pd.DataFrame = _empty_table()
+    anova: pd.DataFrame = _empty_table()
+    anova_everyone: pd.DataFrame = _empty_table()
+    anova_means: pd.DataFrame = _empty_table()
+    anova_follow_ups: pd.DataFrame = _empty_table()
+    ratings: pd.DataFrame = _empty_table()
+    rating_scores: pd.DataFrame = _empty_table()
     choice_tests: pd.DataFrame = _empty_table()
     choice_tests_everyone: pd.DataFrame = _empty_table()
     contrasts: pd.DataFrame = _empty_table()
@@ -56,10 +65,20 @@ class Analysis(Tables):
     confidence: pd.DataFrame = _empty_table()
     confidence_tests: pd.DataFrame = _empty_table()
     learning_curves: pd.DataFrame = _empty_table()
+    learning_by_factor: pd.DataFrame = _empty_table()
+    rating_curves: pd.DataFrame = _empty_table()
+    training: pd.DataFrame = _empty_table()
+    training_tests: pd.DataFrame = _empty_table()
+    analysed_trials: pd.DataFrame = _empty_table()
     participants: pd.DataFrame = _empty_table()
     participant_scores: pd.DataFrame = _empty_table()
     missing_responses: pd.DataFrame = _empty_table()
     exclusions: pd.DataFrame = _empty_table()
+
+    @property
+    def anovas(self) -> Sequence[ScoredAnova]:
+        """What the rows of `anova` were made from."""
+        return self.review.anovas if self.review else ()
 
 
 def analyse(source: Source, *, designs: Designs = (), include: Collection[str] = (), **rule_changes: Any) -> Analysis:
@@ -74,7 +93,15 @@ def analyse(source: Source, *, designs: Designs = (), include: Collection[str] =
 
     Returns
     -------
-    The tables, for `write_report` or for your own use.
+    An `Analysis`, for `write_report` or for your own use. Its tables are DataFrames, with the names of their CSV
+    files. The main ones are `comparisons`, `anova`, `anova_means`, `choice_tests`, `ratings`, `training`,
+    `learning_curves` and `analysed_trials`.
+
+    Examples
+    --------
+    >>> tests = analyse("published:kalish2001").chi_square
+    >>> tests.loc[tests["design"] == "between all", ["n", "df", "chi2"]].round(2).to_dict("records")
+    [{'n': 317, 'df': 2, 'chi2': 15.06}]
     """
     check_rule_changes(rule_changes, analyse)
     data = load(source, designs, include)
@@ -93,6 +120,8 @@ def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
     everyone = data.samples if len(exclusions) else ()
     times, time_tests = descriptives.by_item(samples, "rt_ms", average="median", family="times")
     confidence, confidence_tests = descriptives.by_item(samples, "confidence", average="mean", family="confidence")
+    rating_scores = rated_items.rating_scores(samples)
+    phases_of_training = training.phase_accuracies(samples, keep_missing=rule.missing == "keep")
     return Analysis(
         data,
         rule,
@@ -104,6 +133,12 @@ def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
         comparisons=comparison_tests(planned),
         comparisons_everyone=comparison_tests(review.comparisons_everyone),
         comparison_scores=comparison_scores(planned),
+        anova=anova_tests(review.anovas),
+        anova_everyone=anova_tests(review.anovas_everyone),
+        anova_means=anova_means(review.anovas),
+        anova_follow_ups=anova_follow_ups(review.anovas),
+        ratings=rated_items.ratings_table(rating_scores),
+        rating_scores=rating_scores,
         choice_tests=inference.choice_tests(groups),
         choice_tests_everyone=inference.choice_tests([Scores.of(sample, rule) for sample in everyone]),
         contrasts=inference.contrasts(groups),
@@ -113,7 +148,12 @@ def _analyse_trials(data: Dataset, rule: ExclusionRule) -> Analysis:
         response_time_tests=time_tests,
         confidence=confidence,
         confidence_tests=confidence_tests,
-        learning_curves=descriptives.learning_curves(samples, rule),
+        learning_curves=learning.learning_curves(samples, rule),
+        learning_by_factor=learning.learning_by_factor(samples, rule),
+        rating_curves=learning.rating_curves(samples),
+        training=training.training_table(phases_of_training),
+        training_tests=training.training_tests(phases_of_training),
+        analysed_trials=analysed_trials(samples),
         participants=descriptives.participants(data, exclusions),
         participant_scores=descriptives.participant_scores(samples, groups),
         missing_responses=descriptives.missing_responses(samples),

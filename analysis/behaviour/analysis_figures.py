@@ -1,48 +1,114 @@
-"""The figures in the report of `analyse`, with their captions. The plots themselves are in `report.figures`."""
+"""The figures of participants' scores in the report of `analyse`. The plots themselves are in `report.figures`."""
 
 import textwrap
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...experiment.design.comparisons import RATING
 from ..report import figures
+from ..report.figures import Strip
 from ..report.page import Picture
 from ..statistics import one_sample
 from .analysis import Analysis
-from .condition_labels import ConditionLabels, Conditions, describe_side, share_names
+from .condition_labels import ConditionLabels, Conditions, share_names
 from .inference import NO_PREFERENCE
-from .planned_sentences import comparison_label
+from .measures import CHOICE_SHARE, Measure
+from .planned import EXPLORATORY, CountedComparison
+from .planned_sentences import of_family
+from .score_wording import describe_measure, describe_trials
 
-LONGEST_LABEL = 60
-"""A line of a row's label is cut to this many characters."""
+LONGEST_LABEL = 45
+"""A row's label is wrapped at this many characters, and so is that of an axis at twice as many."""
 _POINTS = (
-    f"Points are participants (up to {figures.MOST_POINTS}), and the diamond is everyone’s mean with its 95% interval."
+    f"Points are participants (up to {figures.MOST_POINTS}), and the diamond is their mean with its 95% confidence "
+    "interval."
 )
 
-
-class _Strip(NamedTuple):
-    """One row of a strip plot: its label, each participant's score, and where its dashed line goes (NaN for none)."""
-
-    label: str
-    scores: np.ndarray
-    null: float
+_Panels = Mapping[tuple[str, Measure], Mapping[str, Strip]]
+"""The rows of some strip plots by their labels, for each plot's axis label and measure."""
 
 
-def opening(analysis: Analysis, conditions: Conditions) -> Picture | None:
-    """Draw the figure that opens the report: the planned comparisons, or else the conflict items, if there are any."""
-    strips = _comparison_strips(analysis, conditions)
-    if strips:
-        caption = f"The planned comparisons. {_POINTS} A dashed line marks what a single share is tested against."
-        return Picture("comparisons", _strip_plot(strips, "Share"), caption)
-    strips = _conflict_strips(analysis, conditions)
-    if strips:
-        caption = f"The conflict items. {_POINTS} The dashed line marks no preference."
-        return Picture("conflict_items", _strip_plot(strips, _axis_label(conditions.values())), caption)
-    return None
+def comparisons(analysis: Analysis, conditions: Conditions, family: str) -> list[Picture]:
+    """Draw the scores that a family's comparisons are made from. Scores that several of them use are drawn once."""
+    tested = [counted for counted in analysis.planned if counted.family == family and counted.sides]
+    if not tested:
+        return []
+    panels: dict[tuple[str, Measure], dict[str, Strip]] = {}
+    for measure in dict.fromkeys(counted.measure for counted in tested):
+        axis_label, strips = _comparison_strips([own for own in tested if own.measure == measure], conditions)
+        panels[axis_label, measure] = strips
+    caption = f"The scores behind the {of_family(family, 'comparisons')}. {_POINTS}"
+    if any(len(counted.sides) == 1 for counted in tested):
+        caption += " A dashed line marks the value that a score is tested against."
+    name = "comparisons_exploratory" if family == EXPLORATORY else "comparisons"
+    return [Picture(name, _strip_plots(panels), caption)]
+
+
+def _comparison_strips(tested: list[CountedComparison], conditions: Conditions) -> tuple[str, dict[str, Strip]]:
+    """Give the axis label and the rows for comparisons of one measure. What all rows share goes on the axis."""
+    sides = [(counted, side, conditions[side.condition]) for counted in tested for side in counted.sides]
+    measured = [describe_measure(condition.design, side.stated, condition.words) for _, side, condition in sides]
+    measured = [_capitalised(text.removeprefix("the ")) for text in measured]
+    measure = tested[0].measure
+    is_shared = len(set(measured)) == 1
+    strips: dict[str, Strip] = {}
+    for (counted, side, condition), what in zip(sides, measured, strict=True):
+        lines = [describe_trials(condition.design, side.stated).removeprefix("the ")]
+        if not is_shared:
+            lines.append(what)
+        if len(conditions) > 1:
+            lines.insert(0, condition.heading)
+        label = "\n".join(textwrap.fill(line, LONGEST_LABEL) for line in lines)
+        is_single = len(counted.sides) == 1
+        if is_single or label not in strips:
+            null = counted.null if is_single else np.nan
+            strips[label] = _strip(label, side.shares(counted.keep_missing), measure, null)
+    return (measured[0] if is_shared else measure.label), strips
+
+
+def conflict_items(analysis: Analysis, conditions: Conditions) -> list[Picture]:
+    """Draw each participant's rare share on the conflict items, if there are any."""
+    scores = analysis.participant_scores
+    strips = {}
+    for row in analysis.choice_tests.to_dict("records"):
+        if row["family"] != "conflict":
+            continue
+        own = scores.loc[(scores["design"] == row["design"]) & (scores["item"] == row["item"]), "rare_share"]
+        label = row["item"]
+        if len(conditions) > 1:
+            label = f"{textwrap.fill(conditions[row['design']].heading, LONGEST_LABEL)}\n{label}"
+        strips[label] = _strip(label, own.to_numpy(), CHOICE_SHARE, NO_PREFERENCE)
+    if not strips:
+        return []
+    caption = (
+        f"Choices on the conflict items, which set a cue of one outcome against a cue of the other. "
+        f"{_share_definition(conditions)} {_POINTS} The dashed line marks no preference."
+    )
+    figure = _strip_plots({(_axis_label(conditions.values()), CHOICE_SHARE): strips})
+    return [Picture("conflict_items", figure, caption)]
+
+
+def ratings(analysis: Analysis, conditions: Conditions) -> list[Picture]:
+    """Draw each participant's mean rating of every item type, with a figure for each rated phase."""
+    pictures = []
+    for number, (phase, of_phase) in enumerate(analysis.rating_scores.groupby("phase", sort=False), start=1):
+        panels: dict[tuple[str, Measure], dict[str, Strip]] = {}
+        for _, own in of_phase.groupby(["item", "rated", "design"], sort=False):
+            row = own.iloc[0]
+            condition = conditions[row["design"]]
+            scale = next(stated.rate for stated in condition.design.phases if stated.name == phase)
+            assert scale is not None
+            measure = Measure(RATING, scale.low, scale.high)
+            label = f"{row['item']}, {condition.heading}" if len(conditions) > 1 else row["item"]
+            strips = panels.setdefault((f"Rating of “{row['rated']}”", measure), {})
+            strips[label] = _strip(textwrap.fill(label, LONGEST_LABEL), own["rating"].to_numpy(), measure)
+        caption = f"Ratings of each item type in the phase “{phase}”. {_POINTS}"
+        pictures.append(Picture(f"ratings_{number}", _strip_plots(panels), caption))
+    return pictures
 
 
 def shares(analysis: Analysis, conditions: Conditions) -> list[Picture]:
@@ -56,96 +122,67 @@ def shares(analysis: Analysis, conditions: Conditions) -> list[Picture]:
 
     tables = [analysis.participant_scores, analysis.choice_tests]
     figure = _panel_for_each_condition(conditions, plot, tables, _height_for_items(analysis.choice_tests))
-    caption = f"Every test item. {_POINTS} The table of tests says which responses each item compares."
+    caption = (
+        f"Every test item. {_share_definition(conditions)} {_POINTS} The table of items says which responses each "
+        "item compares."
+    )
     return [Picture("rare_shares", figure, caption)]
 
 
-def transfer(analysis: Analysis, conditions: Conditions) -> Picture:
-    """Draw the shares of all test responses, pooled over participants."""
+def transfer(analysis: Analysis, conditions: Conditions) -> list[Picture]:
+    """Draw the shares of all test choices, pooled over participants, if there are any."""
+    if analysis.transfer.empty:
+        return []
     pairs = [f"{pair.common} and {pair.rare}" for design in analysis.data.designs for pair in design.pairs]
-    caption = "All test responses."
-    if pairs:
+    caption = "All choices at test, pooled over participants."
+    if "Co" in analysis.transfer:
         caption += (
-            " C and R are the two outcomes of an item’s own set, and Co and Ro those of another set. In that order, "
-            f"the sets’ outcomes are: {'; '.join(dict.fromkeys(pairs))}."
+            " C and R are the two outcomes of an item’s own set of cues, and Co and Ro those of another set. In that "
+            f"order, the sets’ outcomes are: {'; '.join(dict.fromkeys(pairs))}."
         )
+    elif pairs and pairs != ["C and R"]:
+        caption += f" C and R are the outcomes {'; or '.join(dict.fromkeys(pairs))}."
     height = _height_for_items(analysis.transfer)
     figure = _panel_for_each_condition(conditions, figures.plot_transfer, [analysis.transfer], height)
-    return Picture("transfer", figure, caption)
+    return [Picture("transfer", figure, caption)]
 
 
-def learning(analysis: Analysis, conditions: Conditions) -> list[Picture]:
-    """Draw the learning curves, if the data hold any training with responses."""
-    curves = analysis.learning_curves
-    if curves.empty:
-        return []
-    caption = "Accuracy over training, by the outcome taught: the mean of participants, with its 95% interval."
-    sample_sizes = curves.groupby("design")["participants"].nunique()
-    if sample_sizes.to_numpy().max() > 1:
-        caption += " Each block includes only those who responded in it."
-    outcomes = []  # so that an outcome has the same colour in every panel
-    for condition in conditions.values():
-        if not condition.words:
-            outcomes += condition.design.outcomes
-
-    def plot(ax: Axes, own_curves: pd.DataFrame) -> None:
-        figures.plot_learning(ax, own_curves, outcomes)
-
-    return [Picture("learning", _panel_for_each_condition(conditions, plot, [curves], height=3), caption)]
+def _share_definition(conditions: Conditions) -> str:
+    words = {condition.words for condition in conditions.values() if condition.design.pairs}
+    only = words.pop() if len(words) == 1 else None
+    if only is None:
+        return "The share is that of the second outcome of a pair (R), among choices of it and of the first (C)."
+    return f"The {only.rare} share is that of the {only.rare} outcome, among choices of it and the {only.common} one."
 
 
-def _comparison_strips(analysis: Analysis, conditions: Conditions) -> list[_Strip]:
-    keep_missing = analysis.rule.missing == "keep"
-    strips = []
-    for planned in analysis.planned:
-        null = planned.null if len(planned.sides) == 1 else np.nan
-        for side, counts in zip((planned.comparison.first, planned.comparison.second), planned.sides, strict=False):
-            assert side  # there are counts only for the sides that the comparison has
-            what = conditions[counts.condition].title if planned.between else describe_side(side)
-            label = f"{comparison_label(planned, conditions)}\n{what}"
-            strips.append(_Strip(label, counts.shares(keep_missing), null))
-    return strips
-
-
-def _conflict_strips(analysis: Analysis, conditions: Conditions) -> list[_Strip]:
-    scores = analysis.participant_scores
-    strips = []
-    for row in analysis.choice_tests.to_dict("records"):
-        if row["family"] != "conflict":
-            continue
-        own = scores.loc[(scores["design"] == row["design"]) & (scores["item"] == row["item"]), "rare_share"]
-        label = row["item"]
-        if len(conditions) > 1:
-            label = f"{conditions[row['design']].heading}\n{label}"
-        strips.append(_Strip(label, own.to_numpy(), NO_PREFERENCE))
-    return strips
-
-
-def _axis_label(conditions: Iterable[ConditionLabels]) -> str:
-    text = share_names(conditions)
+def _capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _strip_plot(strips: list[_Strip], axis_label: str) -> Figure:
-    inches_a_strip = 0.52
-    figure, (ax,) = figures.panels([""], height=1 + inches_a_strip * len(strips), width=8)
-    # Labels may repeat, so the rows go by their numbers until they are drawn.
-    points = [pd.DataFrame({"item": row, "rare_share": strip.scores}) for row, strip in enumerate(strips)]
-    tests = [one_sample(strip.scores, 0) for strip in strips]
-    means = {
-        "item": range(len(strips)),
-        "rare_share": [test.mean for test in tests],
-        "ci_low": np.clip([test.low for test in tests], 0, 1),
-        "ci_high": np.clip([test.high for test in tests], 0, 1),
-        "null": [strip.null for strip in strips],
-    }
-    figures.plot_shares(ax, pd.concat(points), pd.DataFrame(means), axis_label)
-    ax.set_yticklabels([figures.plain(_shortened(strip.label)) for strip in strips])
+def _axis_label(conditions: Iterable[ConditionLabels]) -> str:
+    return _capitalised(share_names(conditions))
+
+
+def _strip(label: str, scores: np.ndarray, measure: Measure, null: float = np.nan) -> Strip:
+    test = one_sample(scores, 0)
+    low, high = np.clip([test.low, test.high], measure.low, measure.high)
+    return Strip(label, scores, test.mean, low, high, null)
+
+
+def _strip_plots(panels: _Panels) -> Figure:
+    """Stack a strip plot for each measure, with room for each row's label."""
+    margins = 0.8
+    inches_a_row = 0.25
+    inches_a_line = 0.15
+    heights = []
+    for strips in panels.values():
+        lines = max(strip.label.count("\n") + 1 for strip in strips.values())
+        heights.append(margins + len(strips) * (inches_a_row + inches_a_line * lines))
+    figure, axes = figures.panels([""] * len(panels), columns=1, height=float(np.mean(heights)), width=7.5)
+    for ax, ((axis_label, measure), strips) in zip(axes, panels.items(), strict=True):
+        wrapped = textwrap.fill(axis_label, 2 * LONGEST_LABEL)
+        figures.plot_strips(ax, list(strips.values()), wrapped, (measure.low, measure.high))
     return figure
-
-
-def _shortened(label: str) -> str:
-    return "\n".join(textwrap.shorten(line, LONGEST_LABEL, placeholder=" …") for line in label.split("\n"))
 
 
 def _height_for_items(table: pd.DataFrame) -> float:
@@ -160,7 +197,7 @@ def _panel_for_each_condition(
 ) -> Figure:
     """Call `plot` on a panel for each condition, with that condition's rows of each of the `tables`."""
     names = list(tables[0]["design"].unique())
-    titles = [conditions[name].heading for name in names]
+    titles = [conditions[name].heading if len(conditions) > 1 else "" for name in names]
     figure, axes = figures.panels(titles, height=height, width=9 if len(names) > 1 else 6)
     for ax, name in zip(axes, names, strict=True):
         own_rows = [table.loc[table["design"] == name] for table in tables]

@@ -1,19 +1,33 @@
 """The report of `analyse`: what it holds, and in what order."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from ...experiment import Dataset
 from ..published.printed_results import Published
-from ..report.apa import listed
+from ..report.apa import listed, mean_and_sd, people, two
 from ..report.data_summary import data_cautions, data_subtitle
-from ..report.page import Report, Section, report_of
+from ..report.design_table import design_block
+from ..report.page import Picture, Report, Section, report_of
 from ..report.privacy import rule_settings, with_private_folder
-from . import analysis_figures
+from . import analysis_figures, curve_figures
+from .analysed_trials import trials_csv
 from .analysis import Analysis
-from .analysis_sentences import findings, pooled_findings, results_sentences
-from .analysis_tables import other_measures, participant_tests, pooled_tests
+from .analysis_sentences import conflict_details, conflict_headline, conflict_verdicts, item_results, pooled_findings
+from .analysis_tables import item_test_tables, other_measures, pooled_tests, rating_table, training_tables
 from .condition_labels import Conditions, conditions_of
+from .family_report import FamilyReport, family_reports
 from .method_section import method
 from .phase_summaries import departures, summarise_phases
+from .plan_section import follows_changes, plan_cautions, plan_section
+from .training_sentences import training_headline, training_results
 from .who_is_counted import concern_sentences, count_concerns, left_out_table, who_is_counted
+
+MOST_TITLES = 3
+"""A report of more designs than this counts them in its title, and does not name them."""
+MOST_RATINGS = 12
+"""The Results list at most this many mean ratings. More are left to the table."""
+_NOTHING_TO_TEST = "The design states no test, so this report describes the responses and concludes nothing."
 
 
 @report_of.register
@@ -26,48 +40,154 @@ def analysis_report(analysis: Analysis) -> Report:
 
 def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
     conditions = conditions_of(data)
+    families = family_reports(analysis, conditions)
     summaries = {sample.name: summarise_phases(sample) for sample in data.samples}
-    cautions = [*data_cautions(data), *_role_cautions(conditions)]
+    concern_counts = count_concerns(analysis, data)
+    changed_with_everyone = _changed_with_everyone(analysis, conditions, families)
+
+    cautions = [*plan_cautions(analysis), *data_cautions(data), *_role_cautions(conditions)]
     for sample in data.samples:
         cautions += departures(sample, summaries[sample.name])
+    for family in families:
+        cautions += family.cautions()
+    if changed_with_everyone:
+        cautions.append(f"The exclusions matter. With everyone included, {listed(changed_with_everyone)}.")
+    cautions += concern_sentences(analysis, concern_counts)
 
-    headline, details = findings(analysis, conditions)
-    concern_counts = count_concerns(analysis, data)
+    headline = _headline(analysis, conditions, families)
+    details = [paragraph for family in families for paragraph in family.details()]
+    details += conflict_details(analysis, conditions)
+    details += _left_out_details(analysis, data, conditions, conclusions_hold=not changed_with_everyone)
+
     method_paragraphs = method(analysis, conditions, summaries)
-    results_paragraphs = results_sentences(analysis, conditions)
+    results_paragraphs = _results(analysis, conditions, families)
     draft = "\n\n".join(["Method", *method_paragraphs, "Results", *results_paragraphs]) + "\n"
-
-    choice_pictures = [*analysis_figures.shares(analysis, conditions), analysis_figures.transfer(analysis, conditions)]
-    opening = analysis_figures.opening(analysis, conditions)
-    if opening is None:
-        opening = choice_pictures.pop(0)
+    opening, result_sections = _result_sections(analysis, conditions, families)
 
     tables = analysis.tables()
+    tables.pop("analysed_trials", None)  # it is large, and has a faster writer of its own
     if data.left_out:
         tables["left_out"] = left_out_table(data)
 
     return Report(
         command="analyse",
         title=_title(conditions),
-        subtitle=data_subtitle(data),
-        findings=[*headline, *details, *concern_sentences(analysis, concern_counts)],
+        subtitle=_subtitle(analysis),
+        findings=[*headline, *details],
         sections=[
-            Section("Choices at test", choice_pictures),
-            Section("Learning", analysis_figures.learning(analysis, conditions)),
-            participant_tests(analysis),
-            pooled_tests(analysis),
-            other_measures(analysis),
-            who_is_counted(analysis, data, concern_counts),
+            Section("The design", [design_block(design) for design in data.designs]),
+            *result_sections,
             Section("For the paper: Method", method_paragraphs),
             Section("For the paper: Results", results_paragraphs),
+            plan_section(analysis),
+            who_is_counted(analysis, data, concern_counts),
+            other_measures(analysis),
+            pooled_tests(analysis),
         ],
         tables=with_private_folder(tables),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=cautions,
-        files={"results.txt": draft},
+        files={"results.txt": draft, "analysed_trials.csv": trials_csv(analysis.analysed_trials)},
         opening=opening,
         lead=len(headline),
     )
+
+
+def _subtitle(analysis: Analysis) -> str:
+    """Count the people who were analysed, and those of the planned tests too if they are not as many."""
+    analysed = sum(map(len, analysis.samples))
+    subtitle = data_subtitle(analysis.data, analysed)
+    as_planned = sum(map(len, analysis.review.samples)) if analysis.review else analysed
+    if as_planned != analysed:
+        subtitle += f". The plan keeps {as_planned:,}."
+    return subtitle
+
+
+def _headline(analysis: Analysis, conditions: Conditions, families: Sequence[FamilyReport]) -> list[str]:
+    """Give the verdicts on the design's tests and on the conflict items, or else say how well people learned."""
+    routine = conflict_headline(analysis, conditions)
+    if not families and not routine:
+        routine = training_headline(analysis, conditions)
+    if follows_changes(analysis):
+        routine = [f"Exploratory, after changes to the plan: {paragraph}" for paragraph in routine]
+    return [*(family.headline() for family in families), *routine] or [_NOTHING_TO_TEST]
+
+
+def _changed_with_everyone(analysis: Analysis, conditions: Conditions, families: Sequence[FamilyReport]) -> list[str]:
+    """Give a clause for each conclusion that would be different if nobody were excluded."""
+    clauses = [clause for family in families for clause in family.changed_with_everyone()]
+    with_exclusions = conflict_verdicts(analysis.choice_tests, conditions)
+    with_everyone = conflict_verdicts(analysis.choice_tests_everyone, conditions)
+    return clauses + [clause for clause in with_everyone if clause not in with_exclusions]
+
+
+def _left_out_details(analysis: Analysis, data: Dataset, conditions: Conditions, conclusions_hold: bool) -> list[str]:
+    details = []
+    if len(analysis.exclusions):
+        text = f"The exclusion rule left out {people(len(analysis.exclusions))}"
+        analysed = {sample.name for sample in analysis.samples}
+        emptied = [condition.title for name, condition in conditions.items() if name not in analysed]
+        if emptied:
+            text += f", which left nobody in {listed(emptied)}"
+        text += "."
+        if conclusions_hold:
+            text += " With everyone included, the conclusions are the same."
+        details.append(text)
+    if data.left_out:
+        details.append("Some runs are not analysed. The reasons are under Who is counted.")
+    return details
+
+
+def _results(analysis: Analysis, conditions: Conditions, families: Sequence[FamilyReport]) -> list[str]:
+    """Draft a paper's Results: training, the design's own tests, and then every test item."""
+    training = training_results(analysis, conditions)
+    own_tests = [paragraph for family in families for paragraph in family.results()]
+    items = [*_rating_results(analysis, conditions), *item_results(analysis, conditions)]
+    if follows_changes(analysis) and (training or items):
+        return [
+            *own_tests,
+            "The remaining results follow the changes to the plan, and are exploratory.",
+            *training,
+            *items,
+        ]
+    return [*training, *own_tests, *items]
+
+
+def _rating_results(analysis: Analysis, conditions: Conditions) -> list[str]:
+    """Write a paragraph with each item type's mean rating, for each condition, rated phase and outcome."""
+    paragraphs = []
+    for _, table in analysis.ratings.groupby(["design", "phase", "rated"], sort=False):
+        rows = table.to_dict("records")
+        if len(rows) > MOST_RATINGS:
+            continue
+        first = rows[0]
+        where = f" in {conditions[first['design']].title}" if len(conditions) > 1 else ""
+        means = [f"{row['item']}, {mean_and_sd(row['rating'], row['sd'], two)}" for row in rows]
+        paragraphs.append(
+            f"In the phase “{first['phase']}”{where}, the ratings of “{first['rated']}” were: {'; '.join(means)}."
+        )
+    return [f"Ratings. {' '.join(paragraphs)}"] if paragraphs else []
+
+
+def _result_sections(
+    analysis: Analysis, conditions: Conditions, families: Sequence[FamilyReport]
+) -> tuple[Picture | None, list[Section]]:
+    """Make the sections of figures and tables, and take the first figure out of them to open the report."""
+    choices: list[Picture] = []
+    if not families:
+        choices += analysis_figures.conflict_items(analysis, conditions)
+    choices += [*analysis_figures.shares(analysis, conditions), *analysis_figures.transfer(analysis, conditions)]
+    sections = [
+        *(family.section() for family in families),
+        Section("Choices at test", [*choices, *item_test_tables(analysis)]),
+        Section("Ratings", [*analysis_figures.ratings(analysis, conditions), rating_table(analysis)]),
+        Section("Learning", [*curve_figures.learning(analysis, conditions), *training_tables(analysis)]),
+    ]
+    pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
+    opening = pictures[0] if pictures else None
+    for index, section in enumerate(sections):
+        sections[index] = replace(section, blocks=[block for block in section.blocks if block is not opening])
+    return opening, sections
 
 
 def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
@@ -78,11 +198,11 @@ def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
         title=_title(conditions),
         subtitle=data_subtitle(data),
         findings=[*headline, *details],
-        sections=[pooled_tests(analysis)],
+        sections=[Section("The design", [design_block(design) for design in data.designs]), pooled_tests(analysis)],
         tables=analysis.tables(),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=_role_cautions(conditions),
-        opening=analysis_figures.transfer(analysis, conditions),
+        opening=analysis_figures.transfer(analysis, conditions)[0],
         lead=len(headline),
     )
 
@@ -92,8 +212,6 @@ def _role_cautions(conditions: Conditions) -> list[str]:
 
 
 def _title(conditions: Conditions) -> str:
-    """Name the inverse base-rate effect only if every condition can show it. Otherwise name the designs."""
-    if all(condition.tests_base_rates and condition.structure.of_kind("conflict") for condition in conditions.values()):
-        return "The inverse base-rate effect"
-    titles = [condition.design.title or condition.design.name for condition in conditions.values()]
-    return listed(dict.fromkeys(titles))
+    """Name the designs. A title claims no result."""
+    titles = dict.fromkeys(condition.design.title or condition.design.name for condition in conditions.values())
+    return listed(titles) if len(titles) <= MOST_TITLES else f"Results of {len(titles)} designs"

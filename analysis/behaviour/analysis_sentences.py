@@ -1,4 +1,4 @@
-"""Putting the results of `analyse` into words: the findings that open its report, and a paper's Results."""
+"""Putting the choices on test items into words: for the top of the report of `analyse`, and for a paper's Results."""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +6,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...experiment import Dataset
 from ..published.printed_results import Published
-from ..report.apa import Row, apa, apa_chi_square, degrees, listed, losses, p_is, people, percent, share, two, whole
+from ..report.apa import Row, apa, apa_chi_square, degrees, final_p, listed, losses, p_is, percent, share, two, whole
 from ..statistics import ALPHA
 from .analysis import Analysis
 from .condition_labels import ConditionLabels, Conditions
 from .inference import NO_PREFERENCE, PAIRS_OF_CONDITIONS
-from .planned_sentences import planned_details, planned_headline, planned_results, published_shares
+from .planned_sentences import published_shares
 from .pooled import BETWEEN_ALL
 
-_NOTHING_PLANNED = "The design plans no comparison, so this report describes the choices and concludes nothing."
 _WITHOUT_A_PREFERENCE = {
     "even": "the evidence was for an even split",
     "unclear": "there was no reliable preference",
@@ -59,73 +57,100 @@ def _both_conditions(contrast: Row, conditions: Conditions) -> str:
     return f"{first.title} and {second.title}"
 
 
-def findings(analysis: Analysis, conditions: Conditions) -> tuple[list[str], list[str]]:
-    """Write the paragraphs of the report's headline, and those of the details that follow it."""
+def conflict_headline(analysis: Analysis, conditions: Conditions) -> list[str]:
+    """Write the paragraph of the report's headline on the conflict items, or none if there is nothing to say."""
     verdicts = [_verdict_of(row, conditions) for row in _family_rows(analysis.choice_tests, "conflict")]
-    headline = [*planned_headline(analysis, conditions), *_effect_headline(verdicts)]
-    details = [
-        *planned_details(analysis, conditions),
-        *_conflict_details(analysis, conditions),
-        *_contrast_details(analysis, conditions),
-    ]
-    if len(analysis.exclusions):
-        details.append(_effect_of_exclusions(analysis, conditions))
-    if isinstance(analysis.data, Dataset) and analysis.data.left_out:
-        details.append("Some runs are not analysed. The reasons are under Who is counted.")
-    return headline or [_NOTHING_PLANNED], details
+    return _effect_headline(verdicts, conditions)
 
 
-def _effect_headline(verdicts: Sequence[_ItemVerdict]) -> list[str]:
+def _effect_headline(verdicts: Sequence[_ItemVerdict], conditions: Conditions) -> list[str]:
     """Write one paragraph on the conflict items, or none if there is nothing to say.
 
     The inverse base-rate effect is named only for conditions whose trials gave a common and a rare outcome.
     """
-    sentences = _base_rate_sentences([found for found in verdicts if found.condition.tests_base_rates])
+    sentences = _base_rate_sentences([found for found in verdicts if found.condition.tests_base_rates], conditions)
     for found in verdicts:
         if not found.condition.tests_base_rates and not found.condition.design.comparisons:
-            sentences.append(f"On {found.item} in {found.condition.title}, {found.in_words()}.")
+            where = f" in {found.condition.title}" if len(conditions) > 1 else ""
+            sentences.append(f"On {found.item}{where}, {found.in_words()}.")
     return [" ".join(sentences)] if sentences else []
 
 
-def _base_rate_sentences(verdicts: Sequence[_ItemVerdict]) -> list[str]:
+def _base_rate_sentences(verdicts: Sequence[_ItemVerdict], conditions: Conditions) -> list[str]:
+    """Say where the effect appears and where it does not, item by item wherever a condition's items disagree."""
     if not verdicts:
         return []
-    tested = dict.fromkeys(found.condition.title for found in verdicts if found.verdict != "untested")
+    tested = [found for found in verdicts if found.verdict != "untested"]
     if not tested:
         return ["These data allow no test of the inverse base-rate effect."]
-    shown = dict.fromkeys(found.condition.title for found in verdicts if found.verdict == "above")
+    shown = [found for found in tested if found.verdict == "above"]
     if not shown:
         return ["These data do not show a reliable inverse base-rate effect."]
-    sentences = [f"The inverse base-rate effect appears in {listed(shown)}."]
-    not_shown = [title for title in tested if title not in shown]
-    if not_shown:
-        sentences.append(f"It is not reliably shown in {listed(not_shown)}.")
+    sentences = [f"The inverse base-rate effect appears {_places(shown, tested, conditions)}."]
+    unclear = [found for found in tested if found.verdict in ("even", "unclear")]
+    if unclear:
+        sentences.append(f"It is not reliably shown {_places(unclear, tested, conditions)}.")
+    opposite = [found for found in tested if found.verdict == "below"]
+    if opposite:
+        sentences.append(f"The common outcome was preferred {_places(opposite, tested, conditions)}.")
     return sentences
 
 
-def _conflict_details(analysis: Analysis, conditions: Conditions) -> list[str]:
-    """Write a paragraph on each condition's conflict items, unless its own planned comparisons speak for it."""
+def _places(some: Sequence[_ItemVerdict], tested: Sequence[_ItemVerdict], conditions: Conditions) -> str:
+    """Say where `some` of the `tested` items are. A condition all of whose items are among them goes by its title."""
+    if len(conditions) == 1:
+        return "in these data" if len(some) == len(tested) else f"on {listed(found.item for found in some)}"
+    places = []
+    for title in dict.fromkeys(found.condition.title for found in some):
+        items = [found.item for found in some if found.condition.title == title]
+        is_every_item = len(items) == sum(found.condition.title == title for found in tested)
+        places.append(f"in {title}" if is_every_item else f"on {listed(items)} in {title}")
+    return listed(places)
+
+
+def conflict_details(analysis: Analysis, conditions: Conditions) -> list[str]:
+    """Write a paragraph on each condition's conflict items, unless its own comparisons speak for it."""
     conflict_rows = _family_rows(analysis.choice_tests, "conflict")
     with_a_plan = {side.condition for planned in analysis.planned for side in planned.sides}
     paragraphs = []
     for name, condition in conditions.items():
         if name in with_a_plan and not condition.tests_base_rates:
             continue
-        sentences = [_conflict_sentence(row, conditions) for row in conflict_rows if row["design"] == name]
+        sentences = [_conflict_sentence(row, analysis, conditions) for row in conflict_rows if row["design"] == name]
         if sentences:
-            paragraphs.append(f"{condition.heading}: {' '.join(sentences)}")
-    return paragraphs
+            opening = f"{condition.heading}: " if len(conditions) > 1 else ""
+            paragraphs.append(opening + " ".join(sentences))
+    return [*paragraphs, *_contrast_details(analysis, conditions)]
 
 
-def _conflict_sentence(row: Row, conditions: Conditions) -> str:
+def _as_preferred(row: Row, found: _ItemVerdict, analysis: Analysis) -> tuple[Row, bool]:
+    """Restate an item's test as one of the first side's share, if that side was preferred.
+
+    Also say whether the share is still the second side's. It must stay so where trials with no response count, since
+    the two shares then add up to less than 1.
+    """
+    if found.verdict != "below" or analysis.rule.missing == "keep":
+        return row, True
+    mirrored = {
+        "rare_share": 1 - row["rare_share"],
+        "ci_low": 1 - row["ci_high"],
+        "ci_high": 1 - row["ci_low"],
+        "t": -row["t"],
+        "d": -row["d"],
+    }
+    return {**row, **mirrored}, False
+
+
+def _conflict_sentence(row: Row, analysis: Analysis, conditions: Conditions) -> str:
     found = _verdict_of(row, conditions)
     opening = f"On {found.item}, {found.in_words()}"
     if found.verdict == "untested":
         return f"{opening}. {row['note']}"
-    evidence = [f"{percent(row['rare_share'])} {found.condition.side(found.item, second=True, short=True)}"]
+    row, is_second = _as_preferred(row, found, analysis)
+    evidence = [f"{percent(row['rare_share'])} {found.condition.side(found.item, second=is_second, short=True)}"]
     if not math.isnan(row["t"]):
         evidence.append(f"95% CI {percent(row['ci_low'])} to {percent(row['ci_high'])}")
-    evidence.append(f"corrected {p_is(row['p_holm'])}")
+    evidence.append(final_p(row))
     return f"{opening} ({', '.join(evidence)}).{losses(row)}"
 
 
@@ -142,30 +167,14 @@ def _contrast_details(analysis: Analysis, conditions: Conditions) -> list[str]:
     return [f"The choices on conflict items differed between {'; and between '.join(differing)}."]
 
 
-def _effect_of_exclusions(analysis: Analysis, conditions: Conditions) -> str:
-    """Say how many people were excluded, and which conclusions would be different with everyone."""
-    text = f"The exclusion rule left out {people(len(analysis.exclusions))}"
-    analysed = {sample.name for sample in analysis.samples}
-    emptied = [condition.title for name, condition in conditions.items() if name not in analysed]
-    if emptied:
-        text += f", which left nobody in {listed(emptied)}"
-
-    changes = []
-    for row in _changed_verdicts(analysis.comparisons, analysis.comparisons_everyone, "comparison"):
-        holds = "holds" if row["verdict"] == "above" else "is not shown"
-        changes.append(f"“{row['comparison']}” {holds} in {row['design']}")
-    for row in _changed_verdicts(analysis.choice_tests, analysis.choice_tests_everyone, "item"):
-        if row["family"] == "conflict":
-            found = _verdict_of(row, conditions)
-            changes.append(f"on {found.item} in {found.condition.title} {found.in_words()}")
-    return f"{text}. With everyone included, {listed(changes) or 'the conclusions are the same'}."
-
-
-def _changed_verdicts(kept: pd.DataFrame, everyone: pd.DataFrame, name_column: str) -> list[Row]:
-    """Find the tests with `everyone` whose verdict is not the one that they had with the people `kept`."""
-    verdicts = {(row["design"], row[name_column]): row["verdict"] for row in kept.to_dict("records")}
-    rows = everyone.to_dict("records")
-    return [row for row in rows if verdicts.get((row["design"], row[name_column])) != row["verdict"]]
+def conflict_verdicts(tests: pd.DataFrame, conditions: Conditions) -> list[str]:
+    """Give the verdict on each conflict item as a clause, which can be set beside those of other participants."""
+    clauses = []
+    for row in _family_rows(tests, "conflict"):
+        found = _verdict_of(row, conditions)
+        where = f" in {found.condition.title}" if len(conditions) > 1 else ""
+        clauses.append(f"on {found.item}{where} {found.in_words()}")
+    return clauses
 
 
 def pooled_findings(analysis: Analysis, conditions: Conditions) -> tuple[list[str], list[str]]:
@@ -179,7 +188,11 @@ def pooled_findings(analysis: Analysis, conditions: Conditions) -> tuple[list[st
         test_paragraphs.append("These tests pool each person’s responses, which makes p too small.")
 
     comparisons = published_shares(analysis.data, conditions)
-    headline = _effect_headline(verdicts) or comparisons[:1] or ["These are the published shares of each response."]
+    headline = (
+        _effect_headline(verdicts, conditions)
+        or comparisons[:1]
+        or ["These are the published shares of each response."]
+    )
     other_comparisons = [sentence for sentence in comparisons if sentence not in headline]
     return headline, [*other_comparisons, *test_paragraphs, "Published counts allow no test over participants."]
 
@@ -211,41 +224,51 @@ def _pooled_verdict(rare_share: float, p: float) -> str:
     return "above" if rare_share > NO_PREFERENCE else "below"
 
 
-def results_sentences(analysis: Analysis, conditions: Conditions) -> list[str]:
-    """Draft a paper's Results: the planned comparisons, each condition, and the tests between conditions."""
-    paragraphs = planned_results(analysis, conditions)
+def item_results(analysis: Analysis, conditions: Conditions) -> list[str]:
+    """Write the paragraphs of a paper's Results on each condition's test items, and on the tests between conditions."""
+    paragraphs = []
     for name, tests in analysis.choice_tests.groupby("design", sort=False):
         condition = conditions[str(name)]
         conflict_first = sorted(tests.to_dict("records"), key=lambda row: row["family"] != "conflict")
-        sentences = [_item_result(row, conditions) for row in conflict_first]
+        sentences = [_item_result(row, analysis, conditions) for row in conflict_first]
         sentences += _other_measure_results(analysis, str(name), condition)
-        paragraphs.append(f"{condition.heading}. {' '.join(sentences)}")
+        heading = f"Test items in {condition.title}" if len(conditions) > 1 else "Test items"
+        paragraphs.append(f"{heading}. {' '.join(sentences)}")
     between = _between_condition_results(analysis, conditions)
     if between:
         paragraphs.append(" ".join(between))
     return paragraphs
 
 
-def _item_result(row: Row, conditions: Conditions) -> str:
+def _item_result(row: Row, analysis: Analysis, conditions: Conditions) -> str:
+    """Give an item's verdict and its test, and always say whose share the mean is."""
     found = _verdict_of(row, conditions)
-    preference = found.in_words()
+    if math.isnan(row["rare_share"]):
+        return f"On {found.item}, {found.in_words()}. {row['note']}"
+    row, is_second = _as_preferred(row, found, analysis)
+    counted = found.condition.side(found.item, second=is_second)
+    whose = f"the share of {counted}"
     if not found.condition.has_plain_sides(found.item):
-        first = found.condition.side(found.item, second=False)
-        second = found.condition.side(found.item, second=True)
-        preference += f" (share of {second} against {first})"
-    return f"On {found.item}, {preference}, {apa(row, 'rare_share')}{losses(row)}"
+        whose += f" against {found.condition.side(found.item, second=not is_second)}"
+    elif found.in_words().startswith(counted):
+        whose = "its share"
+    return f"On {found.item}, {found.in_words()}: {whose} was {apa(row, 'rare_share')}{losses(row)}"
 
 
 def _other_measure_results(analysis: Analysis, name: str, condition: ConditionLabels) -> list[str]:
     measures = (
-        (analysis.predictor_accuracy, "accuracy", share),
-        (analysis.response_time_tests, f"the time in ms of {condition.difference} choices", whole),
-        (analysis.confidence_tests, f"confidence in {condition.difference} choices", two),
+        (analysis.response_time_tests, f"Response time in ms, for {condition.difference} choices on", whole),
+        (analysis.confidence_tests, f"Confidence, for {condition.difference} choices on", two),
     )
     sentences = []
+    for row in analysis.predictor_accuracy.to_dict("records"):
+        if row["design"] == name and row["participants"]:
+            first, _, second = row["item"].partition(" vs ")
+            accuracies = f"{share(row['common_accuracy'])} on {first} and {share(row['rare_accuracy'])} on {second}"
+            sentences.append(f"Accuracy was {accuracies}, {apa(row, 'difference', symbol='difference')}")
     for tests, measure, write in measures:
         for row in tests.loc[tests["design"] == name].to_dict("records"):
-            sentences.append(f"For {measure} on {row['item']}, {apa(row, 'difference', write, symbol='difference')}")
+            sentences.append(f"{measure} {row['item']}: {apa(row, 'difference', write, symbol='difference')}")
     return sentences
 
 

@@ -6,27 +6,28 @@ from ..report.apa import bayes_factor, degrees, interval_columns, p_value, perce
 from ..report.figures import transfer_roles
 from ..report.page import ReportTable, Section
 from .analysis import Analysis
+from .measures import PROPORTION_CORRECT
 from .pooled import BETWEEN_ALL
+from .training_sentences import has_probabilistic_feedback
+
+TEST_TERMS = (
+    "CI is the confidence interval, and d is Cohen’s. Holm p is corrected for the number of tests. BF10 is the Bayes "
+    "factor: how many times as likely the data are with an effect as without one."
+)
 
 
-def participant_tests(analysis: Analysis) -> Section:
-    """Make the section of tests that take the participant as the unit."""
+def item_test_tables(analysis: Analysis) -> list[ReportTable]:
+    """Make the tables of the tests on test items that take the participant as the unit."""
     choice_tests = analysis.choice_tests
     conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
-    comparisons = ReportTable(
-        "The planned comparisons. The estimate is a share, or the difference of two. Holm’s correction runs "
-        "over all of them.",
-        analysis.comparisons,
-        {"Comparison": "comparison", "Null": ("null", share), **test_columns("Estimate", "estimate")},
-        by="design",
-    )
     items = ReportTable(
-        "Each item’s share against .5. The share is that of the second side of the comparison. Holm’s "
-        "correction runs over the conflict items of all conditions, and over each condition’s other items.",
+        "Each item’s share, tested against .5. It is the share of the second of the two sides that the item compares. "
+        f"{TEST_TERMS} Holm’s correction runs over the conflict items of all conditions, and over each condition’s "
+        "other items.",
         choice_tests,
         {
             "Item": "item",
-            "Comparison": "comparison",
+            "Sides": "comparison",
             "Responses counted": ("responses_counted", percent),
             **test_columns("Share", "rare_share"),
         },
@@ -62,7 +63,40 @@ def participant_tests(analysis: Analysis) -> Section:
             "Note": "note",
         },
     )
-    return Section("Tests over participants", [comparisons, items, priors, contrasts, omnibus])
+    return [items, contrasts, omnibus, priors]
+
+
+def training_tables(analysis: Analysis) -> list[ReportTable]:
+    """Make the tables of accuracy in training, and of its tests."""
+    caption = "Accuracy in training. The first and last blocks are each participant’s own."
+    columns = {
+        "Phase": "phase",
+        "N": ("participants", whole),
+        PROPORTION_CORRECT.label: ("accuracy", share),
+        "SD": ("accuracy_sd", share),
+        "First block": ("first_block", share),
+        "Last block": ("last_block", share),
+        "Mean blocks": ("blocks", degrees),
+    }
+    if has_probabilistic_feedback(analysis):
+        caption += (
+            " Correct means the item’s likeliest outcome. The last column counts the trial’s own feedback instead."
+        )
+        columns["Matched the feedback"] = ("matches_feedback", share)
+    tests = ReportTable(
+        f"Tests of accuracy in training. {TEST_TERMS}",
+        analysis.training_tests,
+        {"Phase": "phase", "Test": "test", **test_columns("Estimate", "estimate")},
+        by="design",
+    )
+    return [ReportTable(caption, analysis.training, columns, by="design"), tests]
+
+
+def rating_table(analysis: Analysis) -> ReportTable:
+    """Make the table of each item type's mean rating."""
+    columns = {"Phase": "phase", "Item": "item", "Outcome rated": "rated", "N": ("participants", whole)}
+    columns |= {"Rating": ("rating", two), "SD": ("sd", two), **interval_columns(two)}
+    return ReportTable("The mean of participants’ ratings of each item type.", analysis.ratings, columns, by="design")
 
 
 def pooled_tests(analysis: Analysis) -> Section:
@@ -80,7 +114,7 @@ def pooled_tests(analysis: Analysis) -> Section:
         _chi_squares_beside_participant_tests(analysis),
         {
             "Item": "item",
-            "Comparison": "comparison",
+            "Sides": "comparison",
             "Responses": ("n", whole),
             "df": ("df", whole),
             "χ²": ("chi2", two),
@@ -106,7 +140,7 @@ def _chi_squares_beside_participant_tests(analysis: Analysis) -> pd.DataFrame:
 def other_measures(analysis: Analysis) -> Section:
     """Make the section on accuracy at test, response times and confidence."""
     accuracy = ReportTable(
-        "Accuracy for each side’s predictor alone.",
+        "Accuracy at test for the cue of each side alone.",
         analysis.predictor_accuracy,
         {
             "Items": "item",

@@ -27,10 +27,12 @@ class ConditionLabels:
 
     Attributes
     ----------
-    title : what to call the condition in the middle of a sentence
+    heading : what to call the condition in a figure, or before a paragraph
+    title : what to call it in the middle of a sentence, where a design's own title needs quotation marks
     contradictions : the items whose trials go against the words common and rare, with both frequencies
     """
 
+    heading: str
     title: str
     design: Design
     contradictions: Frequencies
@@ -38,13 +40,6 @@ class ConditionLabels:
     @cached_property
     def structure(self) -> Structure:
         return structure_of(self.design)
-
-    @property
-    def heading(self) -> str:
-        """The title, to start a sentence with. Only our own word "group" takes a capital, and never a user's name."""
-        if self.title.startswith("group "):
-            return "Group " + self.title.removeprefix("group ")
-        return self.title
 
     @property
     def words(self) -> OutcomePair | None:
@@ -123,23 +118,23 @@ def conditions_of(data: Data) -> dict[str, ConditionLabels]:
         return {design.name: _from_design_alone(design_titles[design.name], design) for design in data.designs}
     conditions = {}
     for sample in data.samples:
-        design_title = design_titles[sample.design.name]
-        if sample.name == sample.design.name:
-            title = design_title
-        elif len(design_titles) == 1:
+        heading = design_titles[sample.design.name]
+        title = f"“{heading}”"
+        if sample.name != sample.design.name and len(design_titles) == 1:
+            heading = f"Group {sample.group}"
             title = f"group {sample.group}"
-        else:
-            title = f"{design_title}, group {sample.group}"
-        conditions[sample.name] = ConditionLabels(
-            title, sample.design, contradictions(sample.structure, showings(sample))
-        )
+        elif sample.name != sample.design.name:
+            heading += f", group {sample.group}"
+            title += f", group {sample.group}"
+        against_design = contradictions(sample.structure, showings(sample))
+        conditions[sample.name] = ConditionLabels(heading, title, sample.design, against_design)
     return conditions
 
 
 def _from_design_alone(title: str, design: Design) -> ConditionLabels:
     """Choose the words where there are no trials, so that the design's own frequencies must stand in."""
     structure = structure_of(design)
-    return ConditionLabels(title, design, contradictions(structure, structure.showings()))
+    return ConditionLabels(title, f"“{title}”", design, contradictions(structure, structure.showings()))
 
 
 def share_names(conditions: Iterable[ConditionLabels]) -> str:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...experiment import Design
 from ...experiment.design.comparisons import ACCURACY, CHOICE, CONFIDENCE, RATING, RT_MS, WEIGHTED_CHOICE
-from .score_wording import _measure_name as measure_name
 from .score_wording import anova_question, comparison_question
+from .score_wording import measure_name as measure_name
 
 
 class Tense(NamedTuple):

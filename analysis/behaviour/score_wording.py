@@ -39,7 +39,7 @@ def describe_side(side: ComparisonSide) -> str:
 
 def describe_measure(design: Design, side: ComparisonSide, words: OutcomePair | None = None) -> str:
     """Say what a side measures, such as ``the rating of “ill”``. With the `words` for roles, C and R go by those."""
-    measure = _measure_name(design, side)
+    measure = measure_name(design, side)
     choice = _outcomes(side.choice, _PREDICTED, design, words)
     against = _outcomes(side.against, _RIVAL, design, words)
     if measure == ACCURACY:
@@ -91,7 +91,7 @@ def comparison_question(design: Design, comparison: PlannedComparison) -> str:
         return f"Is {scores[0]} above {scores[1]}?"
     if comparison.chance is not None:
         return f"Is {scores[0]} above {comparison.chance:g}?"
-    is_rating = _measure_name(design, comparison.first) == RATING
+    is_rating = measure_name(design, comparison.first) == RATING
     if is_rating:
         return f"Is {scores[0]} above {'0' if comparison.against else 'the middle of the scale'}?"
     return f"Is {scores[0]} above chance?"
@@ -107,7 +107,8 @@ def anova_question(design: Design, anova: PlannedAnova) -> str:
     return f"How does {describe_anova_measure(design, anova)} depend {', and '.join(factors)}?"
 
 
-def _measure_name(design: Design, side: ComparisonSide) -> str:
+def measure_name(design: Design, side: ComparisonSide) -> str:
+    """Name the measure of a side, whether or not the design has its items."""
     with suppress(InputError):  # a side may be about another design's items
         return measure_of(structure_of(design), side)
     return side.measure or (CHOICE if side.choice else RATING)

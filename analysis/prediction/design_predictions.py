@@ -16,7 +16,7 @@ from ...models import Learner
 from ...models.core.registry import Models
 from ...models.core.simulation import SimulatedPeople
 from ...models.core.workings import Workings
-from ..behaviour.descriptives import learning_curves
+from ..behaviour.learning import learning_curves
 from ..behaviour.pooled import transfer_table
 from ..behaviour.scores import Scores
 from ..fitting.fit_setup import choose_models

@@ -17,7 +17,7 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _rounded(value: float, places: int) -> float:
-    return round(value, places) + 0.0  # adding zero turns −0.0 into 0.0
+    return round(float(value), places) + 0.0  # adding zero turns −0.0 into 0.0
 
 
 def _with_minus_sign(text: str) -> str:
@@ -109,6 +109,25 @@ def people(count: int) -> str:
     return count_of(count, "participant")
 
 
+def mean_and_sd(mean: float, sd: float, write: NumberFormat) -> str:
+    """Write a mean, with its standard deviation if it has one.
+
+    Examples
+    --------
+    >>> mean_and_sd(0.6706, 0.2, share)
+    'M = .67, SD = .20'
+    """
+    if math.isnan(sd):
+        return f"M = {write(mean)}"
+    return f"M = {write(mean)}, SD = {write(sd)}"
+
+
+def final_p(row: Row) -> str:
+    """Write the p that a test's verdict rests on, and say so if Holm's correction changed it."""
+    text = p_is(row["p_holm"])
+    return text if text == p_is(row["p"]) else f"corrected {text}"
+
+
 def apa(row: Row, mean: str, write: NumberFormat = share, symbol: str = "M") -> str:
     """Write a row of a table of tests over participants, such as ``M = .64, 95% CI [...], t(14) = ...``.
 
@@ -118,18 +137,37 @@ def apa(row: Row, mean: str, write: NumberFormat = share, symbol: str = "M") -> 
         return f"no estimate. {row['note']}"
     is_t_test = not math.isnan(row["t"])
     parts = [f"{symbol} = {write(row[mean])}"]
+    if is_t_test and symbol == "M":
+        parts.append(f"SD = {write(row['sd'])}")
     if is_t_test:
         parts.append(f"95% CI [{write(row['ci_low'])}, {write(row['ci_high'])}]")
         parts.append(f"t({degrees(row['df'])}) = {two(row['t'])}")
     if not math.isnan(row["p"]):
         p = p_is(row["p"])
-        if row["p_holm"] != row["p"]:
+        if p_is(row["p_holm"]) != p:
             p += f" (Holm-corrected {p_is(row['p_holm'])})"
         parts.append(p)
     if is_t_test:
         parts.append(f"d = {two(row['d'])}")
         parts.append(f"BF10 = {bayes_from_log10(row['log10_bf10'])}")
     return f"{', '.join(parts)}. {row['note']}".strip()
+
+
+def apa_f(row: Row) -> str:
+    """Write one effect of an analysis of variance, with the Greenhouse-Geisser correction wherever it applies."""
+    epsilon = row["epsilon"]
+    is_corrected = not math.isclose(epsilon, 1)
+    df1 = row["df1"]
+    df2 = row["df2"]
+    if is_corrected:
+        df1 *= epsilon
+        df2 *= epsilon
+    parts = [f"F({degrees(df1)}, {degrees(df2)}) = {two(row['f'])}", p_is(row["p_corrected"])]
+    if is_corrected:
+        parts.append(f"ε = {share(epsilon)}")
+    eta_squared = share(row["ges"], 3)
+    parts.append("η²G < .001" if eta_squared == share(0, 3) else f"η²G = {eta_squared}")
+    return ", ".join(parts)
 
 
 def losses(row: Row) -> str:

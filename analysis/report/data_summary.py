@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from ...experiment import Dataset, Design
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
+from ...experiment.wording import count_of
 from ..published.printed_results import Published
 from ..sources import Data
-from .apa import listed, people
+from .apa import listed
 
 SIMULATED_KINDS = {"simulated", "autopilot"}
 """The kinds of run in which a model answered."""
@@ -23,12 +24,18 @@ def titles(designs: Iterable[Design]) -> dict[str, str]:
     return chosen
 
 
-def data_subtitle(data: Data) -> str:
-    """Say in one line what the data are."""
+def data_subtitle(data: Data, analysed: int | None = None) -> str:
+    """Say in one line what the data are. Give the number of participants `analysed` if some may be left out."""
     if isinstance(data, Published):
         return f"Published counts from {data.citation}"
-    designs = listed(design.name for design in data.designs)
-    return f"{people(len(data.participants))}, {len(data.trials):,} trials, in {designs}"
+    everyone = len(data.participants)
+    if analysed is None:
+        analysed = everyone
+    is_simulated = bool(data.kinds) and data.kinds <= SIMULATED_KINDS
+    who = count_of(analysed, "simulated participant" if is_simulated else "participant")
+    if analysed < everyone:
+        who += f" analysed, of {everyone:,}"
+    return f"{who}, in {listed(design.name for design in data.designs)}"
 
 
 def data_cautions(data: Data) -> list[str]:

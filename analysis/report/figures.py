@@ -6,7 +6,7 @@ Each ``plot_`` function takes a Matplotlib `ax` and a tidy table, so that you ca
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,9 @@ _LEGEND_LETTERS_AN_INCH = 13
 _LEGEND_HANDLE_LETTERS = 6
 """The room that an entry's line or patch takes in a legend."""
 _MOST_LEGEND_COLUMNS = 5
+_MOST_TICKS = 12
+_MOST_TICK_LETTERS = 36
+"""Labels along an axis are slanted if they have more letters than this between them."""
 
 
 def plain(text: object) -> str:
@@ -96,25 +99,91 @@ def mark_new_phase(ax: Axes, first_block: float) -> None:
     ax.axvline(first_block - 0.5, color=GREY, linewidth=0.8, linestyle=":")
 
 
-def plot_learning(ax: Axes, curves: pd.DataFrame, outcomes: Sequence[str] = ()) -> None:
-    """Plot one condition's rows of `learning_curves`, with blocks counted on through the phases.
+def plot_learning(
+    ax: Axes,
+    curves: pd.DataFrame,
+    outcomes: Sequence[str] = (),
+    by: str = "outcome",
+    value: str = "accuracy",
+    label: str = "Proportion correct",
+) -> None:
+    """Plot rows of `learning_curves`, with blocks counted on through the phases.
 
-    `outcomes` gives the order in which colours are handed out.
+    There is a curve of the column `value` for each name in the column `by`. `outcomes` gives the order in which
+    colours are handed out to those names.
     """
-    order = list(dict.fromkeys([*outcomes, *curves["outcome"]]))
+    order = list(dict.fromkeys([*outcomes, *curves[by]]))
+    phases = list(curves.groupby("phase", sort=False))
     blocks_before = 0
-    for _, phase in curves.groupby("phase", sort=False):
+    for phase_name, phase in phases:
         if blocks_before:
             mark_new_phase(ax, blocks_before + 1)
-        for outcome, rows in phase.groupby("outcome", sort=False):
-            index = order.index(outcome)
+        if len(phases) > 1:
+            place = {"transform": ax.get_xaxis_transform(), "rotation": 90, "va": "bottom"}
+            ax.text(blocks_before + 0.6, 0.02, plain(phase_name), color=GREY, fontsize=8, **place)
+        for name, rows in phase.groupby(by, sort=False):
+            index = order.index(name)
             colour = colour_of(index)
             blocks = rows["block"] + blocks_before
             ax.fill_between(blocks, rows["ci_low"], rows["ci_high"], color=colour, alpha=0.15, linewidth=0)
-            ax.plot(blocks, rows["accuracy"], f"{_marker(index)}-", color=colour, markersize=3, label=plain(outcome))
+            if len(rows) == 1:  # a band needs two blocks
+                ax.vlines(blocks, rows["ci_low"], rows["ci_high"], color=colour, linewidth=1)
+            ax.plot(blocks, rows[value], f"{_marker(index)}-", color=colour, markersize=3, label=plain(name))
         blocks_before += max(phase["block"])
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    ax.set(xlabel="Block", ylabel="Accuracy", ylim=(0, 1.02))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    ax.set(xlabel="Block", ylabel=plain(label), xlim=(0.5, blocks_before + 0.5))
+    if value == "accuracy":
+        ax.set_ylim(0, 1.02)
+
+
+def plot_means(ax: Axes, means: pd.DataFrame, factor: str, label: str, limits: tuple[float, float]) -> None:
+    """Plot means with their intervals, at the levels of a `factor`. Columns: x, line, mean, ci_low, ci_high."""
+    levels = list(dict.fromkeys(means["x"]))
+    lines = list(means.groupby("line", sort=False))
+    spacing = 0.06  # lines are moved apart by this part of a level, so that their intervals do not hide each other
+    for index, (name, rows) in enumerate(lines):
+        x = np.arange(len(levels)) + (index - (len(lines) - 1) / 2) * spacing
+        colour = colour_of(index)
+        ax.vlines(x, rows["ci_low"], rows["ci_high"], color=colour, linewidth=1)
+        ax.plot(x, rows["mean"], f"{_marker(index)}-", color=colour, markersize=4, label=plain(name))
+    is_numbered = all(level.isdigit() for level in levels)
+    step = math.ceil(len(levels) / _MOST_TICKS) if is_numbered else 1
+    ax.set_xticks(range(0, len(levels), step), map(plain, levels[::step]))
+    if not is_numbered and len("".join(levels)) > _MOST_TICK_LETTERS:
+        ax.tick_params(axis="x", labelrotation=35, labelrotation_mode="xtick")
+    ax.set(xlabel=plain(factor[:1].upper() + factor[1:]), ylabel=plain(label), xlim=(-0.5, len(levels) - 0.5))
+    if np.isfinite(limits).all():
+        ax.set_ylim(_with_margins(limits, 0.02))
+
+
+class Strip(NamedTuple):
+    """One row of a strip plot: participants' scores, their mean with its interval, and a dashed line (NaN for none)."""
+
+    label: str
+    scores: np.ndarray
+    mean: float
+    low: float
+    high: float
+    null: float
+
+
+def plot_strips(ax: Axes, strips: Sequence[Strip], label: str, limits: tuple[float, float]) -> None:
+    """Plot each participant's score as a point, under the mean. The axis spans any `limits` that are finite."""
+    labels, scores, means, lows, highs, nulls = zip(*strips, strict=True)
+    rows = np.arange(len(strips))
+    shown = [own[:MOST_POINTS] for own in scores]
+    row_of_point = np.repeat(rows, [len(own) for own in shown])
+    jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(row_of_point))  # only separates equal scores
+    points_a_row = max(len(row_of_point) / len(strips), 1)
+    opacity = min(0.45, 4 / math.sqrt(points_a_row))
+    ax.scatter(np.concatenate(shown), row_of_point + jitter, s=9, color=BLUE, alpha=opacity, linewidths=0)
+    ax.hlines(rows, lows, highs, color="black", linewidth=1.6)
+    ax.plot(means, rows, "D", color="black", markersize=4.5)
+    ax.vlines(nulls, rows - 0.5, rows + 0.5, colors=GREY, linestyles="--", linewidth=0.8)
+    _item_axis(ax, labels)
+    ax.set_xlabel(plain(label))
+    if np.isfinite(limits).all():
+        ax.set_xlim(_with_margins(limits, 0.04))
 
 
 def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame, label: str = "Rare share") -> None:
@@ -122,20 +191,11 @@ def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame, label: str 
 
     A dashed line marks one half, or each row's ``null`` if `tests` has that column.
     """
-    items = list(tests["item"])
-    rows = np.arange(len(items))
-    scores = scores.groupby("item").head(MOST_POINTS)
-    row_of_point = pd.Index(items).get_indexer(list(scores["item"]))
-    jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(scores))  # only separates equal scores
-    points_a_row = len(scores) / len(items)
-    opacity = min(0.45, 4 / math.sqrt(points_a_row))
-    ax.scatter(scores["rare_share"], row_of_point + jitter, s=9, color=BLUE, alpha=opacity, linewidths=0, clip_on=False)
-    ax.hlines(rows, tests["ci_low"], tests["ci_high"], color="black", linewidth=1.6)
-    ax.plot(tests["rare_share"], rows, "D", color="black", markersize=4.5)
-    nulls = np.full(len(rows), tests.get("null", 0.5))
-    ax.vlines(nulls, rows - 0.5, rows + 0.5, colors=GREY, linestyles="--", linewidth=0.8)
-    _item_axis(ax, items)
-    ax.set(xlabel=plain(label), xlim=(-0.04, 1.04))
+    strips = []
+    for row in tests.to_dict("records"):
+        own = scores.loc[scores["item"] == row["item"], "rare_share"].to_numpy()
+        strips.append(Strip(row["item"], own, row["rare_share"], row["ci_low"], row["ci_high"], row.get("null", 0.5)))
+    plot_strips(ax, strips, label, (0, 1))
 
 
 def transfer_roles(transfer: pd.DataFrame) -> list[str]:
@@ -185,7 +245,7 @@ def plot_agreement(ax: Axes, predictions: pd.DataFrame) -> None:
     for index, (design, rows) in enumerate(predictions.groupby("design", sort=False)):
         style: dict[str, Any] = {"color": _repeating_colour(index), "markersize": 3.5, "alpha": 0.8}
         ax.plot(rows["predicted"], rows["observed"], _marker(index), label=plain(design), **style)
-    ax.set(xlabel="Predicted", ylabel="Observed", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    ax.set(xlabel="Predicted share", ylabel="Observed share", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
 
 
 def plot_power(ax: Axes, curves: pd.DataFrame, target: float, by: str = "item") -> None:
@@ -238,6 +298,12 @@ def plot_distributions(ax: Axes, values: dict[str, np.ndarray], label: str) -> N
     ax.axhline(0.5, color=GREY, linewidth=0.8, linestyle="--")
     ax.set_xticks(range(len(values)), list(values))
     ax.set(ylabel=label, ylim=(0, 1.02))
+
+
+def _with_margins(limits: tuple[float, float], part: float) -> tuple[float, float]:
+    low, high = limits
+    margin = part * (high - low)
+    return low - margin, high + margin
 
 
 def _repeating_colour(index: int) -> str:
