@@ -144,7 +144,7 @@ def test_a_condition_that_loses_everyone_is_named(tmp_path):
     trials = simulate(KALISH[:2], "novelty", 4)
     trials["response"] = trials["correct"].where(trials["design"] == KALISH[0], "C1").replace("", "R1")
     findings = write_report(tmp_path, analyse(trials, min_accuracy=0.5)).findings
-    assert any(f"left nobody in {load_design(KALISH[1]).title}." in finding for finding in findings)
+    assert any(f"left nobody in “{load_design(KALISH[1]).title}”." in finding for finding in findings)
 
 
 def test_tables_agree_with_plain_pandas():
