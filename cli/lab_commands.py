@@ -23,12 +23,13 @@ def preview(
     study: options.Study,
     out: Annotated[Path, Option(help="The folder for report.html and the pictures.")],
     size: Annotated[str, Option(help="The screen's width and height in pixels.")] = "1366x768",
+    power: Annotated[Path | None, Option(help="The folder of a power report, for the drafted preregistration.")] = None,
 ) -> None:
     """Picture every kind of screen, and estimate how long a run takes."""
     from ..analysis import write_report
     from ..experiment.task.desktop.preview import preview
 
-    result = preview(study, _screen_size(size))
+    result = preview(study, _screen_size(size), power)
     show_report(write_report(out, result), out)
 
 

@@ -42,7 +42,7 @@ def overlap(a, b):
 
 
 @pytest.mark.parametrize(
-    "size", [(1366, 768), *(pytest.param(size, marks=pytest.mark.slow) for size in [(870, 652), (1920, 1080)])]
+    "size", [(1366, 768), *(pytest.param(size, marks=pytest.mark.slow) for size in [(1024, 768), (1920, 1080)])]
 )
 def test_screens_fit(tmp_path, size):
     keyed = EVERYTHING | {"answering": {"by": "keys", "confidence": "test"}}

@@ -42,7 +42,6 @@ PAGE_NUMBER_TEXT = 16
 BACK_LEFT = 30
 BACK_FROM_BOTTOM = 46
 BACK_SIZE = (170, 36)
-LEAST_BACK_HEIGHT_PX = 23
 BACK_TEXT = 18
 
 NUMBER_FIELD_ABOVE_BUTTONS = 210
@@ -192,7 +191,6 @@ class Layout(Widgets):
 
     def _add_back_button(self, scene: Scene) -> None:
         width, height = map(self.px, BACK_SIZE)
-        height = max(height, LEAST_BACK_HEIGHT_PX)
         scene.back = Rect(self.px(BACK_LEFT), self.height - self.px(BACK_FROM_BOTTOM), width, height)
         self.add_frame(scene, scene.back, border=1)
         self.write(scene, self.settings.text.back, scene.back.inset(1), BACK_TEXT)

@@ -21,6 +21,7 @@ from ..text_direction import LEFT_TO_RIGHT_MARK, RIGHT_TO_LEFT_MARK
 SMALLEST_PX = 14
 LEADING = 1.45
 """The height of a line, in font sizes."""
+LEAST_LINE_PX = math.ceil(SMALLEST_PX * LEADING)
 BASELINE = 1.08
 """How far a line's baseline is below its top, in font sizes."""
 DPI = 72

@@ -11,7 +11,7 @@ from ...study.settings.sections import ARROWS, is_picture
 from ..pictures import picture
 from ..screens import NO_BOX
 from ..text_direction import is_right_to_left, runs_right_to_left
-from .lettering import render
+from .lettering import LEAST_LINE_PX, render
 from .scene import Frame, Rect, Scene
 
 REFERENCE_SIZE = (1366, 768)
@@ -25,7 +25,7 @@ BOX_PITCH = 250
 """From the left edge of one box to that of the next, unless there are too many boxes for that."""
 BOX_GAP = 20
 BOX_PADDING = 6
-LOW_BOX_PADDING = 1
+SMALL_BOX_PADDING = 1
 HEAVY_BORDER = 5
 KEY_LABEL_WIDTH = 46
 BOX_TEXT = 22
@@ -61,8 +61,9 @@ class Widgets:
             return area.around_centre(0, 0)
         appearance = self.appearance
         right_to_left = runs_right_to_left(text, self.right_to_left)
+        height = max(area.height, LEAST_LINE_PX)  # on a small screen, text stops shrinking before its place does
         image = _text_image(
-            text, appearance.font, appearance.ink, self.px(size), area.width, area.height, paragraphs, right_to_left
+            text, appearance.font, appearance.ink, self.px(size), area.width, height, paragraphs, right_to_left
         )
         return scene.place(image, area)
 
@@ -115,8 +116,8 @@ class Widgets:
 
     def _label_box(self, scene: Scene, box: Rect, name: str, key: str) -> None:
         """Show a box's key to the left of its name. A box that is named after its key shows only the key."""
-        is_low = box.height < self.px(BOX_HEIGHT)
-        area = box.inset(self.px(LOW_BOX_PADDING if is_low else BOX_PADDING))
+        is_small = min(box.width, box.height) < self.px(BOX_HEIGHT)
+        area = box.inset(self.px(SMALL_BOX_PADDING if is_small else BOX_PADDING))
         key_label = ARROWS.get(key.casefold(), key)
         if key == name:
             name = key_label
