@@ -167,8 +167,9 @@ def test_the_fourth_point_of_each_scale_is_stored_as_its_value(tmp_path, rate, b
 
 
 def test_each_outcome_is_rated_on_one_display_before_its_feedback(tmp_path):
-    design = rated_design({}, [{**item, "count": 10} for item in TAUGHT])
-    state = planned(tmp_path, design, answering={"confidence": "always"}, text={"rating": "Likely?"})
+    design = rated_design({}, [{"cues": cues, "outcome": "x", "count": 10} for cues in ("A+B", "C")])
+    keys = {"answering": {"confidence": "always"}, "text": {"rating": "Likely?"}, "words": {"missing_cue": "?"}}
+    state = planned(tmp_path, design, **keys)
     person = Recording([0] * 99)
     run_session(state, person)
     trials = person.of("trial")[2:]
