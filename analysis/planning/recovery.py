@@ -17,7 +17,7 @@ from ...models.core.choosing_people import choose_people, default_population, is
 from ...models.core.registry import Models
 from ...models.core.simulation import SimulatedPeople
 from ..fitting.estimator import Estimator
-from ..fitting.fit_setup import default_likelihood, estimator_for
+from ..fitting.fit_setup import check_has_choices, default_likelihood, estimator_for
 from ..fitting.likelihood import POPULATION_LIKELIHOODS, Target
 from ..jobs import Runner
 from ..results import Tables
@@ -105,7 +105,8 @@ def recover(
     What came back, for `write_report`.
     """
     loaded = load_designs(designs)
-    estimator = recovery_estimator(likelihood or default_likelihood(participants * len(loaded)), participants)
+    estimator = recovery_estimator(likelihood or default_likelihood(participants * len(loaded), loaded), participants)
+    check_has_choices(loaded, estimator.likelihood)
     uncertainty = uncertainty or Uncertainty()
     models = models or _default_models(loaded, uncertainty, population)
     generators = generating_people(loaded, models, uncertainty, population)

@@ -256,4 +256,5 @@ def _styled(text: str) -> Markup:
     html = str(escape(text))
     html = _SYMBOL.sub(r"<i>\1</i>", html)
     html = _RELATION.sub(r"&nbsp;\1&nbsp;", html)  # a symbol stays on one line with its value
-    return Markup(html.replace("BF10", "BF<sub>10</sub>"))
+    html = html.replace("BF10", "BF<sub>10</sub>")
+    return Markup(html.replace("η²G", "η<sup>2</sup><sub>G</sub>"))
