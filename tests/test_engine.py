@@ -511,7 +511,7 @@ def test_a_built_in_models_steps_are_gone_through_once(monkeypatch):
 def test_the_cache_is_used_mended_and_optional(tmp_path, monkeypatch):
     sample, written = uneven("ibre-basic"), []
     write = machine.write_kernel
-    monkeypatch.setattr(machine, "write_kernel", lambda plan: written.append(1) or write(plan))
+    monkeypatch.setattr(machine, "write_kernel", lambda *arguments: written.append(1) or write(*arguments))
 
     def afresh(folder):
         monkeypatch.setenv("IBRE_CACHE", str(folder))

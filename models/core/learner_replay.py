@@ -9,10 +9,9 @@ import numpy as np
 
 from ...experiment import InputError, Sample
 from ..engine.graph import CUE_AXES, LOOPED, Node
-from ..engine.machine import Kernel, kernel_for
+from ..engine.machine import FEWEST_LANES, Kernel, kernel_for, lanes_for
 from ..engine.recording import LAPSE, RESPONSE, SymbolReader, record_program
 from ..engine.shapes import NotCompiled
-from ..engine.vector_builder import LANES
 from ..parts import attention, response
 from .fingerprint import is_installed, is_ours
 from .interfaces import StepwiseModel
@@ -34,7 +33,8 @@ class LearnerReplay(Replay):
         super().__init__(model, sample)
         self.learner = model
         self.arrays = TrialArrays(self.inputs, model.context_cue, model.exemplars)
-        self._kernels: dict[tuple[str, ...], Kernel | None] = {}
+        self._kernels: dict[tuple[tuple[str, ...], int], Kernel] = {}
+        self._not_compiled: set[tuple[str, ...]] = set()
 
     def __getstate__(self) -> dict:
         """Machine code cannot be sent to another process, which compiles its own."""
@@ -56,14 +56,14 @@ class LearnerReplay(Replay):
         cause = first_failure(self.learner, self.arrays, person, moved)
         return cause if cause and cause.is_fatal else None
 
-    def compile(self, quantities: tuple[str, ...]) -> Exception | None:
+    def compile(self, quantities: tuple[str, ...], lanes: int = FEWEST_LANES) -> Exception | None:
         """Compile the kernel that gives these quantities. If the steps do not compile, give the error."""
         try:
-            self._kernels[quantities] = self._find_kernel(quantities)
+            self._kernels[quantities, lanes] = self._find_kernel(quantities, lanes)
         except InputError:
             raise
         except Exception as error:
-            self._kernels[quantities] = None
+            self._not_compiled.add(quantities)
             return error
         return None
 
@@ -71,11 +71,14 @@ class LearnerReplay(Replay):
         return plain_quantities(self.learner, self.arrays, person, values, quantities)
 
     def _run(self, request: ReplayRequest, values: np.ndarray, lapse: np.ndarray) -> ReplayResult:
-        if self.learner.compiled and request.quantities not in self._kernels:
-            error = self.compile(request.quantities)
+        quantities = request.quantities
+        lanes = lanes_for(sets=lapse.shape[1], cues=self.arrays.length(CUE))
+        may_compile = self.learner.compiled and quantities not in self._not_compiled
+        if may_compile and (quantities, lanes) not in self._kernels:
+            error = self.compile(quantities, lanes)
             if error:
                 self._warn_of_running_plain(error)
-        kernel = self._kernels.get(request.quantities)
+        kernel = self._kernels.get((quantities, lanes))
         if kernel is None or not lapse.size:
             return super()._run(request, values, lapse)
         return self._run_kernel(kernel, request, values, lapse)
@@ -85,8 +88,8 @@ class LearnerReplay(Replay):
     ) -> ReplayResult:
         people, sets = lapse.shape
         learners = people * sets
-        log_likelihood = np.zeros(learners + LANES)  # the last group of lanes writes past the last learner
-        diverged = np.zeros(learners + LANES)
+        log_likelihood = np.zeros(learners + kernel.lanes)  # the last group of lanes writes past the last learner
+        diverged = np.zeros(learners + kernel.lanes)
         sums = self._empty_sums(request, sets)
         arrays: dict[object, np.ndarray] = {
             "dimension_of": self.arrays.dimension_of,
@@ -127,19 +130,20 @@ class LearnerReplay(Replay):
             raise ValueError(f"The {name} array is {array.shape}, for {self.shown.shape} trials.")
         return array
 
-    def _find_kernel(self, quantities: tuple[str, ...]) -> Kernel:
+    def _find_kernel(self, quantities: tuple[str, ...], lanes: int) -> Kernel:
         """Record a built-in model once for each kind of design. A user's steps may read anything, so record afresh."""
         model = self.learner
         code = _built_in_code(model) if self.is_built_in else None
         if code is None:
-            return kernel_for(record_program(model, SymbolReader(self.arrays), quantities))
+            return kernel_for(record_program(model, SymbolReader(self.arrays), quantities), lanes)
 
         has_exemplars = any(EXEMPLAR in quantity.axes for quantity in model.quantities.values())
         counts_differ = has_exemplars and self.arrays.exemplar_counts_differ
-        key = (type(model), code, frozenset(model.switched_off), quantities, counts_differ, self.inputs.design_features)
+        model_key = (type(model), code, frozenset(model.switched_off))
+        key = (model_key, quantities, counts_differ, self.inputs.design_features, lanes)
         if key not in _BUILT_IN_KERNELS:
             reader = SymbolReader(self.arrays, any_length=True)
-            _BUILT_IN_KERNELS[key] = kernel_for(record_program(model, reader, quantities))
+            _BUILT_IN_KERNELS[key] = kernel_for(record_program(model, reader, quantities), lanes)
         return _BUILT_IN_KERNELS[key]
 
     def _warn_of_running_plain(self, error: Exception) -> None:

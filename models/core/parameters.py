@@ -79,11 +79,13 @@ class Cube:
     def values(self, positions: np.ndarray) -> np.ndarray:
         """Give the values at some positions, which have the parameters on their last axis. The ends are exact."""
         inside = positions.clip(0, 1)
-        on_log_scale = (self.low + self.offset) * self.ratio**inside - self.offset
-        on_linear_scale = self.low + inside * (self.high - self.low)
-        values = np.where(self.is_log, on_log_scale, on_linear_scale).clip(self.low, self.high)
-        values = np.where(inside == 1, self.high, values)
-        return np.where(inside == 0, self.low, values)
+        values = self.low + inside * (self.high - self.low)
+        if self.is_log.any():
+            np.copyto(values, (self.low + self.offset) * self.ratio**inside - self.offset, where=self.is_log)
+        values.clip(self.low, self.high, out=values)
+        np.copyto(values, self.high, where=inside == 1)
+        np.copyto(values, self.low, where=inside == 0)
+        return values
 
 
 def _log_offset(parameter: Parameter) -> float:

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from ..core.quantities import CUE, DIMENSION, OUTCOME
 from .graph import NEUTRAL, Node
 from .kernel_plan import KernelPlan
-from .vector_builder import FLOATS, INTEGER, Value, VectorBuilder, floats
+from .vector_builder import INTEGER, Value, VectorBuilder
 
 Position = Mapping[str, Value]
 """The index that each enclosing loop has reached."""
@@ -72,9 +72,11 @@ class OperationWriter:
         builder = self.builder
         (row,) = self.flat_indices(node.loops, position)
         row_offset = builder.mul(row, INTEGER(self.plan.table_widths[node.loops]))
-        row_start = builder.address(self.arguments[node.loops], row_offset, FLOATS)
+        row_start = builder.address(self.arguments[node.loops], row_offset, builder.vector)
         first = self.plan.columns[node]
-        return [builder.address(row_start, column, FLOATS) for column in range(first, first + self._count(node))]
+        return [
+            builder.address(row_start, column, builder.vector) for column in range(first, first + self._count(node))
+        ]
 
     def flat_indices(self, axes: Sequence[str], position: Position) -> list[Value]:
         """Give the position's index in an ordinary array with these axes, once for each outcome if they are one."""
@@ -97,7 +99,7 @@ class OperationWriter:
         if node in self._in_registers:
             return self._in_registers[node]
         if node in self.plan.columns:
-            return [self.builder.load(address, typ=FLOATS) for address in self.addresses(node, position)]
+            return [self.builder.load(address, typ=self.builder.vector) for address in self.addresses(node, position)]
         return self._work_out(node, position)
 
     def _fill(self, target: Node, node: Node, find: Callable[[Node, Position], PerOutcome]) -> None:
@@ -118,7 +120,7 @@ class OperationWriter:
         builder = self.builder
         match node.op:
             case "constant":
-                return [floats(node.detail)]
+                return [builder.floats(node.detail)]
             case "fixed":
                 indices = self.flat_indices(node.detail[1], position)
                 return [builder.in_every_lane(builder.read(self.arguments[node], index)) for index in indices]
@@ -144,7 +146,7 @@ class OperationWriter:
         cues_in_dimension = self.arguments["cues_in_dimension"]
         first = self.builder.mul(position[DIMENSION], cues_in_dimension)
         end = self.builder.add(first, cues_in_dimension)
-        return self._accumulate(node, "add", floats(0), (first, end), lambda cue: {**position, CUE: cue})
+        return self._accumulate(node, "add", self.builder.floats(0), (first, end), lambda cue: {**position, CUE: cue})
 
     def _reduce(self, node: Node, position: Position) -> PerOutcome:
         """Take a sum, product or extreme over one axis, and skip the absent cues where the plan allows."""
@@ -156,13 +158,13 @@ class OperationWriter:
                 values = values * self.outcomes
             return [reduce(partial(builder.apply, op), values)]
 
-        start = floats(NEUTRAL[op])
+        start = builder.floats(NEUTRAL[op])
         if axis != CUE or self.plan.needs_absent_cues(node):
             return self._accumulate(node, op, start, (0, self.arguments[axis]), lambda index: {**position, axis: index})
 
         if op != "add":  # the cues that are skipped count as one zero
             any_skipped = builder.icmp_signed("<", self._present_count, self.arguments[CUE])
-            start = builder.select(any_skipped, floats(0), start)
+            start = builder.select(any_skipped, builder.floats(0), start)
         present = (0, self._present_count)
         return self._accumulate(node, op, start, present, lambda index: {**position, CUE: self._present_cue(index)})
 

@@ -1,7 +1,7 @@
 """The compiler's third stage: write the one loop over learners and trials that every compiled model runs in.
 
-A learner is one person with one parameter set. Learners are numbered person by person and taken `LANES` at a
-time. So with many sets the lanes share a person: they read one trial, and skip the same absent cues.
+A learner is one person with one parameter set. Learners are numbered person by person and taken a vector
+at a time. So with many sets the lanes share a person: they read one trial, and skip the same absent cues.
 """
 
 import math
@@ -13,7 +13,7 @@ from ..core.quantities import DIVERGED, OUTCOME
 from .graph import LOOPED, Node
 from .kernel_plan import KernelPlan
 from .operation_writer import OperationWriter, by_outcome
-from .vector_builder import FLOAT, FLOATS, INTEGER, LANES, POINTER, Value, VectorBuilder, floats
+from .vector_builder import FLOAT, INTEGER, POINTER, Value, VectorBuilder
 
 FUNCTION_NAME = "kernel"
 NUMBERS = (*LOOPED, "cues_in_dimension", "learners", "sets", "trials", "summing")
@@ -26,19 +26,19 @@ _FLOAT_BYTES = 8
 def arrays_of(plan: KernelPlan) -> list[object]:
     """List the arrays whose addresses are in the kernel's first argument."""
     inputs = [node for node in plan.inputs if node.op != "state"]
-    others = ["dimension_of", "present", "outputs", "cells", "sums", "log_likelihood", "diverged"]
+    others = ["dimension_of", "present", "outputs", "cells", "sums", "log_likelihood", "diverged", "stop"]
     return [*inputs, *plan.table_widths, *others]
 
 
-def write_kernel(plan: KernelPlan) -> str:
+def write_kernel(plan: KernelPlan, lanes: int) -> str:
     """Write the whole kernel, as the text of an LLVM module."""
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [POINTER, POINTER]), FUNCTION_NAME)
-    builder = VectorBuilder(function.append_basic_block())
+    builder = VectorBuilder(function.append_basic_block(), lanes)
     arrays, numbers = function.args
     arguments = {name: builder.read(arrays, index, POINTER) for index, name in enumerate(arrays_of(plan))}
     arguments |= {name: builder.read(numbers, index, INTEGER) for index, name in enumerate(NUMBERS)}
-    groups = builder.sdiv(builder.add(arguments["learners"], INTEGER(LANES - 1)), INTEGER(LANES))
+    groups = builder.sdiv(builder.add(arguments["learners"], INTEGER(lanes - 1)), INTEGER(lanes))
     with builder.loop(groups) as group:
         _LaneGroup(builder, plan, arguments, group).write_session()
     builder.ret_void()
@@ -55,28 +55,36 @@ class _LaneGroup:
         self.arguments = arguments
         self.operations = OperationWriter(builder, plan, arguments)
 
-        self.first_learner = builder.mul(group, INTEGER(LANES))
+        self.first_learner = builder.mul(group, INTEGER(builder.lanes))
         last_learner = builder.sub(arguments["learners"], INTEGER(1))
-        self.lanes_in_use = builder.lesser(LANES, builder.sub(arguments["learners"], self.first_learner))
-        self.learners = [builder.lesser(self._learner_in(INTEGER(lane)), last_learner) for lane in range(LANES)]
+        self.lanes_in_use = builder.lesser(builder.lanes, builder.sub(arguments["learners"], self.first_learner))
+        self.learners = [builder.lesser(self._learner_in(INTEGER(lane)), last_learner) for lane in range(builder.lanes)]
         self.people = [builder.sdiv(learner, arguments["sets"]) for learner in self.learners]
         self.is_one_person = builder.icmp_signed("==", self.people[0], self.people[-1])
 
         self.log_likelihood = builder.address(arguments["log_likelihood"], self.first_learner)
         self.diverged = builder.address(arguments["diverged"], self.first_learner)
         with builder.goto_entry_block():
-            self.likelihood_product = builder.alloca(FLOATS)
+            self.likelihood_product = builder.alloca(builder.vector)
 
     def write_session(self) -> None:
         self._read_inputs("parameter", self.learners)
         self._read_inputs("person", self.people)
         self.operations.run_stage("start")
         self.operations.update_states(self.plan.first_values)
-        self.builder.store(floats(1), self.likelihood_product)
+        self.builder.store(self.builder.floats(1), self.likelihood_product)
         with self.builder.loop(self.arguments["trials"]) as trial:
+            self._return_if_stopped()
             self._write_trial(trial)
         self._add_product_to_log_likelihood()
         self._note_divergence()
+
+    def _return_if_stopped(self) -> None:
+        """Another thread sets ``stop`` when the user presses Ctrl-C."""
+        builder = self.builder
+        stop = builder.load_atomic(self.arguments["stop"], "monotonic", align=_FLOAT_BYTES, typ=INTEGER)
+        with builder.if_then(builder.icmp_signed("!=", stop, INTEGER(0)), likely=False):
+            builder.ret_void()
 
     def _write_trial(self, trial: Value) -> None:
         builder = self.builder
@@ -137,7 +145,9 @@ class _LaneGroup:
             with operations.loops([axis for axis in LOOPED if axis in axes]) as position:
                 values = operations.value(node, position)
                 for value, index in by_outcome(values, operations.flat_indices(axes, position)):
-                    builder.store(value, builder.address(self.arguments["outputs"], builder.add(count, index), FLOATS))
+                    builder.store(
+                        value, builder.address(self.arguments["outputs"], builder.add(count, index), builder.vector)
+                    )
             count = builder.add(count, operations.size(axes))
         if all(axes == (OUTCOME,) for _, axes in self.program.outputs):  # a count that is known now needs no loop
             count = len(self.program.outputs) * self.program.outcomes
@@ -155,16 +165,16 @@ class _LaneGroup:
             with builder.if_then(builder.icmp_signed(">=", row, INTEGER(0))):
                 row_start = builder.address(self.arguments["sums"], builder.flat_index(row, count))
                 for output in builder.indices(count):
-                    value = builder.read(self.arguments["outputs"], builder.flat_index(output, LANES, lane))
+                    value = builder.read(self.arguments["outputs"], builder.flat_index(output, builder.lanes, lane))
                     builder.store(value, builder.address(row_start, output))
 
     def _sum_outputs(self, trial: Value, count: Value) -> None:
         """Add each output to ``sums[cells[person, trial, output], set]``: all lanes at once, if they share a person."""
         builder = self.builder
-        all_in_use = builder.icmp_signed("==", self.lanes_in_use, INTEGER(LANES))
+        all_in_use = builder.icmp_signed("==", self.lanes_in_use, INTEGER(builder.lanes))
         with builder.if_else(builder.and_(self.is_one_person, all_in_use)) as (all_at_once, one_by_one):
             with all_at_once:
-                self._sum_from_lane(INTEGER(0), self.people[0], FLOATS, trial, count)
+                self._sum_from_lane(INTEGER(0), self.people[0], builder.vector, trial, count)
             with one_by_one, builder.loop(self.lanes_in_use) as lane:
                 person = builder.sdiv(self._learner_in(lane), self.arguments["sets"])
                 self._sum_from_lane(lane, person, FLOAT, trial, count)
@@ -179,14 +189,14 @@ class _LaneGroup:
         for output in builder.indices(count):
             cell = builder.read(cells, output, INTEGER)
             with builder.if_then(builder.icmp_signed(">=", cell, INTEGER(0))):
-                address = builder.address(self.arguments["outputs"], builder.flat_index(output, LANES, lane))
+                address = builder.address(self.arguments["outputs"], builder.flat_index(output, builder.lanes, lane))
                 value = builder.load(address, typ=kind, align=_FLOAT_BYTES)
                 self._add_to(builder.address(self.arguments["sums"], builder.flat_index(cell, sets, own_set)), value)
 
     def _add_product_to_log_likelihood(self) -> None:
         log2 = self.builder.apply("log2", self.builder.load(self.likelihood_product))
-        self._add_to(self.log_likelihood, self.builder.fmul(log2, floats(math.log(2))))
-        self.builder.store(floats(1), self.likelihood_product)
+        self._add_to(self.log_likelihood, self.builder.fmul(log2, self.builder.floats(math.log(2))))
+        self.builder.store(self.builder.floats(1), self.likelihood_product)
 
     def _note_divergence(self) -> None:
         """Count the entries of the bounded states that have ended up huge, or NaN."""
@@ -194,8 +204,8 @@ class _LaneGroup:
         for state in self.program.bounded:
             with self.operations.loops(state.loops) as position:
                 for value in self.operations.value(state, position):
-                    is_small = builder.compare("<", builder.apply("absolute", value), floats(DIVERGED))
-                    self._add_to(self.diverged, builder.select(is_small, floats(0), floats(1)))
+                    is_small = builder.compare("<", builder.apply("absolute", value), builder.floats(DIVERGED))
+                    self._add_to(self.diverged, builder.select(is_small, builder.floats(0), builder.floats(1)))
 
     def _add_to(self, address: Value, value: Value) -> None:
         total = self.builder.load(address, typ=value.type, align=_FLOAT_BYTES)

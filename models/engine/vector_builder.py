@@ -15,13 +15,9 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from .graph import LOG_OF_ZERO
 
-LANES = 8
-
 FLOAT = ir.DoubleType()
 INTEGER = ir.IntType(64)
 POINTER = ir.PointerType()
-FLOATS = ir.VectorType(FLOAT, LANES)
-INTEGERS = ir.VectorType(INTEGER, LANES)
 Value = Any
 """The result of an LLVM instruction. Where it is an index or a length, a Python int will do too."""
 
@@ -50,15 +46,6 @@ _LOG2_TAYLOR = [2 / n / math.log(2) for n in range(1, 26, 2)]
 _LOG2_SERIES = _shortened(_LOG2_TAYLOR, low=0, high=_LARGEST_Z_SQUARED, terms=7)
 
 
-def floats(value: float) -> Value:
-    """Make a vector that has this number in every lane."""
-    return FLOATS([float(value)] * LANES)
-
-
-def _integers(value: int) -> Value:
-    return INTEGERS([value] * LANES)
-
-
 def _integer(value: Value) -> Value:
     return INTEGER(value) if isinstance(value, int) else value
 
@@ -74,7 +61,26 @@ class _OpenLoop:
 
 
 class VectorBuilder(ir.IRBuilder):
-    """LLVM's builder of instructions, with loops, and with the operations of `graph.ARITHMETIC` on vectors."""
+    """LLVM's builder of instructions, with loops, and with the operations of `graph.ARITHMETIC` on vectors.
+
+    Attributes
+    ----------
+    lanes : the length of a vector
+    vector : the type of a vector of floats
+    """
+
+    def __init__(self, block: ir.Block, lanes: int) -> None:
+        super().__init__(block)
+        self.lanes = lanes
+        self.vector = ir.VectorType(FLOAT, lanes)
+        self._integer_vector = ir.VectorType(INTEGER, lanes)
+
+    def floats(self, value: float) -> Value:
+        """Make a vector that has this number in every lane."""
+        return self.vector([float(value)] * self.lanes)
+
+    def _integers(self, value: int) -> Value:
+        return self._integer_vector([value] * self.lanes)
 
     @contextmanager
     def loop(self, end: Value) -> Iterator[Value]:
@@ -140,8 +146,8 @@ class VectorBuilder(ir.IRBuilder):
 
     def in_every_lane(self, number: Value) -> Value:
         """Make a vector of a number that is known only when the code runs."""
-        in_first_lane = self.insert_element(FLOATS(ir.Undefined), number, INTEGER(0))
-        all_from_first = ir.VectorType(ir.IntType(32), LANES)(None)
+        in_first_lane = self.insert_element(self.vector(ir.Undefined), number, INTEGER(0))
+        all_from_first = ir.VectorType(ir.IntType(32), self.lanes)(None)
         return self.shuffle_vector(in_first_lane, in_first_lane, all_from_first)
 
     def compare(self, test: str, a: Value, b: Value) -> Value:
@@ -152,7 +158,7 @@ class VectorBuilder(ir.IRBuilder):
 
     def in_any_lane(self, vector: Value) -> Value:
         """Say whether any lane is not zero."""
-        bits: Value = self.bitcast(self.compare("!=", vector, floats(0)), ir.IntType(LANES))
+        bits: Value = self.bitcast(self.compare("!=", vector, self.floats(0)), ir.IntType(self.lanes))
         return self.icmp_unsigned("!=", bits, bits.type(0))
 
     def apply(self, op: str, *args: Value) -> Value:
@@ -175,19 +181,19 @@ class VectorBuilder(ir.IRBuilder):
         return self._nan_where(self.fcmp_unordered("uno", b, b), result)
 
     def _intrinsic(self, op: str) -> ir.Function:
-        name = f"llvm.{_INTRINSICS[op]}.v{LANES}f64"
+        name = f"llvm.{_INTRINSICS[op]}.v{self.lanes}f64"
         if name not in self.module.globals:
-            ir.Function(self.module, ir.FunctionType(FLOATS, [FLOATS]), name)
+            ir.Function(self.module, ir.FunctionType(self.vector, [self.vector]), name)
         return self.module.globals[name]
 
     def _series_function(self, op: str) -> ir.Function:
         """Give the function for exp2 or log2, and write it when it is first needed."""
         name = f"lanes_{op}"
         if name not in self.module.globals:
-            function = ir.Function(self.module, ir.FunctionType(FLOATS, [FLOATS]), name)
+            function = ir.Function(self.module, ir.FunctionType(self.vector, [self.vector]), name)
             function.linkage = "internal"
             function.calling_convention = "fastcc"
-            builder = VectorBuilder(function.append_basic_block())
+            builder = VectorBuilder(function.append_basic_block(), self.lanes)
             write = builder._exp2 if op == "exp2" else builder._log2
             builder.ret(write(function.args[0]))
         return self.module.globals[name]
@@ -195,12 +201,12 @@ class VectorBuilder(ir.IRBuilder):
     def _exp2(self, x: Value) -> Value:
         """Split x into a whole number, which goes straight into the exponent's bits, and a rest for the series."""
         # At these limits the power of two comes out as exactly zero, and as infinity.
-        x = self._extreme("maximum", x, floats(-_BIAS))
-        x = self._extreme("minimum", x, floats(_BIAS + 1))
-        rounded = self.fadd(x, floats(_ROUNDER))
-        rest = self.fsub(x, self.fsub(rounded, floats(_ROUNDER)))
-        exponent_bits = self.shl(self.bitcast(rounded, INTEGERS), _integers(_FRACTION_BITS))
-        power_of_two = self.bitcast(exponent_bits, FLOATS)
+        x = self._extreme("maximum", x, self.floats(-_BIAS))
+        x = self._extreme("minimum", x, self.floats(_BIAS + 1))
+        rounded = self.fadd(x, self.floats(_ROUNDER))
+        rest = self.fsub(x, self.fsub(rounded, self.floats(_ROUNDER)))
+        exponent_bits = self.shl(self.bitcast(rounded, self._integer_vector), self._integers(_FRACTION_BITS))
+        power_of_two = self.bitcast(exponent_bits, self.vector)
         return self.fmul(self._polynomial(_EXP2_SERIES, rest), power_of_two)
 
     def _log2(self, x: Value) -> Value:
@@ -209,28 +215,30 @@ class VectorBuilder(ir.IRBuilder):
         The rest's logarithm is a series in z = (rest - 1) / (rest + 1).
         """
         bits_of_one = _BIAS << _FRACTION_BITS
-        moved = self.add(self.bitcast(x, INTEGERS), _integers(bits_of_one - _BITS_OF_ROOT_HALF))
-        fraction = self.and_(moved, _integers(2**_FRACTION_BITS - 1))
-        rest = self.bitcast(self.add(fraction, _integers(_BITS_OF_ROOT_HALF)), FLOATS)
-        z = self.fdiv(self.fsub(rest, floats(1)), self.fadd(rest, floats(1)))
+        moved = self.add(self.bitcast(x, self._integer_vector), self._integers(bits_of_one - _BITS_OF_ROOT_HALF))
+        fraction = self.and_(moved, self._integers(2**_FRACTION_BITS - 1))
+        rest = self.bitcast(self.add(fraction, self._integers(_BITS_OF_ROOT_HALF)), self.vector)
+        z = self.fdiv(self.fsub(rest, self.floats(1)), self.fadd(rest, self.floats(1)))
 
         # Put into the fraction of 2 ** 52, the exponent's bits become a float without a conversion.
         bits_of_large = (_BIAS + _FRACTION_BITS) << _FRACTION_BITS
-        exponent_bits = self.lshr(moved, _integers(_FRACTION_BITS))
-        large_exponent = self.bitcast(self.or_(exponent_bits, _integers(bits_of_large)), FLOATS)
+        exponent_bits = self.lshr(moved, self._integers(_FRACTION_BITS))
+        large_exponent = self.bitcast(self.or_(exponent_bits, self._integers(bits_of_large)), self.vector)
 
         # These two terms are zero for any ordinary x.
-        is_zero = self.compare("<", x, floats(sys.float_info.min))
-        if_zero = self.select(is_zero, floats(LOG_OF_ZERO), floats(0))
-        if_negative_or_infinite = self._nan_where(self.compare("<", x, floats(0)), self.fsub(x, x))
+        is_zero = self.compare("<", x, self.floats(sys.float_info.min))
+        if_zero = self.select(is_zero, self.floats(LOG_OF_ZERO), self.floats(0))
+        if_negative_or_infinite = self._nan_where(self.compare("<", x, self.floats(0)), self.fsub(x, x))
 
-        exponent = self.fsub(large_exponent, floats(2.0**_FRACTION_BITS + _BIAS))
+        exponent = self.fsub(large_exponent, self.floats(2.0**_FRACTION_BITS + _BIAS))
         exponent = self.fadd(exponent, self.fadd(if_zero, if_negative_or_infinite))
         return self._multiply_add(z, self._polynomial(_LOG2_SERIES, self.fmul(z, z)), exponent)
 
     def _nan_where(self, condition: Value, x: Value) -> Value:
         """Set all the bits of x, which makes NaN, where the condition holds."""
-        return self.bitcast(self.or_(self.bitcast(x, INTEGERS), self.sext(condition, INTEGERS)), FLOATS)
+        return self.bitcast(
+            self.or_(self.bitcast(x, self._integer_vector), self.sext(condition, self._integer_vector)), self.vector
+        )
 
     def _multiply_add(self, a: Value, b: Value, c: Value) -> Value:
         return self.apply("add", self.apply("multiply", a, b), c)
@@ -240,7 +248,7 @@ class VectorBuilder(ir.IRBuilder):
 
         The terms are paired, and the pairs summed in powers of the square, so that fewer steps wait for each other.
         """
-        terms = [floats(coefficient) for coefficient in coefficients]
+        terms = [self.floats(coefficient) for coefficient in coefficients]
         square = self.fmul(x, x)
         pairs = [self._multiply_add(high, x, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
         if len(terms) % 2:
