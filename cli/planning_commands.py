@@ -115,37 +115,63 @@ def discriminate(
     out: options.Out,
     design: options.Designs = None,
     model: options.Models = None,
-    participants: Participants = 15,
+    against: Annotated[
+        list[str] | None, Option(help="A rival family of models. The training is then searched too. May be repeated.")
+    ] = None,
+    trials: Annotated[
+        int | None, Option(help="With --against: the most training trials, with the control's 48. By default 200.")
+    ] = None,
+    cues: Annotated[
+        int | None, Option(help="With --against: the most cues, with the control's 3. By default 7.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="With --against: a short search, for a first look.")] = False,
+    participants: Annotated[int | None, Option(help="How many in each design. By default 15.")] = None,
     datasets: Annotated[
-        int, Option(min=0, help="Fresh studies from each model to check the result. 0 skips it.")
-    ] = 100,
+        int | None, Option(min=0, help="Fresh studies from each model to check the items. By default 100; 0 skips it.")
+    ] = None,
     keep: Annotated[
         list[str] | None, Option(help="An item type that stays, or none. By default those of the main effect.")
     ] = None,
     param: TrueParams = None,
-    spread: Spread = 1.5,
+    spread: Annotated[
+        float | None, Option(help="True parameters lie within this factor of the people's medians. By default 1.5.")
+    ] = None,
     population: options.Population = None,
     correlation: Correlation = None,
     likelihood: Annotated[
         str | None, Option(help="What the check fits. By default population if people come from one, or else table.")
     ] = None,
-    draws: Annotated[int, Option(min=1, max=200, help="Plausible parameter sets for each model.")] = 24,
-    rounds: Annotated[int, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again.")] = 4,
+    draws: Annotated[
+        int | None, Option(min=1, max=200, help="Plausible parameter sets for each model. By default 24.")
+    ] = None,
+    rounds: Annotated[
+        int | None, Option(min=1, max=20, help="Rounds of refitting the rivals and searching again. By default 4.")
+    ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Search for the test items that best tell two or more models apart."""
+    """Search for test items that tell models apart or, with --against, for an experiment that decides between them."""
     from ..analysis import Uncertainty, discriminate, write_report
+    from ..analysis.planning.discrimination import only_for_test_items
 
+    uncertainty = None
+    if param or spread is not None:
+        if against:
+            raise only_for_test_items("parameters" if param else "spread")
+        uncertainty = Uncertainty(Uncertainty().spread if spread is None else spread, options.parameters(param))
     with working(out, workers, scheduler) as runner:
         result = discriminate(
-            design or KALISH,
+            design or None,
             model or [],
             participants,
             datasets,
+            against=against or [],
+            trials=trials,
+            cues=cues,
+            quick=quick,
             keep=keep,
-            uncertainty=Uncertainty(spread, options.parameters(param)),
+            uncertainty=uncertainty,
             population=population,
             correlation=correlation,
             likelihood=likelihood,

@@ -1,4 +1,4 @@
-"""`discriminate`: search for the test items that tell models apart, and check them against the original test."""
+"""`discriminate`, and its search for the test items that tell models apart. `deciding` has its other search."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...experiment import Design, Designs, InputError, derive_seed, load_designs, stream, structure_of
+from ...experiment import KALISH, Design, Designs, InputError, derive_seed, load_designs, stream, structure_of
+from ...experiment.arguments import several
+from ...experiment.errors import argument
 from ...models import Model
 from ...models.core.population import Population
 from ...models.core.registry import Models
@@ -18,6 +20,7 @@ from ..jobs import Runner
 from ..results import Tables
 from ..statistics import one_sample, wilson
 from .candidates import CandidateItems, trials_per_type
+from .deciding.deciding_experiment import DecidingExperiment, find_deciding_experiment
 from .expected_choices import expected_shares
 from .generating_parameters import Uncertainty, generating_people, people_settings
 from .item_search import search_items
@@ -29,7 +32,7 @@ MIDDLE_80_PERCENT = (0.1, 0.9)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Discrimination(Tables):
-    """The result of `discriminate`.
+    """The result of `discriminate` without `against`.
 
     Attributes
     ----------
@@ -52,42 +55,118 @@ class Discrimination(Tables):
 
 
 def discriminate(
-    designs: Designs,
+    designs: Designs | None = None,
     models: Models = (),
-    participants: int = 15,
-    datasets: int = 100,
+    participants: int | None = None,
+    datasets: int | None = None,
     *,
+    against: Models = (),
+    trials: int | None = None,
+    cues: int | None = None,
+    quick: bool = False,
     keep: Sequence[str] | None = None,
     uncertainty: Uncertainty | None = None,
     population: str | Path | None = None,
     correlation: float | None = None,
     likelihood: str | None = None,
-    draws: int = 24,
-    rounds: int = 4,
+    draws: int | None = None,
+    rounds: int | None = None,
     seed: int = 0,
     runner: Runner | None = None,
-) -> Discrimination:
-    """Search for a test with the same numbers of trials and item types that tells models apart better.
+) -> Discrimination | DecidingExperiment:
+    """Search for an experiment that tells models apart.
+
+    With `against`, it searches the training and the test for a design on which two families of models predict
+    opposite results. Without it, it searches only for better test items, and keeps the numbers of trials and of item
+    types.
 
     Parameters
     ----------
-    designs : built-in names, files or designs, which must share their test
-    models : at least two; by default those of a fit's folder
-    participants : how many in each design
-    datasets : fresh studies from each model, on which both tests are checked by `recover`; 0 skips that
+    designs : built-in names, files or designs. With `against`, one design of words to start from, by default the
+        standard one. Otherwise they must share their test, and are by default Kalish's three.
+    models : with `against`, the first family. Otherwise at least two models, by default those of a fit's folder.
+    participants : for test items, how many in each design; by default 15
+    datasets : for test items, the fresh studies from each model on which `recover` checks both tests; by default
+        100, and 0 skips that
+    against : the second family
+    trials, cues : with `against`, the most training trials and cues, counting the control's 48 and 3; by default 200
+        and 7
+    quick : with `against`, whether to make only a short search
     keep : item types that stay, or ``["none"]``. By default the first conflict item and those of the first planned
         comparison, so that the study still measures its effect.
-    uncertainty, population, correlation : as for `recover`
-    likelihood : of the check; by default ``population`` if people are drawn from one, and otherwise ``table``
-    draws : plausible parameter sets for each model
-    rounds : of refitting the rivals and searching again
+    uncertainty, correlation : for test items, as for `recover`
+    population : the folder of a pilot's fit, or the name of built-in people. With `against`, the search uses by
+        default both ``dome2025`` and ``kruschke2009``.
+    likelihood : of the check of test items; by default ``population`` if people are drawn from one, or else ``table``
+    draws : for test items, the plausible parameter sets for each model; by default 24
+    rounds : for test items, of refitting the rivals and searching again; by default 4
+    seed : fixes every random step
     runner : the workers, and where finished work is kept
 
     Returns
     -------
-    The searched designs and their check, for `write_report`.
+    A result for `write_report`. With `against` it is a `DecidingExperiment`, whose `design` is None if none was
+    found, and whose tables include `predicted_effects`, `sample_sizes`, `escapes` and `contributions`. Otherwise it
+    is a `Discrimination`, with the searched `designs` and the tables `predictions` and `validation`.
+
+    Examples
+    --------
+    >>> result = discriminate(models="adit", against="novelty", quick=True, runner=Runner(workers=1))
+    >>> [comparison.name for comparison in result.design.comparisons]
+    ['deciding', 'standard effect']
     """
     runner = runner or Runner()
+    for_items = _given(
+        participants=participants,
+        datasets=datasets,
+        keep=keep,
+        uncertainty=uncertainty,
+        correlation=correlation,
+        likelihood=likelihood,
+        draws=draws,
+        rounds=rounds,
+    )
+    if not against:
+        for_families = _given(trials=trials, cues=cues, quick=quick or None)
+        if for_families:
+            raise InputError(f"{argument(next(iter(for_families)))} is only for a search with {argument('against')}.")
+        designs = KALISH if designs is None else designs
+        return _search_test_items(designs, models, population, seed, runner, **for_items)
+
+    if for_items:
+        raise only_for_test_items(next(iter(for_items)))
+    starts = several(designs or ())
+    if len(starts) > 1:
+        raise InputError(f"With {argument('against')}, give at most one design to start from.")
+    start = starts[0] if starts else None
+    return find_deciding_experiment(models, against, start, trials, cues, population, quick, seed, runner)
+
+
+def only_for_test_items(name: str) -> InputError:
+    """Make the error for an argument that means nothing in a search with `against`."""
+    return InputError(f"{argument(name)} is for the search of test items, so leave it out with {argument('against')}.")
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _search_test_items(
+    designs: Designs,
+    models: Models,
+    population: str | Path | None,
+    seed: int,
+    runner: Runner,
+    participants: int = 15,
+    datasets: int = 100,
+    keep: Sequence[str] | None = None,
+    uncertainty: Uncertainty | None = None,
+    correlation: float | None = None,
+    likelihood: str | None = None,
+    draws: int = 24,
+    rounds: int = 4,
+) -> Discrimination:
+    """Search for test items, and check them against the original test by model recovery."""
     loaded = load_designs(designs)
     uncertainty = uncertainty or Uncertainty()
     generators = generating_people(loaded, models, uncertainty, population)

@@ -1,0 +1,199 @@
+"""What the report of a deciding experiment says in words."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ....experiment.errors import argument
+from ....models.core.population import Population
+from ...prediction.compared_people import whose_sentences
+from ...report.apa import listed, people, percent, share, two
+from .contenders import NEITHER, PARAMETER_SETS, STANDARD_SHARE
+from .deciding_experiment import LEAST_EFFECT, DecidingExperiment, people_of
+from .deciding_sizes import LEAST_CONTROL_EFFECT, TARGETS
+from .outline_designs import CONTROL, CONTROL_TRIALS, DECIDING
+from .outline_scores import LEAST_ACCURACY
+
+DESIGN_FILE = "deciding.toml"
+MOST_ESCAPES = 0.05
+SMALL_EFFECT = 0.2
+"""The model with no attention takes a side if its d reaches this."""
+
+
+def _deciding_rows(result: DecidingExperiment, models: Sequence[str]) -> pd.DataFrame:
+    rows = result.effects_on(DECIDING)
+    return rows.loc[rows["model"].isin(list(models))]
+
+
+def _share_range(rows: pd.DataFrame) -> str:
+    low = share(min(rows["estimate"]))
+    high = share(max(rows["estimate"]))
+    return low if low == high else f"{low} to {high}"
+
+
+def _item_and_outcomes(result: DecidingExperiment) -> tuple[str, str, str]:
+    """Name the deciding item, and the outcome that each family should choose for it."""
+    comparison = result.best_attempt.comparisons[0]
+    (item,) = comparison.items
+    (choice,) = comparison.choice
+    (against,) = comparison.against
+    return item, choice, against
+
+
+def findings_when_found(result: DecidingExperiment) -> list[str]:
+    """Give the findings. The first two are the headline."""
+    item, choice, against = _item_and_outcomes(result)
+    first, second = result.families
+    opposite = (
+        f"Found a design on which the families predict opposite results. For {item}, people should choose {choice} "
+        f"under {listed(first)} (a share of {_share_range(_deciding_rows(result, first))}), and {against} under "
+        f"{listed(second)} (a share of {choice} of {_share_range(_deciding_rows(result, second))}). "
+        f"The smallest effect, over every model and population, is d = {two(result.worst_d)}."
+    )
+    training = sum(phase.blocks * phase.block_size for phase in result.best_attempt.phases if not phase.is_test)
+    to_run = (
+        f"It has {training} training trials, of which {CONTROL_TRIALS} are the control’s. To run it, give "
+        f"{DESIGN_FILE} to `ibre init --design`."
+    )
+    return [opposite, _sizes_sentence(result), *_baseline_sentences(result), _escapes_sentence(result), to_run]
+
+
+def _sizes_sentence(result: DecidingExperiment) -> str:
+    power = percent(TARGETS[DECIDING])
+    if result.participants:
+        sentence = f"With {people(result.participants)}, a t test has {power} power to decide, whichever is right."
+    else:
+        sentence = f"None of the sizes that were tried has {power} power under every model. Try more with `ibre power`."
+    if result.participants_for_control:
+        control = people(result.participants_for_control)
+        sentence += f" The control needs {control} for {percent(TARGETS[CONTROL])} power to show the standard effect."
+    return sentence
+
+
+def _baseline_sentences(result: DecidingExperiment) -> list[str]:
+    """Say what the model with no attention predicts, unless it is in one of the families."""
+    labels = [contender.model.label for contender in result.contenders if contender.side == NEITHER]
+    if not labels:
+        return []
+    rows = _deciding_rows(result, labels)
+    _, choice, _ = _item_and_outcomes(result)
+    furthest = max(rows["d"], key=abs)
+    opening = f"With no attention, {listed(labels)} gives {choice} a share of {_share_range(rows)}"
+    if abs(furthest) < SMALL_EFFECT:
+        return [f"{opening}. It takes neither side, so a clear result in either direction goes against it too."]
+    family = result.families.first if furthest > 0 else result.families.second
+    return [
+        f"{opening}. Under some people it leans the way of {listed(family)} (d = {two(furthest)}), so a result in "
+        "that direction would not by itself show attention."
+    ]
+
+
+def _escapes_sentence(result: DecidingExperiment) -> str:
+    counts = [f"{row['share']:.1%} for {row['model']}" for row in result.escapes.to_dict("records")]
+    return (
+        f"The share of fresh parameter sets that escape, by predicting the other family’s result, is {listed(counts)}."
+    )
+
+
+def findings_when_not_found(result: DecidingExperiment) -> list[str]:
+    first, second = result.families
+    settings = result.settings
+    headline = (
+        f"No design found: within {settings['trials']} training trials and {settings['cues']} cues, the search found "
+        f"none on which {listed(first)} would reliably predict the opposite of {listed(second)}."
+    )
+    nearest = (
+        f"In its best attempt, the smallest effect in a family’s own direction is d = {two(result.worst_d)}, and a "
+        f"design needs {two(LEAST_EFFECT)}."
+    )
+    in_both = [label for label in first if label in second]
+    if in_both:
+        return [headline, nearest, f"No design can do so while {listed(in_both)} is in both families."]
+    remedies = [f"a larger {argument('trials')} or {argument('cues')}", f"another {argument('seed')}"]
+    if settings["quick"]:
+        remedies.insert(0, f"leaving out {argument('quick', True)}")
+    advice = (
+        f"That does not prove that there is none. It may help to try {', or '.join(remedies)}. Models that differ "
+        f"only in the size of their effects can still be told apart by fitting: leave out {argument('against')}."
+    )
+    return [headline, nearest, advice]
+
+
+def cautions(result: DecidingExperiment) -> list[str]:
+    """List what weakens the result."""
+    found = []
+    for contender in result.contenders:
+        if contender.sets is None:
+            continue
+        if PARAMETER_SETS in contender.people:
+            found.append(f"{contender.sets.whose} Real people may show a smaller or a larger effect.")
+        elif not contender.sets.shows_effect:
+            label = contender.model.label
+            found.append(f"{label} hardly ever shows the standard effect, so all its parameter sets were counted.")
+    if result.design:
+        found += _weaknesses(result)
+    return list(dict.fromkeys(found))
+
+
+def _weaknesses(result: DecidingExperiment) -> list[str]:
+    found = []
+    escaping = [row["model"] for row in result.escapes.to_dict("records") if row["share"] > MOST_ESCAPES]
+    if escaping:
+        found.append(
+            f"Over {percent(MOST_ESCAPES)} of the parameter sets of {listed(escaping)} escape, so a refit might "
+            "rescue the loser."
+        )
+    for row in result.moved_populations.to_dict("records"):
+        if row["low"] <= 0 <= row["high"]:
+            found.append(f"Within the uncertainty of “{row['population']}”, the effect of {row['model']} may reverse.")
+    accuracy = result.contributions["accuracy"].iloc[0]
+    if round(accuracy, 2) < LEAST_ACCURACY:
+        found.append(
+            f"The design may be hard to learn: some simulated people reach only {percent(accuracy)} on a part."
+        )
+    controls = result.effects_on(CONTROL).set_index(["model", "population"])["d"].to_dict()
+    without_effect = []
+    for contender in result.contenders:
+        label = contender.model.label
+        if contender.side != NEITHER and controls[label, contender.main_population] < LEAST_CONTROL_EFFECT:
+            without_effect.append(label)
+    if without_effect:
+        found.append(f"Under {listed(without_effect)}, the control shows little or no standard effect.")
+    if result.settings["quick"]:
+        found.append(f"This was a short search. Leave out {argument('quick', True)} for a better design.")
+    return found
+
+
+def readings(result: DecidingExperiment) -> list[str]:
+    """Say what each result would and would not show."""
+    item, choice, against = _item_and_outcomes(result)
+    first, second = result.families
+    return [
+        f"If people reliably choose {choice} for {item}, that goes against {listed(second)}, with all but the "
+        f"escaping parameter sets. The comparison “{DECIDING}” is then above chance.",
+        f"If they reliably choose {against}, that goes against {listed(first)} in the same way. The comparison is "
+        "then reliably below chance, and an analysis reports it as the reverse of what was planned.",
+        "Neither result would show that the other family is right. A model that was not considered may predict the "
+        "same, and a changed version of the loser might too. Nor can this design choose within a family.",
+        "If there is no clear preference, check first that people learned the trained items of the test. If they "
+        "did, neither family describes them alone. Some people may follow each, so look at the spread of their shares.",
+        "The control is a standard inverse base-rate set, with its own cues and outcomes. It comes after the deciding "
+        "test, so it cannot affect that. If it shows no effect in a large enough sample, the result says little about "
+        "what causes the inverse base-rate effect.",
+    ]
+
+
+def method(result: DecidingExperiment) -> list[str]:
+    """Say how the design was found and confirmed."""
+    settings = result.settings
+    searched = dict.fromkeys(name for populations in settings["searched_with"].values() for name in populations)
+    start = settings["start"] or "the standard design"
+    search = (
+        f"The search is ibre’s own method. It started from {start}, and tried {settings['changes_tried']:,} changes. "
+        f"It scored each design by its worst case over {listed(f'“{name}”' for name in searched)}, and over the "
+        f"parameter sets of each model that give a rare share above {share(STANDARD_SHARE)} in the standard design. "
+        f"The best score was {two(result.score)}. Everything in this report comes from fresh simulations, with "
+        f"{settings['people']:,} people from each population."
+    )
+    fitted = {key: found for key, found in people_of(result.contenders).items() if isinstance(found, Population)}
+    return [search, " ".join(whose_sentences(fitted, [result.best_attempt]))]
