@@ -81,6 +81,8 @@ def trials_per_type(design: Design) -> np.ndarray:
 
 def _check_searchable(designs: Sequence[Design]) -> None:
     for design in designs:
+        if not design.has_choice_test:
+            raise InputError(f"The item search needs a test in which people choose, and {design.name} has none.")
         tests = [phase for phase in design.phases if phase.is_test]
         if tests != [design.phases[-1]]:
             fault = "training after its test"

@@ -106,7 +106,7 @@ def contributions_table(
 
 
 def _without_each_part(outline: Outline, names: OutlineNames) -> dict[str, Outline]:
-    """Leave out each stage, trial type and filler. What would leave nothing taught, or no untrained item, is skipped."""
+    """Leave out each stage, trial type and filler, unless nothing is then taught or the test repeats an item."""
     rests = {WHOLE_DESIGN: outline}
     for index, stage in enumerate(outline.stages):
         rests[stage_name(index)] = outline.without_stage(index)

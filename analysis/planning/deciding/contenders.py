@@ -1,6 +1,6 @@
 """The models of the two families, with the people and the parameter sets under which each is tried."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +13,14 @@ from ....experiment.errors import argument
 from ....models import Model
 from ....models.core.built_in_people import REFERENCE, has_built_in_people
 from ....models.core.choosing_people import DEFAULTS, fitted_models, is_fit_folder, load_population
+from ....models.core.model_titles import all_in_prose, in_prose
 from ....models.core.parameters import Cube
 from ....models.core.registry import Models, get_model
 from ....models.core.simulation import Parameters, SimulatedPeople
 from ....models.rescorla_wagner import RescorlaWagner
 from ...fitting.fit_setup import choose_models
 from ...jobs import Runner
+from ...report.apa import listed
 
 FIRST = 1
 SECOND = -1
@@ -57,7 +59,9 @@ class ParameterSets(SimulatedPeople):
     @property
     def whose(self) -> str:
         kind = "that show the standard effect" if self.shows_effect else "from all over its ranges"
-        return f"{self.model.label} has no fitted population, so its people are parameter sets {kind}."
+        return (
+            f"There is no fitted population of {in_prose(self.model.label)}, so its people are parameter sets {kind}."
+        )
 
     def fixing(self, parameters: Parameters) -> "ParameterSets":
         return self.centred_on({name: float(np.mean(value)) for name, value in parameters.items()})
@@ -121,6 +125,11 @@ class Families(NamedTuple):
 
     first: list[str]
     second: list[str]
+
+
+def models_in_prose(labels: Iterable[str]) -> str:
+    """List some models in the middle of a sentence."""
+    return listed(all_in_prose(labels))
 
 
 def families_of(contenders: Sequence[Contender]) -> Families:

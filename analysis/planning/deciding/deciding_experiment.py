@@ -15,10 +15,17 @@ from ....models.core.registry import Models
 from ...jobs import Runner
 from ...prediction.compared_people import ComparedPeople
 from ...prediction.design_predictions import simulated_tables
-from ...report.apa import listed
 from ...results import Tables
 from . import confirmation
-from .contenders import NEITHER, Contender, Families, choose_contenders, families_of, with_parameter_sets
+from .contenders import (
+    NEITHER,
+    Contender,
+    Families,
+    choose_contenders,
+    families_of,
+    models_in_prose,
+    with_parameter_sets,
+)
 from .deciding_sizes import recommended_size, sizes_table
 from .outline import Outline, SearchSpace
 from .outline_designs import CONTROL, CONTROL_CUES, CONTROL_TRIALS, DECIDING, design_of, search_space
@@ -115,8 +122,8 @@ def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
     slow = dict.fromkeys(contender.model.label for contender in contenders if not is_compiled(contender.model))
     if slow:
         warnings.warn(
-            f"The search may take hours, as it cannot compile {listed(slow)}. Try {argument('quick', True)} first, or "
-            "write the model as a Learner. See docs/models.md.",
+            f"The search may take hours, as it cannot compile {models_in_prose(slow)}. "
+            f"Try {argument('quick', True)} first, or write the model as a Learner. See docs/models.md.",
             stacklevel=2,
         )
 
@@ -135,9 +142,8 @@ def confirm(
     seed = derive_seed(seed, "confirmation")
     fresh = with_parameter_sets([contender.for_confirmation() for contender in contenders], effort.sets, seed, runner)
     families = families_of(fresh)
-    design = design_of(
-        outline, space, title=f"Deciding between {listed(families.first)}, and {listed(families.second)}"
-    )
+    title = f"Deciding: {models_in_prose(families.first)} against {models_in_prose(families.second)}"
+    design = design_of(outline, space, title)
 
     runner.progress("Confirming", 0, 2)
     effects, choices, learning, attention = simulated_tables([design], people_of(fresh), effort.people, seed)

@@ -3,17 +3,18 @@
 import pandas as pd
 
 from ....experiment import Dataset, draw_sample
+from ....models.core.model_titles import model_title
 from ....models.core.population import Population
 from ...behaviour.condition_labels import conditions_of
 from ...prediction import prediction_figures
 from ...prediction.compared_people import population_labels
 from ...prediction.prediction_sentences import effects_in
-from ...report.apa import interval_columns, listed, percent, share, two, whole
+from ...report.apa import interval_columns, percent, share, two, whole
 from ...report.design_table import design_block
 from ...report.page import Column, Picture, Report, ReportTable, Section, report_of
 from . import deciding_sentences
 from .confirmation import MOVED_POPULATIONS
-from .contenders import NEITHER, PARAMETER_SETS
+from .contenders import NEITHER, PARAMETER_SETS, models_in_prose
 from .deciding_experiment import DecidingExperiment, people_of
 from .outline_designs import CONTROL_CUES, CONTROL_PHASES
 
@@ -46,7 +47,7 @@ def deciding_report(result: DecidingExperiment) -> Report:
     return Report(
         command="discriminate",
         title=title,
-        subtitle=f"Simulated: {listed(first)} against {listed(second)}",
+        subtitle=f"Simulated: {models_in_prose(first)} against {models_in_prose(second)}",
         findings=findings,
         sections=[*sections, method],
         tables=result.tables(),
@@ -70,6 +71,10 @@ def _effects_picture(result: DecidingExperiment) -> Picture:
         f"the mean of {result.settings['people']:,} simulated participants, and Cohen’s d is beside it."
     )
     return Picture("predicted_effects", prediction_figures.effects_figure(effects, labels), caption)
+
+
+def _titled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(model=table["model"].map(model_title))
 
 
 def _of_main_populations(table: pd.DataFrame, result: DecidingExperiment) -> pd.DataFrame:
@@ -99,7 +104,7 @@ def _attention_blocks(result: DecidingExperiment) -> list[str | Picture | Report
         columns[f"Attention {name}"] = (name, share)
     return [
         Picture("attention", prediction_figures.attention_figure(before_control, cues), caption),
-        ReportTable("Attention to the cues of the deciding item, at test.", by_cue, columns),
+        ReportTable("Attention to the cues of the deciding item, at test.", _titled(by_cue), columns),
     ]
 
 
@@ -113,9 +118,9 @@ def _contributions_table(result: DecidingExperiment) -> ReportTable:
     first, second = result.families
     columns: dict[str, Column] = {
         "Left out": "left_out",
-        f"{listed(first)}: d": ("first_d", two),
-        f"{listed(second)}: d": ("second_d", two),
-        "No attention: d": ("baseline_d", two),
+        f"d under {models_in_prose(first)}": ("first_d", two),
+        f"d under {models_in_prose(second)}": ("second_d", two),
+        "d with no attention": ("baseline_d", two),
         "Escapes": ("escapes", percent),
         "Accuracy": ("accuracy", share),
     }
@@ -130,7 +135,7 @@ def _contributions_table(result: DecidingExperiment) -> ReportTable:
 
 def _effects_table(result: DecidingExperiment) -> ReportTable:
     columns = _PEOPLE_COLUMNS | {"Share": ("estimate", share), "d": ("d", two), "Error of d": ("d_error", two)}
-    return ReportTable("The two planned comparisons.", result.predicted_effects, columns, by="effect")
+    return ReportTable("The two planned comparisons.", _titled(result.predicted_effects), columns, by="effect")
 
 
 def _sizes_table(result: DecidingExperiment) -> ReportTable:
@@ -140,7 +145,7 @@ def _sizes_table(result: DecidingExperiment) -> ReportTable:
         "is shown under the population in which its effect is smallest. The control is planned for the model whose "
         "standard effect is weakest, and other populations may need more."
     )
-    return ReportTable(caption, result.sample_sizes, columns, by="comparison")
+    return ReportTable(caption, _titled(result.sample_sizes), columns, by="comparison")
 
 
 def _escapes_table(result: DecidingExperiment) -> ReportTable:
@@ -158,7 +163,7 @@ def _escapes_table(result: DecidingExperiment) -> ReportTable:
         "Escapes. Fresh parameter sets were drawn from all over each model’s ranges, and those that show the standard "
         "effect were kept. A set escapes if it predicts the other family’s result, however weakly."
     )
-    return ReportTable(caption, result.escapes, columns)
+    return ReportTable(caption, _titled(result.escapes), columns)
 
 
 def _moved_table(result: DecidingExperiment) -> ReportTable:
@@ -173,4 +178,4 @@ def _moved_table(result: DecidingExperiment) -> ReportTable:
         "fit. Such draws drift towards chance, so their range is centred on the fit’s own d. The last column shows "
         "its weaker end without that correction."
     )
-    return ReportTable(caption, result.moved_populations, columns)
+    return ReportTable(caption, _titled(result.moved_populations), columns)

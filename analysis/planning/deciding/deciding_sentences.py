@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ....experiment.errors import argument
+from ....models.core.model_titles import in_prose
 from ....models.core.population import Population
 from ...prediction.compared_people import whose_sentences
 from ...report.apa import listed, people, percent, share, two
-from .contenders import NEITHER, PARAMETER_SETS, STANDARD_SHARE
+from .contenders import NEITHER, PARAMETER_SETS, STANDARD_SHARE, models_in_prose
 from .deciding_experiment import LEAST_EFFECT, DecidingExperiment, people_of
 from .deciding_sizes import LEAST_CONTROL_EFFECT, TARGETS
 from .outline_designs import CONTROL, CONTROL_TRIALS, DECIDING
@@ -46,8 +47,8 @@ def findings_when_found(result: DecidingExperiment) -> list[str]:
     first, second = result.families
     opposite = (
         f"Found a design on which the families predict opposite results. For {item}, people should choose {choice} "
-        f"under {listed(first)} (a share of {_share_range(_deciding_rows(result, first))}), and {against} under "
-        f"{listed(second)} (a share of {choice} of {_share_range(_deciding_rows(result, second))}). "
+        f"under {models_in_prose(first)}, and {against} under {models_in_prose(second)}. Their shares of {choice} are "
+        f"{_share_range(_deciding_rows(result, first))}, against {_share_range(_deciding_rows(result, second))}. "
         f"The smallest effect, over every model and population, is d = {two(result.worst_d)}."
     )
     training = sum(phase.blocks * phase.block_size for phase in result.best_attempt.phases if not phase.is_test)
@@ -78,18 +79,18 @@ def _baseline_sentences(result: DecidingExperiment) -> list[str]:
     rows = _deciding_rows(result, labels)
     _, choice, _ = _item_and_outcomes(result)
     furthest = max(rows["d"], key=abs)
-    opening = f"With no attention, {listed(labels)} gives {choice} a share of {_share_range(rows)}"
+    opening = f"With no attention, {models_in_prose(labels)} gives {choice} a share of {_share_range(rows)}"
     if abs(furthest) < SMALL_EFFECT:
         return [f"{opening}. It takes neither side, so a clear result in either direction goes against it too."]
     family = result.families.first if furthest > 0 else result.families.second
     return [
-        f"{opening}. Under some people it leans the way of {listed(family)} (d = {two(furthest)}), so a result in "
-        "that direction would not by itself show attention."
+        f"{opening}. Under some populations it leans the way of {models_in_prose(family)} (d = {two(furthest)}), so "
+        "a small effect in that direction would not by itself show attention."
     ]
 
 
 def _escapes_sentence(result: DecidingExperiment) -> str:
-    counts = [f"{row['share']:.1%} for {row['model']}" for row in result.escapes.to_dict("records")]
+    counts = [f"{row['share']:.1%} for {in_prose(row['model'])}" for row in result.escapes.to_dict("records")]
     return (
         f"The share of fresh parameter sets that escape, by predicting the other family’s result, is {listed(counts)}."
     )
@@ -100,7 +101,7 @@ def findings_when_not_found(result: DecidingExperiment) -> list[str]:
     settings = result.settings
     headline = (
         f"No design found: within {settings['trials']} training trials and {settings['cues']} cues, the search found "
-        f"none on which {listed(first)} would reliably predict the opposite of {listed(second)}."
+        f"none on which {models_in_prose(first)} would reliably predict the opposite of {models_in_prose(second)}."
     )
     nearest = (
         f"In its best attempt, the smallest effect in a family’s own direction is d = {two(result.worst_d)}, and a "
@@ -108,7 +109,7 @@ def findings_when_not_found(result: DecidingExperiment) -> list[str]:
     )
     in_both = [label for label in first if label in second]
     if in_both:
-        return [headline, nearest, f"No design can do so while {listed(in_both)} is in both families."]
+        return [headline, nearest, f"No design can do so while {models_in_prose(in_both)} is in both families."]
     remedies = [f"a larger {argument('trials')} or {argument('cues')}", f"another {argument('seed')}"]
     if settings["quick"]:
         remedies.insert(0, f"leaving out {argument('quick', True)}")
@@ -128,8 +129,8 @@ def cautions(result: DecidingExperiment) -> list[str]:
         if PARAMETER_SETS in contender.people:
             found.append(f"{contender.sets.whose} Real people may show a smaller or a larger effect.")
         elif not contender.sets.shows_effect:
-            label = contender.model.label
-            found.append(f"{label} hardly ever shows the standard effect, so all its parameter sets were counted.")
+            name = in_prose(contender.model.label)
+            found.append(f"Hardly any parameter set of {name} shows the standard effect, so all its sets were counted.")
     if result.design:
         found += _weaknesses(result)
     return list(dict.fromkeys(found))
@@ -140,12 +141,14 @@ def _weaknesses(result: DecidingExperiment) -> list[str]:
     escaping = [row["model"] for row in result.escapes.to_dict("records") if row["share"] > MOST_ESCAPES]
     if escaping:
         found.append(
-            f"Over {percent(MOST_ESCAPES)} of the parameter sets of {listed(escaping)} escape, so a refit might "
-            "rescue the loser."
+            f"Over {percent(MOST_ESCAPES)} of the parameter sets of {models_in_prose(escaping)} escape, so a refit "
+            "might rescue the loser."
         )
     for row in result.moved_populations.to_dict("records"):
         if row["low"] <= 0 <= row["high"]:
-            found.append(f"Within the uncertainty of “{row['population']}”, the effect of {row['model']} may reverse.")
+            found.append(
+                f"Within the uncertainty of “{row['population']}”, the effect of {in_prose(row['model'])} may reverse."
+            )
     accuracy = result.contributions["accuracy"].iloc[0]
     if round(accuracy, 2) < LEAST_ACCURACY:
         found.append(
@@ -158,7 +161,7 @@ def _weaknesses(result: DecidingExperiment) -> list[str]:
         if contender.side != NEITHER and controls[label, contender.main_population] < LEAST_CONTROL_EFFECT:
             without_effect.append(label)
     if without_effect:
-        found.append(f"Under {listed(without_effect)}, the control shows little or no standard effect.")
+        found.append(f"Under {models_in_prose(without_effect)}, the control shows little or no standard effect.")
     if result.settings["quick"]:
         found.append(f"This was a short search. Leave out {argument('quick', True)} for a better design.")
     return found
@@ -169,10 +172,10 @@ def readings(result: DecidingExperiment) -> list[str]:
     item, choice, against = _item_and_outcomes(result)
     first, second = result.families
     return [
-        f"If people reliably choose {choice} for {item}, that goes against {listed(second)}, with all but the "
-        f"escaping parameter sets. The comparison “{DECIDING}” is then above chance.",
-        f"If they reliably choose {against}, that goes against {listed(first)} in the same way. The comparison is "
-        "then reliably below chance, and an analysis reports it as the reverse of what was planned.",
+        f"If people reliably choose {choice} for {item}, that goes against {models_in_prose(second)}, with all but "
+        f"the escaping parameter sets. The comparison “{DECIDING}” is then above chance.",
+        f"If they reliably choose {against}, that goes against {models_in_prose(first)} in the same way. The "
+        "comparison is then reliably below chance, and an analysis reports it as the reverse of what was planned.",
         "Neither result would show that the other family is right. A model that was not considered may predict the "
         "same, and a changed version of the loser might too. Nor can this design choose within a family.",
         "If there is no clear preference, check first that people learned the trained items of the test. If they "

@@ -7,6 +7,7 @@ good enough to keep is scored on more, and the last few are compared on yet othe
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class SearchEffort(NamedTuple):
         return self.rounds * JOBS_IN_A_ROUND * self.steps
 
 
-FULL_SEARCH = SearchEffort(10, 1200, SampleSize(128, 256, 2), 4, SampleSize(512, 1024, 4), sets=1024, people=2000)
+FULL_SEARCH = SearchEffort(20, 1000, SampleSize(128, 256, 2), 4, SampleSize(512, 1024, 4), sets=1024, people=2000)
 QUICK_SEARCH = SearchEffort(3, 200, SampleSize(64, 128, 2), 1, SampleSize(128, 256, 2), sets=256, people=500)
 
 
@@ -105,13 +106,22 @@ def search_outlines(
     scorer = Scorer(space, contenders, effort.scoring, derive_seed(seed, "scoring"))
     starts = Random(seed).sample(space.starts, min(len(space.starts), KINDS_KEPT))
     ranked = Shortlist(ScoredOutline(scorer.score(start), start) for start in starts).ranked
-    for number in range(1, effort.rounds + 1):
+    for number in range(effort.rounds):
         seeds = [derive_seed(seed, number, job) for job in range(JOBS_IN_A_ROUND)]
         jobs = [(ranked, space, contenders, effort, seed, own_seed) for own_seed in seeds]
-        results = runner.map(f"Searching, round {number} of {effort.rounds}", _search_on, jobs)
+        results = _for_round(runner, number, effort.rounds).map("Searching", _search_on, jobs)
         ranked = Shortlist(_from_json(scored) for result in results for scored in result).ranked
     jobs = [(outline, space, contenders, effort, seed) for _, outline in ranked[: effort.finalists]]
     return max(map(_from_json, runner.map("Pruning", _prune_finalist, jobs)))
+
+
+def _for_round(runner: Runner, number: int, rounds: int) -> Runner:
+    """Give a runner that shows one round's jobs as part of the progress of all the rounds."""
+
+    def progress(name: str, done: int, total: int) -> None:
+        runner.progress(name, number * total + done, rounds * total)
+
+    return replace(runner, progress=progress)
 
 
 def _from_json(content: Sequence) -> ScoredOutline:
