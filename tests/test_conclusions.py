@@ -292,3 +292,35 @@ def test_chance_follows_the_outcomes_that_were_on_offer():
     assert analyse(trials).comparisons["null"].item() == pytest.approx(1 / 3)
     narrowed = trials.assign(offered=np.where(trials["phase"] == "test", "o1+o2", "o1+o2+o3"))
     assert analyse(narrowed).comparisons["null"].item() == pytest.approx(1 / 2)
+
+
+def test_a_mean_is_the_share_of_the_outcome_that_its_sentence_names():
+    trials = answering(BASIC, 30, mostly("C", "R"))
+    on_conflict = trials[trials["item"] == "PC+PR"]
+    common = f"{(on_conflict['response'] == 'C').mean():.2f}".lstrip("0")
+    assert f"On PC+PR, the common outcome was preferred: its share was M = {common}," in told(trials)
+    assert "preferred: the share of the rare outcome was M = .2" in told(trials, missing="keep")
+
+
+def test_the_subtitle_counts_those_who_were_analysed():
+    analysis = analyse(answering(BASIC, 5, mostly("R", "C")), participants={"2": "asleep"})
+    assert report_of(analysis).subtitle == "4 participants analysed, of 5, in ibre-basic"
+
+
+def test_the_effect_is_claimed_only_for_the_items_that_show_it():
+    rare = mostly("R1", "C1", share=0.9)
+    common = mostly("C1", "R2", share=0.9)
+    answers = {"PC1+PR1": rare, "PC1+PR2": common}
+    trials = answering("kruschke1996-exp1", 20, lambda row: answers.get(row.item, lambda row: "")(row))
+    report = report_of(analyse(trials))
+    assert "effect" not in report.title
+    assert f"{EFFECT} on PC+PR. The common outcome was preferred on PC+PRo." in " ".join(report.headline)
+
+
+def test_scores_that_two_comparisons_share_are_drawn_once():
+    on_d = {"item": "D", "choice": "o2"}
+    comparisons = [{"name": "first"} | on_d, {"name": "second", "versus": {"item": "B"}} | on_d]
+    design = load_design(EXAMPLES / "blocking.toml").changed(comparisons=comparisons)
+    (axes,) = report_of(analyse(answering(design, 4, mostly("o2", "o1")))).opening.figure.axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["D", "B"]
+    assert axes.get_xlabel() == "Share of choices of “o2”"

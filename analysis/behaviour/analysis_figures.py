@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...experiment.design.comparisons import RATING
+from ...experiment.design.phases import PHASE, TYPE
+from ...experiment.design.selection import side_slots
 from ..report import figures
 from ..report.figures import Strip
 from ..report.page import Picture
@@ -57,7 +59,8 @@ def _comparison_strips(tested: list[CountedComparison], conditions: Conditions) 
     is_shared = len(set(measured)) == 1
     strips: dict[str, Strip] = {}
     for (counted, side, condition), what in zip(sides, measured, strict=True):
-        lines = [describe_trials(condition.design, side.stated).removeprefix("the ")]
+        trials = describe_trials(condition.design, side.stated).removeprefix("the ")
+        lines = [trials + _factor_levels(condition, side_slots(condition.structure, side.stated))]
         if not is_shared:
             lines.append(what)
         if len(conditions) > 1:
@@ -103,7 +106,11 @@ def ratings(analysis: Analysis, conditions: Conditions) -> list[Picture]:
             scale = next(stated.rate for stated in condition.design.phases if stated.name == phase)
             assert scale is not None
             measure = Measure(RATING, scale.low, scale.high)
-            label = f"{row['item']}, {condition.heading}" if len(conditions) > 1 else row["item"]
+            structure = condition.structure
+            slots = np.flatnonzero((structure.levels(PHASE) == phase) & (structure.levels(TYPE) == row["item"]))
+            label = row["item"] + _factor_levels(condition, slots.tolist())
+            if len(conditions) > 1:
+                label += f", {condition.heading}"
             strips = panels.setdefault((f"Rating of “{row['rated']}”", measure), {})
             strips[label] = _strip(textwrap.fill(label, LONGEST_LABEL), own["rating"].to_numpy(), measure)
         caption = f"Ratings of each item type in the phase “{phase}”. {_POINTS}"
@@ -145,6 +152,16 @@ def transfer(analysis: Analysis, conditions: Conditions) -> list[Picture]:
     height = _height_for_items(analysis.transfer)
     figure = _panel_for_each_condition(conditions, figures.plot_transfer, [analysis.transfer], height)
     return [Picture("transfer", figure, caption)]
+
+
+def _factor_levels(condition: ConditionLabels, slots: list[int]) -> str:
+    """Name the levels that all of some slots share, as in `` [blocked, often]``. The text may be empty."""
+    shared = []
+    for factor in condition.design.factors:
+        levels = set(condition.structure.levels(factor)[slots])
+        if len(levels) == 1 and "" not in levels:
+            shared += levels
+    return f" [{', '.join(shared)}]" if shared else ""
 
 
 def _share_definition(conditions: Conditions) -> str:

@@ -7,8 +7,7 @@ from ...experiment import Dataset
 from ..published.printed_results import Published
 from ..report.apa import listed, mean_and_sd, people, two
 from ..report.data_summary import data_cautions, data_subtitle
-from ..report.design_table import design_block
-from ..report.page import Picture, Report, Section, report_of
+from ..report.page import Picture, Report, ReportTable, Section, report_of
 from ..report.privacy import rule_settings, with_private_folder
 from . import analysis_figures, curve_figures
 from .analysed_trials import trials_csv
@@ -16,6 +15,7 @@ from .analysis import Analysis
 from .analysis_sentences import conflict_details, conflict_headline, conflict_verdicts, item_results, pooled_findings
 from .analysis_tables import item_test_tables, other_measures, pooled_tests, rating_table, training_tables
 from .condition_labels import Conditions, conditions_of
+from .design_section import design_section
 from .family_report import FamilyReport, family_reports
 from .method_section import method
 from .phase_summaries import departures, summarise_phases
@@ -48,8 +48,7 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
     cautions = [*plan_cautions(analysis), *data_cautions(data), *_role_cautions(conditions)]
     for sample in data.samples:
         cautions += departures(sample, summaries[sample.name])
-    for family in families:
-        cautions += family.cautions()
+    cautions += [caution for family in families for caution in family.cautions()]
     if changed_with_everyone:
         cautions.append(f"The exclusions matter. With everyone included, {listed(changed_with_everyone)}.")
     cautions += concern_sentences(analysis, concern_counts)
@@ -64,6 +63,19 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
     draft = "\n\n".join(["Method", *method_paragraphs, "Results", *results_paragraphs]) + "\n"
     opening, result_sections = _result_sections(analysis, conditions, families)
 
+    sections = [
+        design_section(conditions),
+        *result_sections,
+        Section("For the paper: Method", method_paragraphs),
+        Section("For the paper: Results", results_paragraphs),
+        plan_section(analysis),
+        who_is_counted(analysis, data, concern_counts),
+        other_measures(analysis),
+        pooled_tests(analysis),
+    ]
+    if len(conditions) == 1:
+        sections = [_without_condition_rows(section) for section in sections]
+
     tables = analysis.tables()
     tables.pop("analysed_trials", None)  # it is large, and has a faster writer of its own
     if data.left_out:
@@ -74,16 +86,7 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
         title=_title(conditions),
         subtitle=_subtitle(analysis),
         findings=[*headline, *details],
-        sections=[
-            Section("The design", [design_block(design) for design in data.designs]),
-            *result_sections,
-            Section("For the paper: Method", method_paragraphs),
-            Section("For the paper: Results", results_paragraphs),
-            plan_section(analysis),
-            who_is_counted(analysis, data, concern_counts),
-            other_measures(analysis),
-            pooled_tests(analysis),
-        ],
+        sections=sections,
         tables=with_private_folder(tables),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=cautions,
@@ -190,6 +193,16 @@ def _result_sections(
     return opening, sections
 
 
+def _without_condition_rows(section: Section) -> Section:
+    """Drop the row that would name a report's only condition at the top of each table."""
+    blocks = []
+    for block in section.blocks:
+        if isinstance(block, ReportTable) and block.by == "design" and len(set(block.data.get("design", ()))) == 1:
+            block = replace(block, by=None)
+        blocks.append(block)
+    return replace(section, blocks=blocks)
+
+
 def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
     conditions = conditions_of(data)
     headline, details = pooled_findings(analysis, conditions)
@@ -198,7 +211,7 @@ def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
         title=_title(conditions),
         subtitle=data_subtitle(data),
         findings=[*headline, *details],
-        sections=[Section("The design", [design_block(design) for design in data.designs]), pooled_tests(analysis)],
+        sections=[design_section(conditions), pooled_tests(analysis)],
         tables=analysis.tables(),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=_role_cautions(conditions),

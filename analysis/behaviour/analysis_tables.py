@@ -84,7 +84,7 @@ def training_tables(analysis: Analysis) -> list[ReportTable]:
         )
         columns["Matched the feedback"] = ("matches_feedback", share)
     tests = ReportTable(
-        f"Tests of accuracy in training. {TEST_TERMS}",
+        f"Tests of accuracy in training, which are corrected together. {TEST_TERMS}",
         analysis.training_tests,
         {"Phase": "phase", "Test": "test", **test_columns("Estimate", "estimate")},
         by="design",

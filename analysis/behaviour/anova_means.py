@@ -149,7 +149,7 @@ def follow_up_table(scored: ScoredAnova, effect: str) -> pd.DataFrame:
         "anova": scored.anova.name,
         "anova_family": scored.family,
         "effect": effect,
-        "contrast": [f"{follow_up.first} minus {follow_up.second}" for follow_up in found],
+        "contrast": [f"{follow_up.factor}: {follow_up.first} minus {follow_up.second}" for follow_up in found],
         "at": [describe_levels(follow_up.at) for follow_up in found],
     }
     return pd.DataFrame(labels).join(tests_table(tests, "difference").drop(columns="item"))

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from ...experiment.design.phases import BLOCK, TYPE
 from ..report import figures
+from ..report.apa import listed
 from ..report.page import Picture
 from .analysis import Analysis
 from .anova_means import combinations_of, means_of
@@ -45,7 +46,9 @@ def _accuracy_pictures(analysis: Analysis, conditions: Conditions) -> list[Pictu
             titled = rows.assign(level=f"{factor}: " + rows["level"])
             figure = _curves_figure(titled, conditions, "accuracy", PROPORTION_CORRECT.label)
             name = "item type" if factor == TYPE else factor
-            pictures.append(Picture(f"learning_{number}", figure, f"Accuracy in each block, by {name}. {remarks}"))
+            phases = listed(f"“{phase}”" for phase in rows["phase"].unique())
+            caption = f"Accuracy in each block of {phases}, by {name}. {remarks}"
+            pictures.append(Picture(f"learning_{number}", figure, caption))
     return pictures
 
 

@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 
 from ..report.apa import Row, degrees, interval_columns, p_value, people, share, test_columns, two, whole
-from ..report.page import Picture, ReportTable, Section
+from ..report.page import Column, Picture, ReportTable, Section
 from . import analysis_figures, anova_sentences, planned_sentences
 from .analysis import Analysis
 from .analysis_tables import TEST_TERMS
-from .anova_means import anova_follow_ups, means_of, reliable_effects
+from .anova_means import anova_follow_ups, combinations_of, means_of, reliable_effects
 from .condition_labels import Conditions, conditions_of
 from .curve_figures import anova_picture
 from .planned import EXPLORATORY, PLANNED, STATED
@@ -138,18 +138,23 @@ class FamilyReport:
                 "Note": "note",
             },
         )
-        cell_columns = {"Cell": "levels", "N": ("participants", whole), scored.measure.label: ("mean", write)}
-        cell_columns |= {"SD": ("sd", write), **interval_columns(write)}
-        cells = ReportTable(
-            f"The mean in each cell of the {name}.", means_of(scored, list(scored.factors)), cell_columns
-        )
         follow_ups = ReportTable(
             "Follow-up tests of its reliable effects. Holm’s correction runs within each effect.",
             anova_follow_ups([scored]),
-            {"Contrast": "contrast", "At": "at", **test_columns("Difference", "difference", write)},
-            by="effect",
+            {"Effect": "effect", "Contrast": "contrast", "At": "at", **test_columns("Difference", "difference", write)},
         )
-        return [effects, cells, follow_ups]
+        return [effects, _cell_table(scored, name), follow_ups]
+
+
+def _cell_table(scored: ScoredAnova, name: str) -> ReportTable:
+    """Make the table of the cells' means, with a column for each factor."""
+    factors = list(scored.factors)
+    levels = pd.DataFrame(combinations_of(scored, factors)).add_prefix("level of ")
+    write = scored.measure.write
+    columns: dict[str, Column] = {factor: f"level of {factor}" for factor in factors}
+    columns |= {"N": ("participants", whole), scored.measure.label: ("mean", write), "SD": ("sd", write)}
+    columns |= interval_columns(write)
+    return ReportTable(f"The mean in each cell of the {name}.", levels.join(means_of(scored, factors)), columns)
 
 
 def family_reports(analysis: Analysis, conditions: Conditions) -> list[FamilyReport]:

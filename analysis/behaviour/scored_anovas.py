@@ -15,6 +15,7 @@ from ...experiment.design.anovas import PlannedAnova
 from ...experiment.design.phases import BLOCK, RATED
 from ..mixed_anova import AnovaTable, mixed_anova
 from ..report.apa import listed
+from ..report.data_summary import titles
 from .measures import CHOICE_SHARE, Measure, TrialCells, measure_on, score, trials_of
 from .planned import PLANNED
 
@@ -223,11 +224,15 @@ def _trials_and_levels(sample: Sample, anova: PlannedAnova) -> tuple[np.ndarray,
 
 
 def _levels_between(factor: str, anova: PlannedAnova, samples: Sequence[Sample], answers: pd.DataFrame) -> list[str]:
-    """Give each participant's level of a factor between participants, or "" if they have none."""
+    """Give each participant's level of a factor between participants, or "" if they have none.
+
+    Where the data have no groups, each design is one.
+    """
     wanted = factor.casefold()
     if wanted not in BETWEEN_FACTORS:
         return _answers_to(factor, samples, answers)
-    names = [sample.design.name for sample in samples]
+    design_titles = titles({sample.design.name: sample.design for sample in samples}.values())
+    names = [design_titles[sample.design.name] for sample in samples]
     if wanted == "group":
         if any(sample.group for sample in samples):
             names = [sample.group for sample in samples]
