@@ -15,6 +15,7 @@ from .papers.scoreboard import findings
 from .planning import power_report as power_report
 from .planning import preview_report as preview_report
 from .planning import recovery_report as recovery_report
+from .planning.deciding import deciding_report as deciding_report
 from .planning.discrimination import discriminate
 from .planning.generating_parameters import Uncertainty
 from .planning.power import power
