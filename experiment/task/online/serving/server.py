@@ -197,10 +197,6 @@ def _publish_pilot(study: Path) -> tuple[str, ...]:
 
 
 def _offered_bundles(study: Path, pilot: bool) -> OfferedBundles:
-    if pilot:
-        from ..publishing import publish  # This loads Matplotlib, which a real study's server does not need.
-
-        publish(study, pilot=True)
     bundles = OfferedBundles(study, pilot)
     if not bundles.by_name:
         raise InputError(
