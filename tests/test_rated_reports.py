@@ -73,6 +73,8 @@ def test_the_predicted_effect_on_ratings_is_the_difference_of_the_predicted_rati
     report = report_of(result)
     assert "the Rescorla–Wagner model predicts the planned effect" in report.findings[0]
     assert any(RATING_ASSUMPTION in caution for caution in report.cautions)
+    assert not any("cannot be made" in caution for caution in report.cautions)
+    assert report.subtitle.endswith("“Blocking in the allergist task”")
     (ax,) = report.opening.figure.axes
     assert ax.get_xlabel().startswith("Rating of “ill” on the control items, minus")
     assert ax.get_xlim()[1] >= 25

@@ -5,6 +5,7 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import ROOT
 from ibre.experiment import (
     Dataset,
     Design,
@@ -285,13 +286,13 @@ def test_a_draft_does_not_guess_which_outcome_was_rated(tmp_path):
 
 def test_one_column_may_hold_choices_and_then_ratings():
     trials = learners(ALLERGIST)
-    theirs = trials.assign(answer=trials["response"].where(trials["rating"].isna(), trials["rating"].astype(str)))
-    columns = {"participant": "participant", "phase": "phase", "item": "item", "response": "answer"}
-    mapping = {"design": "allergist-blocking", "columns": columns}
+    responses = trials["response"].where(trials["rating"].isna(), trials["rating"].astype(str))
+    theirs = trials.filter(["phase", "item"]).assign(id=trials["participant"], response=responses)
+    mapping = tomllib.loads((ROOT / "docs" / "examples" / "ratings.toml").read_text("utf-8"))
+    assert_same_answers(import_study(theirs, mapping), trials)
+    del mapping["columns"]["rating"]
     with pytest.raises(InputError, match="which column holds the rating"):
         import_study(theirs, mapping)
-    columns["rating"] = "answer"
-    assert_same_answers(import_study(theirs, mapping), trials)
 
 
 def test_an_import_takes_one_number_for_a_showing_and_numbers_that_restart(tmp_path):

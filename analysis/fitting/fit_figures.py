@@ -9,12 +9,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...experiment import Design
+from ...experiment import Dataset, Design, draw_sample
 from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...models.core.model_titles import in_prose, model_title
-from ..behaviour.condition_labels import ConditionLabels, Conditions
+from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..report import figures
-from ..report.data_summary import titles
 from ..report.figures import BLUE, GREY, plain
 from ..report.page import Picture
 from .ranking import BEHIND
@@ -45,7 +44,7 @@ def ranking_picture(ranking: pd.DataFrame, measure: str) -> Picture:
 
 def prediction_pictures(predictions: pd.DataFrame, ranked: list[str], designs: Sequence[Design]) -> list[Picture]:
     """Draw the choices of designs that have no groups, and then every cell against its prediction."""
-    conditions = {design.name: ConditionLabels(titles(designs)[design.name], design, {}) for design in designs}
+    conditions = conditions_of(Dataset(pd.DataFrame(), tuple(draw_sample(design, 1, seed=0) for design in designs)))
     return [*choice_pictures(predictions, ranked, conditions), *agreement_pictures(predictions, ranked, conditions)]
 
 

@@ -119,7 +119,7 @@ def fit_report(comparison: ModelComparison) -> Report:
     return Report(
         command="fit",
         title="Model fits",
-        subtitle=data_subtitle(data),
+        subtitle=data_subtitle(data, analysed=comparison.participant_count),
         findings=[answer(comparison), *findings(comparison)],
         sections=sections,
         tables=with_private_folder(tables),

@@ -101,7 +101,8 @@ class PooledFit:
         return texts
 
     def _diverges_on(self, target: Target) -> bool:
-        replay = self.model.bind(target.sample, target.scored("table"))
+        checked = "table" if target.sample.design.has_choice_test else "all-trials"
+        replay = self.model.bind(target.sample, target.scored(checked))
         _, diverged = replay(self.values)
         return bool(diverged.any())
 

@@ -13,7 +13,7 @@ from ...experiment.tables.tabular import MAX_ROWS, csv_text
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.trials.sample import sample_columns
 from ...experiment.validation import FORMAT
-from ...models.core.simulated_table import simulate_parts
+from ...models.core.simulated_table import how_simulated, simulate_parts
 from ...models.core.simulation import SimulatedPeople
 
 KIND = "simulated"
@@ -50,7 +50,7 @@ def simulate_study(
 
 def _record(designs: Sequence[Design], people: SimulatedPeople, seed: int) -> Record:
     about = {"model": people.model.label, "encoding": vars(people.model.encoding), "seed": seed}
-    about[WHOSE_PARAMETERS] = people.whose
+    about[WHOSE_PARAMETERS] = how_simulated(people, designs)
     about |= {name: value for name, value in people.settings().items() if name != "model"}
     about["software"] = software()
     return Record(format=FORMAT, kind=KIND, about=about, designs=tuple(designs))

@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...experiment import Dataset, draw_sample
+from ...experiment import Dataset, Design, Sample, draw_sample
+from ...experiment.design.comparisons import RATING
 from ...experiment.errors import argument
 from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...models.core.choosing_people import DEFAULTS
 from ...models.core.model_titles import all_in_prose, in_prose, model_title
+from ...models.core.simulation import answered, guessing_probabilities
 from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..behaviour.design_section import design_section
-from ..planning.simulated_people import comparisons_of
+from ..behaviour.planned import count_comparisons
 from ..report.apa import listed, share, two, whole
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from . import prediction_figures
@@ -82,7 +84,7 @@ def prediction_report(result: Prediction) -> Report:
 
 def _cautions(result: Prediction, conditions: Conditions) -> list[str]:
     cautions = [" ".join(["Everything here is simulated.", *whose_sentences(result.people, result.designs)])]
-    for planned in comparisons_of(result.designs):
+    for planned in count_comparisons([_one_guesser(design) for design in result.designs]):
         if not planned.sides:
             cautions.append(f"The comparison “{planned.comparison.name}” cannot be made. {planned.note}")
     cautions += [condition.caution() for condition in conditions.values() if condition.contradictions]
@@ -96,8 +98,21 @@ def _cautions(result: Prediction, conditions: Conditions) -> list[str]:
     return cautions
 
 
+def _one_guesser(design: Design) -> Sample:
+    """Make one session with every response that a model can give, to see which comparisons can be made."""
+    sample = draw_sample(design, 1, seed=0)
+    return answered(sample, guessing_probabilities(sample), seed=0)
+
+
 def _simulation_words(result: Prediction) -> str:
     return f"{result.participants:,} simulated participants"
+
+
+def _rating_note(effects: list[PredictedEffect]) -> str:
+    """Label effects on ratings as resting on our assumption. The note starts with a space, or is empty."""
+    if any(effect.score.name == RATING for effect in effects):
+        return f" {RATING_ASSUMPTION}"
+    return ""
 
 
 def _effects_picture(result: Prediction, effects: list[PredictedEffect]) -> Picture:
@@ -106,6 +121,7 @@ def _effects_picture(result: Prediction, effects: list[PredictedEffect]) -> Pict
         "beside it is Cohen’s d, which is that effect in SDs of those participants’ scores. Each colour is a "
         "population: a set of people whose parameters come from where the legend says."
     )
+    caption += _rating_note(effects)
     figure = prediction_figures.effects_figure(effects, population_labels(result.people))
     return Picture("predicted_effects", figure, caption)
 
@@ -230,6 +246,7 @@ def _variation_pictures(result: Prediction, varied: list[PredictedEffect], condi
         choices = _for_each_design(_varied_choices_picture, result, conditions)
         return [*choices, *_for_each_design(_varied_ratings_picture, result, conditions)]
     caption = f"What each model predicts. {_variation_note(result)} The grey line marks no effect."
+    caption += _rating_note(varied)
     figure = prediction_figures.varied_effects_figure(varied, population_labels(result.people))
     return [Picture("varied_effects", figure, caption)]
 
@@ -268,7 +285,8 @@ def _record_finding(result: Prediction) -> list[str]:
         clauses.append(f"{' to '.join(ends)} for {in_prose(str(model))}")
     if not clauses:
         return []
-    sentence = f"On the tables that papers printed, the predicted shares miss by a root mean square error (RMSE) of {listed(clauses)}."
+    errors = f"a root mean square error (RMSE) of {listed(clauses)}"
+    sentence = f"On the tables that papers printed, the predicted shares miss by {errors}."
     if DEFAULTS in set(result.model_record["population"]):
         sentence += " Defaults may have been fitted to some of those tables."
     return [sentence]

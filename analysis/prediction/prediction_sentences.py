@@ -235,7 +235,7 @@ def _self_disagreement(effects: list[PredictedEffect]) -> list[str]:
     sentences = [
         as_sentence(f"{in_prose(model)} disagrees with itself on {_names(own)}.") for model, own in by_model.items()
     ]
-    return [" ".join(sentences) or "No model clearly disagrees with itself from one population to another."]
+    return [" ".join(sentences) or "No model clearly disagrees with itself when its parameters come from other people."]
 
 
 def _paragraph(effect: PredictedEffect, names: str) -> str:

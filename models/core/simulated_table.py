@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...experiment import Design, Designs, check_participants, derive_seed, draw_sample, load_designs
 from ...experiment.trials.dataset import SIMULATED_FROM, WHOSE_PARAMETERS
+from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.trials.sample import with_designs
 from .choosing_people import choose_people
 from .model import CHUNK
@@ -29,6 +30,13 @@ def simulate_parts(
             first_number = index * participants + start + 1
             ids = [f"sim{number:0{digits}}" for number in range(first_number, first_number + count)]
             yield _simulated_table(design, people, ids, derive_seed(seed, design.name, start))
+
+
+def how_simulated(people: SimulatedPeople, designs: Sequence[Design]) -> str:
+    """Say whose parameters a simulation had, and what any ratings in it rest on."""
+    if not any(design.has_ratings for design in designs):
+        return people.whose
+    return f"{people.whose} {RATING_ASSUMPTION} The noise in the ratings is assumed too."
 
 
 def _simulated_table(design: Design, people: SimulatedPeople, ids: Sequence[str], seed: int) -> pd.DataFrame:
@@ -70,7 +78,8 @@ def simulate(
     Returns
     -------
     A trial table, which remembers its designs and that it is simulated. Each parameter in which people differ is
-    logged as ``param_<name>``, and ``attrs["whose_parameters"]`` says whose parameters they are.
+    logged as ``param_<name>``, and ``attrs["whose_parameters"]`` says whose parameters they are. A rating is
+    the model's probability on the scale, plus noise. Both are our assumptions, which docs/models.md explains.
 
     Examples
     --------
@@ -83,5 +92,5 @@ def simulate(
     table = pd.concat(simulate_parts(loaded, people, participants, seed), ignore_index=True)
     table["kind"] = "simulated"
     table.attrs[SIMULATED_FROM] = people.model.label
-    table.attrs[WHOSE_PARAMETERS] = people.whose
+    table.attrs[WHOSE_PARAMETERS] = how_simulated(people, loaded)
     return with_designs(table, loaded)
