@@ -345,6 +345,7 @@ def test_the_manual_shows_only_mappings_that_are_tested():
     page = (ROOT / "docs" / "importing.md").read_text("utf-8")
     shown = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     tested = [path.read_text("utf-8") for path in (*MAPPINGS.values(), EXAMPLES / "dome2025.toml")]
+    tested.append((EXAMPLES / "ratings.toml").read_text("utf-8"))  # test_ratings.py imports with it
     assert all(any(block in text for text in tested) for block in shown)
     assert all((EXAMPLES / f"{name}.toml").read_text("utf-8") in shown for name in ("jspsych", "psychopy", "gorilla"))
 

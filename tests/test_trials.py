@@ -197,7 +197,8 @@ def test_a_runs_file_keeps_the_columns_of_earlier_releases_in_their_order():
     runs = {file: record for file, record in records.items() if record.run and record.format == 2}
     assert runs
     for file, record in runs.items():
-        assert run_columns(record.designs[0]) == list(pd.read_csv(file, nrows=0))
+        earlier = list(pd.read_csv(file, nrows=0))
+        assert [name for name in run_columns(record.designs[0]) if name in earlier] == earlier
 
 
 def test_the_bars_have_their_place_in_a_runs_file_and_in_an_export():
@@ -208,7 +209,8 @@ def test_the_bars_have_their_place_in_a_runs_file_and_in_an_export():
     described = codebook(columns, [design])
     assert list(described)[:3] == ["participant", "design", "kind"]
     assert list(described)[-len(heights) :] == heights
-    assert set(columns) - set(described) == {"accuracy", "onset_s", "onset_utc", "gap_ms"}
+    times = {"onset_s", "onset_utc", "gap_ms", "fixation_s", "response_s", "feedback_s"}
+    assert set(columns) - set(described) == {"accuracy", "cue_rects", *times}
 
 
 @pytest.mark.parametrize(

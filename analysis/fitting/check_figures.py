@@ -23,7 +23,7 @@ MOST_PATTERNS = 8
 
 def learning_pictures(checks: pd.DataFrame, ranked: list[str], conditions: Conditions) -> list[Picture]:
     """Draw the learning curves. There is no picture if training asked for no choices."""
-    if checks.empty or not (checks["check"] == "learning").any():
+    if checks.empty or "learning" not in set(checks["check"]):
         return []
     curves = leading_rows(checks.loc[checks["check"] == "learning"], ranked)
     panels: list[Any] = list(curves.groupby(["design", "item"], sort=False))
@@ -39,7 +39,7 @@ def learning_pictures(checks: pd.DataFrame, ranked: list[str], conditions: Condi
         f"Learning curves of the participants, and of {leading_in_words(ranked)}. A choice is correct if it is the "
         "item’s likeliest outcome. Each band holds 95% of the studies that were simulated from that model."
     )
-    if curves["phase"].nunique() > 1:
+    if len(set(curves["phase"])) > 1:
         caption += " A dotted line marks a new phase."
     return [Picture("predicted_learning", figures.legend(figure), caption)]
 

@@ -59,7 +59,7 @@ def adequacy(comparison: ModelComparison) -> str:
         return (
             f"The misfit of {in_prose(leader)} is more than sampling error would give, so it misses part of the data."
         )
-    missed = checks["misfit"].sum()
+    missed = sum(checks["misfit"])
     verdict = f"reliably misses {missed} of the" if missed else "is consistent with all"
     return as_sentence(f"{in_prose(leader)} {verdict} {len(checks)} statistics of the data that were checked.")
 
@@ -142,7 +142,7 @@ def _ratings(comparison: ModelComparison, conditions: Conditions) -> str:
     where = f"“{worst['item']}” in the phase “{worst['phase']}”{_in_condition(worst['design'], conditions)}"
     return (
         f"The ratings were not fitted. Those of {in_prose(comparison.order[0])} differ from the participants’ means "
-        f"by {percent(errors.mean())} of the scale on average. They differ most on {where}, where it predicts a "
+        f"by {percent(errors.to_numpy().mean())} of the scale on average. They differ most on {where}, where it predicts a "
         f"rating of {one(worst['predicted'])} for “{worst['rated']}” and participants gave {one(worst['observed'])}. "
         f"{RATING_ASSUMPTION}"
     )

@@ -174,7 +174,7 @@ def varied_choices_figure(choices: pd.DataFrame) -> Figure:
 
 def varied_ratings_figure(ratings: pd.DataFrame) -> Figure:
     """Draw one design's ratings against the varied parameter, with a row for each item and a column for each model."""
-    if ratings["phase"].nunique() > 1:
+    if len(set(ratings["phase"])) > 1:
         ratings = ratings.assign(item=ratings["item"] + " in " + ratings["phase"])
     return _varied_items_figure(ratings.assign(response=ratings["rated"]), "Rating")
 

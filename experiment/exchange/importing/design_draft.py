@@ -65,8 +65,8 @@ def trials_for_drafting(trials: pd.DataFrame, cells: pd.DataFrame, mapping: Impo
         if is_told.to_numpy().any():
             is_test |= in_untold_phase & ~is_watched
     if "rating" in trials:
-        is_rated = trials["rating"].notna().groupby(trials["phase"]).transform("any")
-        is_untold = (trials["correct"] == UNKNOWN).groupby(trials["phase"]).transform("all")
+        is_rated = trials["rating"].notna().groupby(trials["phase"]).transform("any").to_numpy()
+        is_untold = (trials["correct"] == UNKNOWN).groupby(trials["phase"]).transform("all").to_numpy()
         if not is_rated.all():
             is_test |= is_rated & is_untold
     trials.loc[is_test, "correct"] = ""

@@ -52,7 +52,7 @@ def one_row_per_showing(rows: pd.DataFrame, ratings: DraftedRatings | None) -> p
     """Where a phase rates each outcome, keep one of the rows of each showing, since a design counts showings."""
     if ratings is None or len(ratings.outcomes) == 1:
         return rows
-    has_feedback = rows["correct"] != ""
+    has_feedback = rows["correct"].to_numpy() != ""
     if has_feedback.any() and not has_feedback.all():  # it was logged with only one of the ratings
         return rows.loc[has_feedback]
     return rows.loc[rows["rated"] == ratings.outcomes[0]]
