@@ -69,9 +69,10 @@ window.waitUntil = async (condition, patience) => {
   }
 };
 window.hasAnswered = (count) => keptJournal()?.events.filter((event) => "step" in event).length === count;
+window.stageIsUp = () => !document.querySelector("#stage").hidden && drawn.isUp;
 window.stageShows = (rects, images) => {
   const isDrawn = (rect) => drawn.rects.some((other) => rect.every((side, i) => Math.abs(side - other[i]) <= 1.5));
-  return !document.querySelector("#stage").hidden && drawn.isUp && drawn.images === images && rects.every(isDrawn);
+  return stageIsUp() && drawn.images === images && rects.every(isDrawn);
 };
 """
 

@@ -1,6 +1,7 @@
 """The stage: the imaginary screen on which a bundle's trials are laid out. The player scales it to the real one."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,7 +54,6 @@ def stage_for(conditions: Sequence[Condition]) -> StageSize:
         return min(stage.layout(condition).largest_scale(condition.design) for condition in conditions)
 
     px_per_mm = min(WIDTH / LEAST_WIDTH_MM, largest_scale(_TALLER_THAN_ANY_BAR))
-    height = LEAST_HEIGHT
-    while largest_scale(height) < px_per_mm:
-        height += ZOOM
+    heights = range(LEAST_HEIGHT, _TALLER_THAN_ANY_BAR + 1, ZOOM)
+    height = heights[bisect_left(heights, px_per_mm, key=largest_scale)]
     return StageSize(WIDTH, height, px_per_mm, has_bars)
