@@ -7,6 +7,7 @@ from typer import Option
 
 from ..experiment import KALISH, load_designs
 from ..experiment.study.settings.study_file import read_settings
+from ..experiment.trials.response_kinds import RATING_NOISE
 from . import options
 from .planning_commands import Correlation, SimulatedModel
 from .printing import show_report, working
@@ -22,6 +23,9 @@ def power(
     param: options.Params = None,
     population: options.Population = None,
     correlation: Correlation = None,
+    rating_noise: Annotated[
+        float, Option(help="The noise in simulated ratings. The default gives an SD of up to a fifth of the scale.")
+    ] = RATING_NOISE,
     studies: Annotated[
         int | None,
         Option(help="Simulated studies for each size. By default 1,000, or 500 for each of several populations."),
@@ -54,6 +58,7 @@ def power(
             parameters=options.parameters(param),
             population=population,
             correlation=correlation,
+            rating_noise=rating_noise,
             studies=studies,
             target=target,
             rule=rule,

@@ -48,8 +48,9 @@ def counts_of(effect, powers):
     for name, value in {"has_effect": 1, "effect": effect, "squared_effect": effect**2, "squared_error": 1e-3}.items():
         totals[name] = [100 * value] * len(powers)
     return {
-        "labels": [("design", "item", "conflict", 0.5)],
+        "labels": [("design", "item", "conflict", 0.5, "choice")],
         "totals": {name: np.array(values)[:, None] for name, values in totals.items()},
+        "effects": [],
         "people": [{"design": "design", "correlation": 0.3, "excluded": 0}],
     }
 

@@ -15,9 +15,11 @@ from typing import cast
 import numpy as np
 from scipy import optimize, special
 
-from ...experiment import Design, Sample, stream
+from ...experiment import Design, Sample, stream, structure_of
+from ...experiment.design.anova_selection import anova_side
 from ...experiment.design.comparisons import ComparisonSide
 from ...experiment.design.selection import select
+from ..behaviour.measures import measure_on
 from ..behaviour.planned import CountedComparison
 
 LARGEST_LEAN = 0.995
@@ -184,14 +186,23 @@ def observed_correlation(sample: Sample, compared: Sequence[ComparisonSide]) -> 
 
 
 def sides_in(design: Design, comparisons: Sequence[CountedComparison]) -> list[ComparisonSide]:
-    """Find the sides of comparisons that count this design's people, whichever design states them."""
+    """Find the sides of comparisons that count this design's choices, whichever design states them.
+
+    Ratings take no lean, since their own noise already makes people differ.
+    """
     sides = []
     for planned in comparisons:
-        stated = (planned.comparison.first, planned.comparison.second)
-        for side, tally in zip(stated, planned.sides, strict=False):
-            if side and tally.condition == design.name and side not in sides:
-                sides.append(side)
-    return sides
+        for side in planned.sides:
+            if side.condition == design.name and side.measure.is_proportion:
+                sides.append(side.stated)
+    return list(dict.fromkeys(sides))
+
+
+def anova_sides(design: Design) -> list[ComparisonSide]:
+    """State the choices that each of a design's ANOVAs counts as one side of a comparison."""
+    structure = structure_of(design)
+    sides = [anova_side(structure, anova) for anova in design.anovas]
+    return [side for side in sides if measure_on(structure, side).is_proportion]
 
 
 def _lean_on_comparison(sample: Sample, side: ComparisonSide) -> Lean:
@@ -206,7 +217,7 @@ def _item_leans(
     In a design with pairs, every type has the size of lean that the conflict items need, and those share one lean.
     In any other design, each type has the size that it needs itself.
     """
-    if not sample.design.pairs:
+    if not sample.design.pairs or not on_types:
         return [replace(lean, size=_size_for([lean], sample, probabilities, correlation)) for lean in wanted]
     on_conflicts = [on_types[item_type] for item_type in sample.structure.of_kind("conflict")]
     size = _size_for(on_conflicts or on_types, sample, probabilities, correlation)

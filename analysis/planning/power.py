@@ -11,25 +11,29 @@ import pandas as pd
 
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
 from ...experiment.arguments import several
+from ...experiment.design.comparisons import CONFIDENCE, RT_MS, WEIGHTED_CHOICE
 from ...experiment.errors import argument
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
+from ...experiment.trials.response_kinds import RATING_NOISE
 from ...models import Model
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS
 from ...models.core.choosing_people import DEFAULTS, choose_people
 from ...models.core.population import Population
 from ...models.core.simulation import Parameters, SimulatedPeople
-from ..behaviour.exclusions import passes
+from ..behaviour.exclusions import accuracy_keys, passes
+from ..behaviour.planned import count_comparisons
+from ..behaviour.scored_anovas import run_anovas
 from ..jobs import Runner
 from ..report.privacy import rule_settings
 from ..results import Tables
 from ..sources import check_rule_changes
+from .power_anovas import obstacle
 from .power_studies import PowerCounts, run_studies
 from .power_tables import AS_FITTED, PILOT, mean_effects, power_tables
 from .simulated_people import (
     Leans,
     calibrate_leans,
     check_study_size,
-    comparisons_of,
     describe_pilot,
     draw_participants,
     lean_correlation,
@@ -45,7 +49,11 @@ MOST_STUDIES = 100_000
 MOST_EXCLUDED = 0.5
 """Past this share, an accuracy rule tells more about the model's parameters than about a study."""
 RULE_CHECK_PEOPLE = 256
+TEST_CHECK_PEOPLE = 16
+MOST_RATING_NOISE = 5
 PEOPLE_PER_JOB = 2000
+_UNMODELLED_MEASURES = (RT_MS, CONFIDENCE, WEIGHTED_CHOICE)
+_NOT_MODELLED = "The models give no response times and no confidence."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,18 +66,21 @@ class Power(Tables):
     Attributes
     ----------
     power : design, item, family, participants, power, ci_low, ci_high, power_holm, holm_low, holm_high, effect, null,
-        population. `participants` is the number run in each design, before exclusions. `item` is a test item or a
-        planned comparison, and `effect` is its mean share or mean difference, which is tested against `null`.
+        measure, population. `participants` is the number run in each design, before exclusions. `item` is a test item
+        or a planned comparison, and `effect` is its mean score or mean difference on the `measure`, which is tested
+        against `null`. In the family ``anova``, `item` is one effect of an ANOVA, and `effect` is its generalised eta
+        squared.
     sample_sizes : design, item, family, effect, null, participants, participants_holm, participants_even,
-        chance_of_direction, note, population. The three sizes are the N at which the target is reached by power, by
-        power after correction, and by the chance of the verdict ``even``. `note` says why `participants` is empty.
+        chance_of_direction, note, measure, population. The three sizes are the N at which the target is reached by
+        power, by power after correction, and by the chance of the verdict ``even``. `note` says why there is no N.
         `chance_of_direction` is, for a pilot, the chance that the true effect has the sign of `effect`.
-    people : design, correlation (between repeats of one item, as it came out), excluded (a share), population
+    people : design, correlation (between repeats of one item, as it came out), excluded (a share), rating_sd (of
+        the ratings of one item), population
     verdicts : design, item, family, participants, above, below, even, unclear, untested, population. These are the
         chances of each verdict of `analyse`, under every built-in population.
     power_by_population, sample_sizes_by_population : those tables under every population, if there are several. A
         pilot is there twice: with its uncertainty, and as it was fitted.
-    notes : the planned comparisons that these designs cannot make, and why
+    notes : the comparisons and ANOVAs that cannot be planned for, and why
     whose : whose parameters were used, in words
     """
 
@@ -97,6 +108,7 @@ def power(
     parameters: Parameters | None = None,
     population: str | Path | None = None,
     correlation: float | None = None,
+    rating_noise: float = RATING_NOISE,
     studies: int | None = None,
     target: float = 0.8,
     rule: ExclusionRule | None = None,
@@ -104,7 +116,7 @@ def power(
     runner: Runner | None = None,
     **rule_changes: Any,
 ) -> Power:
-    """Find the chance of p < .05 for each planned comparison, item and contrast.
+    """Find the chance of p < .05 for each planned comparison, effect of an ANOVA, item and contrast.
 
     Parameters
     ----------
@@ -118,6 +130,8 @@ def power(
         its own population around the fitted one, and only results in the expected direction count.
     correlation : the aim for a person's responses to repeats of one item; by default as in real data, or as the
         `population` has it
+    rating_noise : the SD of the noise in a simulated rating, in probits. The default is our assumption, and gives an
+        SD of about a fifth of the scale at its middle.
     studies : simulated studies for each size and population; by default 1,000, or 500 if there are several
     target : the power to find a sample size for
     rule : who is excluded
@@ -127,6 +141,12 @@ def power(
     Returns
     -------
     The power curves, sample sizes and chances of each verdict, for `write_report`.
+
+    Examples
+    --------
+    >>> result = power("ibre-basic", "exit", [10, 40], population="defaults", studies=20, runner=Runner(workers=1))
+    >>> result.power.query("item == 'PC+PR'")["participants"].tolist()
+    [10, 40]
     """
     check_rule_changes(rule_changes, power)
     loaded = load_designs(designs)
@@ -136,8 +156,10 @@ def power(
     if studies is None:
         studies = STUDIES if len(populations) == 1 else STUDIES_FOR_EACH_POPULATION
     _check_numbers(sizes, studies, target)
-    notes = _check_tests(loaded)
+    if not 0 < rating_noise <= MOST_RATING_NOISE:
+        raise InputError(f"{argument('rating_noise')} must be above 0, and at most {MOST_RATING_NOISE}.")
     main_people = next(iter(populations.values()))
+    notes = _check_tests(loaded, main_people)
     correlation = lean_correlation(correlation, main_people)
 
     jobs = {}
@@ -146,7 +168,7 @@ def power(
         for design in loaded:  # this also compiles the model, before each worker would
             _check_rule(people, leans, design, rule, sizes[-1])
         jobs[name] = [
-            (loaded, people, leans, rule, count, name == PILOT, derive_seed(seed, "power", start))
+            (loaded, people, leans, rule, rating_noise, count, name == PILOT, derive_seed(seed, "power", start))
             for start, count in _batches(loaded, sizes[-1], studies)
         ]
     run = _run_pilot_jobs if PILOT in jobs else _run_jobs
@@ -160,6 +182,7 @@ def power(
         "pilot": describe_pilot(population),
         "pilot_uncertainty": _uncertainty_of(main_people),
         "correlation": correlation,
+        "rating_noise": rating_noise,
         "designs": [design.model_dump() for design in loaded],
         "participants": sizes,
         "studies": studies,
@@ -236,28 +259,45 @@ def _check_numbers(sizes: Sequence[int], studies: int, target: float) -> None:
         raise InputError(f"Give 1 to {MOST_STUDIES:,} studies, and a target between 0 and 1.")
 
 
-def _check_tests(designs: Sequence[Design]) -> tuple[str, ...]:
-    """Refuse designs with nothing to test. Give a note on each planned comparison that cannot be made."""
-    comparisons = comparisons_of(designs)
-    impossible = [planned for planned in comparisons if not planned.sides]
-    notes = tuple(f"“{planned.comparison.name}” cannot be planned for. {planned.note}" for planned in impossible)
-    if len(impossible) == len(comparisons) and not any(design.pairs for design in designs):
-        advice = notes[0] if notes else "State what you will test under [[comparisons]], as in docs/designs.md."
-        raise InputError(f"There is no test to find the power of. {advice}")
-    return notes
+def _check_tests(designs: Sequence[Design], people: SimulatedPeople) -> tuple[str, ...]:
+    """Refuse designs with nothing to test. Give a note on each comparison and ANOVA that cannot be planned for."""
+    count = min(TEST_CHECK_PEOPLE, *map(people_at_once, designs))
+    samples = [draw_participants(people, {}, design, count, seed=0) for design in designs]
+    reasons = []
+    for counted in count_comparisons(samples):
+        reason = _NOT_MODELLED if counted.comparison.measure in _UNMODELLED_MEASURES else counted.note
+        reasons.append((counted.comparison.name, reason))
+    partly_planned = []
+    for scored in run_anovas(samples):
+        name = scored.anova.name
+        reason = _NOT_MODELLED if scored.anova.measure_name in _UNMODELLED_MEASURES else obstacle(scored, designs)
+        reasons.append((name, reason or scored.note))
+        if not scored.note and any(len(levels) < 2 for levels in scored.between.values()):
+            partly_planned.append(
+                f"“{name}” is planned for as if there were one group, so its effects between groups have no power "
+                "here. To plan for those, give each group a design of its own."
+            )
+
+    notes = [f"“{name}” cannot be planned for. {reason}" for name, reason in reasons if reason]
+    has_item_tests = any(design.pairs and design.has_choice_test for design in designs)
+    if len(notes) == len(reasons) and not has_item_tests:
+        advice = "State what you will test under [[comparisons]] or [[anovas]], as in docs/designs.md."
+        raise InputError(f"There is no test to find the power of. {notes[0] if notes else advice}")
+    return tuple(dict.fromkeys([*notes, *partly_planned]))
 
 
 def _check_rule(people: SimulatedPeople, leans: Leans, design: Design, rule: ExclusionRule, largest: int) -> None:
     """Refuse an accuracy rule that drops too many of the simulated people for the answer to mean anything."""
-    count = min(RULE_CHECK_PEOPLE, people_at_once(design)) if rule.min_accuracy else 1
+    count = min(RULE_CHECK_PEOPLE, people_at_once(design)) if rule.asks_for_accuracy else 1
     kept = passes(draw_participants(people, leans, design, count, seed=0), rule).mean()
-    threshold = argument("min_accuracy", rule.min_accuracy)
+    threshold = " with ".join(argument(key, getattr(rule, key)) for key in accuracy_keys(rule))
+    no_threshold = " and ".join(argument(key, 0) for key in accuracy_keys(rule))
     drops = f"{threshold} drops {1 - kept:.0%} of the simulated people in {design.name}"
     if not isinstance(people, Population) and 1 - kept > MOST_EXCLUDED:
         raise InputError(
             f"{drops}. With these parameters, {people.model.label} is less accurate than the rule asks, "
             "which says nothing about how many real people it would drop. Fit a pilot with ibre fit, and give its "
-            f"folder with {argument('population')}. Or plan with {argument('min_accuracy', 0)}, and add the share "
+            f"folder with {argument('population')}. Or plan with {no_threshold}, and add the share "
             "that you expect to lose."
         )
     if kept * largest < FEWEST_TESTED:

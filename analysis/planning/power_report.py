@@ -1,21 +1,25 @@
 """The report of `power`."""
 
+from functools import partial
+
 import pandas as pd
 
 from ..behaviour.inference import NEAR_NULL, PAIRS_OF_CONDITIONS
-from ..behaviour.planned import FAMILY as PLANNED
+from ..behaviour.planned import PLANNED
 from ..fitting.fit_sentences import extension_note
 from ..report import figures
-from ..report.apa import listed, percent, share, whole
+from ..report.apa import listed, percent, share, two, whole
 from ..report.data_summary import titles
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .power import Power
+from .power_anovas import ANOVA
 from .power_sentences import (
+    CONFLICT,
     cautions,
     condition_name,
     findings,
     has_all_built_in_people,
-    main_family,
+    main_families,
     main_rows,
     method,
     name_of_test,
@@ -24,11 +28,15 @@ from .power_tables import TEST_COLUMNS
 
 MOST_PANELS = 12
 """The opening figure has a panel for each of at most this many tests."""
+_WHAT_POWER_IS = (
+    "Power is the share of simulated studies in which a test gave p < .05, here before Holm’s correction for "
+    "multiple tests. The bands are 95% intervals for the simulation’s own error, and the dashed line is the target."
+)
 
 _SIZE_COLUMNS: dict[str, Column] = {
     "Test": "item",
     "People": "population",
-    "Share or difference": ("effect", share),
+    "Effect": ("effect", partial(share, places=3)),
     "Tested against": ("null", share),
     "Participants": ("participants", whole),
     "After Holm’s correction": ("participants_holm", whole),
@@ -47,6 +55,7 @@ _PEOPLE_COLUMNS: dict[str, Column] = {
     "Design": "design",
     "People": "population",
     "Correlation between repeats": ("correlation", share),
+    "SD of one item’s ratings": ("rating_sd", two),
     "Excluded": ("excluded", percent),
 }
 
@@ -62,7 +71,7 @@ def power_report(result: Power) -> Report:
     return Report(
         command="power",
         title="Power",
-        subtitle=listed(design.name for design in result.designs),
+        subtitle=f"Simulated studies of {listed(design.name for design in result.designs)}",
         findings=findings(result),
         sections=sections,
         tables=result.tables(),
@@ -75,7 +84,7 @@ def power_report(result: Power) -> Report:
 def _opening_picture(result: Power) -> Picture:
     """Draw the main tests. With several populations, each test has a panel, and each population a curve."""
     if result.power_by_population.empty:
-        caption = "Power before correction, with 95% Monte Carlo intervals."
+        caption = _WHAT_POWER_IS
         return _curves_picture(result, "power", main_rows(result, result.power), caption, height=3.2)
     by_test = main_rows(result, result.power_by_population).groupby(TEST_COLUMNS, sort=False)
     tests = [curves for _, curves in by_test][:MOST_PANELS]
@@ -83,7 +92,7 @@ def _opening_picture(result: Power) -> Picture:
     figure, axes = figures.panels(headings, height=3.2, width=9 if len(tests) > 1 else 6)
     for ax, curves in zip(axes, tests, strict=True):
         figures.plot_power(ax, curves, result.settings["target"], by="population")
-    caption = "Power before correction, with 95% Monte Carlo intervals. "
+    caption = f"{_WHAT_POWER_IS} "
     if has_all_built_in_people(result):
         caption += "The tests are two-sided, so a population’s curve does not show the direction of its effect."
     else:
@@ -105,8 +114,8 @@ def _other_pictures(result: Power) -> list[Picture]:
     if has_all_built_in_people(result):
         whose_curves = " Each is under the population that needs the most participants for it."
     pictures = []
-    items = curves.loc[~curves["family"].isin([PLANNED, PAIRS_OF_CONDITIONS])]
-    if main_family(result) and len(items):
+    items = curves.loc[~curves["family"].isin([PLANNED, ANOVA, PAIRS_OF_CONDITIONS])]
+    if {PLANNED, ANOVA, CONFLICT}.intersection(main_families(result.sample_sizes)) and len(items):
         caption = "Power for every test item, before correction, with 95% Monte Carlo intervals."
         pictures.append(_curves_picture(result, "power_items", items, caption + whose_curves, height=3.7))
     contrasts = curves.loc[curves["family"] == PAIRS_OF_CONDITIONS]
@@ -138,12 +147,13 @@ def _size_tables(result: Power) -> list[str | ReportTable]:
     target = percent(result.settings["target"])
     caption = (
         f"Participants for {target} power. A dash means that none of the sizes up to "
-        f"{result.settings['participants'][-1]:,} will do. The smallest size tried stands for that or fewer."
+        f"{result.settings['participants'][-1]:,} will do. The smallest size tried stands for that or fewer. "
+        "The effect is a mean score or a mean difference, and for an ANOVA its generalised eta squared."
     )
     size_columns = dict(_SIZE_COLUMNS)
     people_columns = dict(_PEOPLE_COLUMNS)
     if has_all_built_in_people(result):
-        caption += " Each is the largest of the three populations’, and the share is that of the people named."
+        caption += " Each is the largest of the three populations’, and the effect is that of the people named."
     else:
         del size_columns["People"]
         del people_columns["People"]
@@ -158,10 +168,13 @@ def _size_tables(result: Power) -> list[str | ReportTable]:
 
 
 def _verdict_tables(result: Power) -> list[str | ReportTable]:
+    if main_rows(result, result.verdicts).empty:
+        return []
     explanation = (
         "These are the chances of each verdict of ibre analyse, after Holm’s correction. A planned comparison is "
         "supported when it comes out above its null value. “No difference” needs a 95% interval within "
-        f"{share(NEAR_NULL)} of that value, and a Bayes factor that favours it. verdicts.csv has every test."
+        f"{percent(NEAR_NULL)} of the scale from that value, and a Bayes factor that favours it. "
+        "verdicts.csv has every test."
     )
     blocks: list[str | ReportTable] = [explanation]
     by_population = "population" if has_all_built_in_people(result) else None

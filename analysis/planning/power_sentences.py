@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ...experiment.design.comparisons import ACCURACY, RATING
 from ...experiment.errors import argument
+from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS
 from ...models.core.choosing_people import DEFAULTS
 from ..behaviour.inference import PAIRS_OF_CONDITIONS
-from ..behaviour.planned import FAMILY as PLANNED
-from ..report.apa import Row, listed, percent, share
+from ..behaviour.planned import PLANNED
+from ..report.apa import Row, listed, percent, share, two
 from ..report.data_summary import titles
 from .planning_sentences import how_people_differ
 from .power import Power
+from .power_anovas import ANOVA
 from .power_tables import AS_FITTED, DIRECTION_IN_DOUBT, NO_EFFECT, PILOT, SIGNS_DIFFER, TEST_COLUMNS, TOO_FEW
 from .simulated_people import REAL_CORRELATION
 
@@ -21,21 +24,21 @@ _ROUNDING = 0.005
 """An effect must be this far below its null value to show as below it in two decimals."""
 
 
-def main_family(result: Power) -> str | None:
-    """Choose the tests that the report is about: planned comparisons, or else conflict items. None means all."""
-    families = set(result.sample_sizes["family"])
-    for family in (PLANNED, CONFLICT):
-        if family in families:
-            return family
-    return None
+def main_families(sample_sizes: pd.DataFrame) -> list[str]:
+    """Choose the tests that set the N: the designs' comparisons and ANOVAs, or else conflict items, or else all."""
+    present = list(dict.fromkeys(sample_sizes["family"]))
+    for families in ((PLANNED, ANOVA), (CONFLICT,)):
+        chosen = [family for family in families if family in present]
+        if chosen:
+            return chosen
+    return present
 
 
 def main_rows(result: Power, table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the rows of one of the result's tables that are about its `main_family`."""
-    family = main_family(result)
-    if family is None or table.empty:
+    """Keep the rows of one of the result's tables that are about its `main_families`."""
+    if table.empty:
         return table
-    return table.loc[table["family"] == family]
+    return table.loc[table["family"].isin(main_families(result.sample_sizes))]
 
 
 def has_all_built_in_people(result: Power) -> bool:
@@ -53,7 +56,20 @@ def cautions(result: Power) -> list[str]:
         sentences.append("The answer allows for the pilot’s uncertainty.")
     if settings["pilot_uncertainty"] == "approximate":
         sentences.append("This fit did not store its uncertainty, so that is approximate. Run ibre fit again.")
-    return [result.whose, " ".join(sentences)]
+    if settings["pilot_uncertainty"] and ANOVA in main_families(result.sample_sizes):
+        sentences.append("The ANOVAs are the exception: their power is that of the pilot as it was fitted.")
+    return [result.whose, " ".join(sentences), *_rating_caution(result), *result.notes]
+
+
+def _rating_caution(result: Power) -> list[str]:
+    sds = result.people["rating_sd"].dropna()
+    if sds.empty:
+        return []
+    return [
+        f"{RATING_ASSUMPTION} So is the noise, which gives the ratings of one item an SD of {two(sds.mean())} here. "
+        f"If your people’s vary more, you will need more of them: raise {argument('rating_noise')} from "
+        f"{result.settings['rating_noise']:g}."
+    ]
 
 
 def findings(result: Power) -> list[str]:
@@ -62,7 +78,8 @@ def findings(result: Power) -> list[str]:
     others = result.sample_sizes.drop(main.index)
     others = others.loc[others["family"].isin([CONFLICT, PAIRS_OF_CONDITIONS])]
     first, *rest = [*main.to_dict("records"), *others.to_dict("records")]
-    return [_headline(result, first), *_details(result, rest), *result.notes, *_about_people(result)]
+    headline = " ".join([_headline(result, first), *_all_main_tests(result, main)])
+    return [headline, *_details(result, rest), *_about_people(result)]
 
 
 def _headline(result: Power, row: Row) -> str:
@@ -76,12 +93,24 @@ def _headline(result: Power, row: Row) -> str:
         answer = f"no N will do for {target} power on {test}, {_why_no_size(row)}"
     else:
         answer = f"{target} power for {test} takes {_size_in_words(result, row, unit)}, {_effect_clause(result, row)}"
-    sentences = [f"If people behave like {_whom(result)}, {answer}.", *_further_sentences(result, row)]
+    sentences = [f"If people behave like {_whom(result)}, {answer}."]
+    sentences += _further_sentences(result, row, is_headline=True)
     if row["note"] == TOO_FEW and pd.notna(row["effect"]):
         sentences.append(f"Try larger sizes with {argument('participants')}.")
     if row["note"] == DIRECTION_IN_DOUBT:
         sentences.append("A larger pilot would narrow the doubt.")
     return " ".join(sentences)
+
+
+def _all_main_tests(result: Power, main: pd.DataFrame) -> list[str]:
+    """Give the N that serves all the main tests, if there are several."""
+    sizes = main["participants_holm"].dropna()
+    if len(main) == 1 or sizes.empty:
+        return []
+    needed = _one_size(result, max(sizes))
+    if len(sizes) == len(main):
+        return [f"For each of the {len(main)} main tests to have that power, after correction, it takes {needed}."]
+    return [f"Of the {len(main)} main tests, {len(sizes)} can reach that power after correction, which takes {needed}."]
 
 
 def _whom(result: Power) -> str:
@@ -114,11 +143,11 @@ def condition_name(result: Power, row: Row) -> str:
     contrasts = {
         f"{first} vs {second}": f"{names[first]} against {names[second]}" for first in names for second in names
     }
-    return (contrasts | names)[row["design"]]
+    return (contrasts | names).get(row["design"], row["design"])
 
 
 def name_of_test(row: Row) -> str:
-    if row["family"] == PLANNED:
+    if row["family"] in (PLANNED, ANOVA):
         return f"“{row['item']}”"
     if row["family"] == PAIRS_OF_CONDITIONS:
         return "the contrast"
@@ -141,17 +170,17 @@ def _why_no_size(row: Row) -> str:
     return f"because there is no effect to find under “{row['population']}”"
 
 
-def _further_sentences(result: Power, row: Row) -> list[str]:
+def _further_sentences(result: Power, row: Row, is_headline: bool = False) -> list[str]:
     """Give the N under each population, where that matters. Where none has an effect, say what shows that."""
     by_population = [row]
     if not result.sample_sizes_by_population.empty:
         by_population = _same_test(result.sample_sizes_by_population, row).to_dict("records")
     sentences = []
-    is_main = main_family(result) in (None, row["family"])
     only_some_lack_it = row["note"] == NO_EFFECT and any(own["note"] != NO_EFFECT for own in by_population)
-    if len(by_population) > 1 and (is_main or only_some_lack_it):
+    if len(by_population) > 1 and (is_headline or only_some_lack_it):
         sentences.append(_by_population_sentence(result, by_population))
-    if pd.notna(row["participants_even"]) or all(own["note"] == NO_EFFECT for own in by_population):
+    all_lack_it = all(own["note"] == NO_EFFECT for own in by_population)
+    if row["family"] != ANOVA and (pd.notna(row["participants_even"]) or all_lack_it):
         sentences.append(_null_sentence(result, row))
     return sentences
 
@@ -175,7 +204,14 @@ def _needs(result: Power, row: Row) -> str:
     needs = f"needs {_one_size(result, row['participants'])}"
     if pd.isna(row["effect"]):
         return needs
-    return f"{needs}, at {share(row['effect'])}"
+    return f"{needs}, at {_effect(row)}"
+
+
+def _effect(row: Row) -> str:
+    """Write a test's effect in the way that suits its measure."""
+    if row["family"] == ANOVA:
+        return share(row["effect"], places=3)
+    return two(row["effect"]) if row["measure"] == RATING else share(row["effect"])
 
 
 def _null_sentence(result: Power, row: Row) -> str:
@@ -213,13 +249,21 @@ def _effect_clause(result: Power, row: Row) -> str:
     effect = row["effect"]
     if pd.isna(effect):
         return "as too few responses count"
-    difference = f"with a difference of {share(effect)}"
+    if row["family"] == ANOVA:
+        return f"with a generalised eta squared of {_effect(row)}"
+    difference = f"with a difference of {_effect(row)}"
     if row["family"] == PAIRS_OF_CONDITIONS:
         return difference
     if row["family"] != PLANNED:
         design = next(design for design in result.designs if design.name == row["design"])
         return f"with a {design.roles.rare} share of {share(effect)}"
-    text = f"with a share of {share(effect)} against {share(row['null'])}" if row["null"] else difference
+    if row["measure"] == RATING:
+        text = f"with a mean rating of {_effect(row)} against {row['null']:g}"
+    else:
+        score = "an accuracy" if row["measure"] == ACCURACY else "a share"
+        text = f"with {score} of {_effect(row)} against {share(row['null'])}"
+    if not row["null"]:
+        text = difference
     if effect < row["null"] - _ROUNDING:
         text += ", which is the opposite of what the design predicts"
     return text
@@ -229,7 +273,7 @@ def _about_people(result: Power) -> list[str]:
     """Say how many people the rule drops, and warn if a population's people repeat themselves less than real ones."""
     settings = result.settings
     sentences = []
-    if settings["exclusion"]["min_accuracy"]:
+    if settings["exclusion"]["min_accuracy"] or settings["exclusion"]["min_overall_accuracy"]:
         names = titles(result.designs)
         losses = []
         for design, rows in result.people.groupby("design", sort=False):
@@ -260,6 +304,8 @@ def method(result: Power) -> str:
         "participants a design, counted before exclusions.",
         how_people_differ(settings),
     ]
+    if ANOVA in main_families(result.sample_sizes):
+        sentences.append("Each effect of an ANOVA was judged by its own p, with the Greenhouse-Geisser correction.")
     if settings["pilot_uncertainty"]:
         sentences.append(
             "Each study had its own population, whose means and SDs were drawn from the fit’s sampling distribution. "

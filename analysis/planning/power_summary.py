@@ -13,10 +13,10 @@ from ...experiment.study.stored_results import read_manifest
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.validation import validate
 from ..report.apa import Row, listed, percent
+from .power_sentences import main_families
+from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER
 
 SIZES_TABLE = "sample_sizes.csv"
-MAIN_FAMILIES = (("planned", "planned ANOVA"), ("conflict",))
-"""The tests that set a sample size: the designs' own, or failing those the conflict items."""
 
 
 def to_do(request: str) -> str:
@@ -29,7 +29,7 @@ def power_sentences_for(plan: AnalysisPlan, report: str | Path | None) -> list[s
     if report is None:
         return [to_do("Justify the sample size, or give `ibre preview` the folder of a power report with --power.")]
     settings, sizes = _read_report(Path(report))
-    rows = _main_rows(sizes)
+    rows: list[Row] = list(sizes.loc[sizes["family"].isin(main_families(sizes))].to_dict("records"))
     several_designs = len(settings["designs"]) > 1
     needs = [_needs(row, settings["participants"], several_designs) for row in rows]
     unit = "participants in each design" if several_designs else "participants"
@@ -54,17 +54,11 @@ def _read_report(path: Path) -> tuple[dict[str, Any], pd.DataFrame]:
     return result.settings, pd.read_csv(folder / SIZES_TABLE, dtype=names, keep_default_na=False, na_values=[""])
 
 
-def _main_rows(sizes: pd.DataFrame) -> list[Row]:
-    for families in MAIN_FAMILIES:
-        rows = sizes.loc[sizes["family"].isin(families)]
-        if len(rows):
-            return list(rows.to_dict("records"))
-    return list(sizes.to_dict("records"))
-
-
 def _needs(row: Row, tried: list[int], several_designs: bool) -> str:
     test = f"“{row['item']}” in {row['design']}" if several_designs else f"“{row['item']}”"
     size = row["participants_holm"]
+    if row["note"] in (NO_EFFECT, SIGNS_DIFFER, DIRECTION_IN_DOUBT):
+        return f"undefined for {test} ({row['note']})"
     if math.isnan(size):
         return f"over {tried[-1]:,} for {test}"
     if size == tried[0]:

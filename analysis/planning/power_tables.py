@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ..statistics import ALPHA, NEGLIGIBLE, ratio, wilson
+from .power_anovas import ANOVA, GES, EffectCounts
 from .power_studies import VERDICTS, PowerCounts
 from .simulated_people import MAX_PEOPLE
 
@@ -35,7 +36,7 @@ class SimulatedTest:
 
     Attributes
     ----------
-    labels : the population, design, item and family
+    labels : the population, design, item, family and measure
     totals : the sums over the studies, each with a value for each of the `sizes`
     """
 
@@ -137,22 +138,58 @@ class SimulatedTest:
         return NO_EFFECT if self.has_no_effect() else TOO_FEW
 
 
+class SimulatedEffect(SimulatedTest):
+    """The same for one effect of an ANOVA. It has no sign, and `analyse` corrects it for no other test."""
+
+    @classmethod
+    def of(cls, population: str, jobs: Sequence[EffectCounts], sizes: Sequence[int]) -> "SimulatedEffect":
+        """Add up one population's jobs."""
+        labels = {"population": population, "design": jobs[0]["design"], "item": jobs[0]["item"]}
+        tested = [job for job in jobs if not math.isnan(job["ges"])]
+        same_at_each_size = {
+            "has_effect": sum(job["studies"] for job in tested),
+            "effect": sum(job["ges"] * job["studies"] for job in tested),
+            "noncentrality": sum(job["noncentrality"] for job in tested),
+            "even": 0,
+        }
+        totals = {name: np.full(len(sizes), total, float) for name, total in same_at_each_size.items()}
+        totals["significant"] = np.sum([job["significant"] for job in jobs], axis=0)
+        studies = sum(job["studies"] for job in jobs)
+        return cls(labels | {"family": ANOVA, "measure": GES}, 0, totals, np.array(sizes), studies)
+
+    def successes(self, kind: str) -> np.ndarray:
+        return self.totals["significant"]
+
+    def has_no_effect(self) -> bool:
+        """Scale the noncentrality of a study of the largest size tried up to the largest that is allowed."""
+        return self.mean("noncentrality")[-1] * MAX_PEOPLE / self.sizes[-1] < _CRITICAL_Z**2
+
+    def sign(self) -> int:
+        return 0
+
+
 def power_tables(
     results: Mapping[str, Sequence[PowerCounts]], sizes: Sequence[int], studies: int, target: float
 ) -> dict[str, pd.DataFrame]:
     """Make the tables of `Power`, by name, from each population's jobs.
 
-    A pilot as it was fitted is only shown beside the pilot with its uncertainty, and has no say in the recommendation.
+    A pilot as it was fitted is shown beside the pilot with its uncertainty. It sets the N only for the ANOVAs.
     """
     by_population = {name: _simulated_tests(name, counts, sizes, studies) for name, counts in results.items()}
     deciding = [PILOT] if PILOT in results else list(results)
     by_test = list(zip(*(by_population[name] for name in deciding), strict=True))
     everything = [test for rivals in zip(*by_population.values(), strict=True) for test in rivals]
+    verdicts = [test.verdicts() for rivals in by_test for test in rivals]
+
+    with_effects = [AS_FITTED] if PILOT in results else list(results)
+    by_effect = list(zip(*(_simulated_effects(name, results[name], sizes) for name in with_effects), strict=True))
+    by_test += by_effect
+    everything += [effect for rivals in by_effect for effect in rivals]
     tables = {
         "power": _stacked([_least_favourable(rivals, target).curve() for rivals in by_test]),
         "sample_sizes": _sizes_table([_recommendation(rivals, target) for rivals in by_test]),
         "people": _stacked([_people_table(name, results[name]) for name in deciding]),
-        "verdicts": _stacked([test.verdicts() for rivals in by_test for test in rivals]),
+        "verdicts": _stacked(verdicts).drop(columns="measure") if verdicts else pd.DataFrame(),
         "power_by_population": pd.DataFrame(),
         "sample_sizes_by_population": pd.DataFrame(),
     }
@@ -175,11 +212,16 @@ def _simulated_tests(
     """Add up one population's jobs."""
     sums = {name: np.sum([result["totals"][name] for result in results], axis=0) for name in results[0]["totals"]}
     tests = []
-    for index, (design, item, family, null) in enumerate(results[0]["labels"]):
-        labels = {"population": population, "design": design, "item": item, "family": family}
+    for index, (design, item, family, null, measure) in enumerate(results[0]["labels"]):
+        labels = {"population": population, "design": design, "item": item, "family": family, "measure": measure}
         totals = {name: total[:, index] for name, total in sums.items()}
         tests.append(SimulatedTest(labels, null, totals, np.array(sizes), studies))
     return tests
+
+
+def _simulated_effects(population: str, results: Sequence[PowerCounts], sizes: Sequence[int]) -> list[SimulatedTest]:
+    by_effect = zip(*(result["effects"] for result in results), strict=True)
+    return [SimulatedEffect.of(population, jobs, sizes) for jobs in by_effect]
 
 
 def _size_needed(sizes: np.ndarray, curve: np.ndarray, target: float) -> int | None:
@@ -228,6 +270,7 @@ def _people_table(population: str, results: Sequence[PowerCounts]) -> pd.DataFra
 
 
 def _stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Join the parts of a table end to end, and put its column `population` last."""
+    """Join the parts of a table end to end, and put its columns `measure` and `population` last."""
     table = pd.concat(parts, ignore_index=True)
-    return table.drop(columns="population").assign(population=table["population"])
+    last = [name for name in ("measure", "population") if name in table]
+    return table.loc[:, [*table.columns.drop(last), *last]]

@@ -8,12 +8,13 @@ import numpy as np
 
 from ...experiment import Design, InputError, Sample, derive_seed, draw_sample
 from ...experiment.errors import argument
+from ...experiment.trials.response_kinds import RATING_NOISE
 from ...models.core.choosing_people import is_fit_folder
 from ...models.core.population import Population
 from ...models.core.population_file import read_stored
 from ...models.core.simulation import SimulatedPeople, take_part
-from ..behaviour.planned import CountedComparison, plan
-from .leans import Lean, calibrate, leaned, sides_in
+from ..behaviour.planned import CountedComparison, count_comparisons
+from .leans import Lean, anova_sides, calibrate, leaned, sides_in
 
 REAL_CORRELATION = 0.33
 """The correlation between one person's responses to the conflict item, in real data."""
@@ -27,7 +28,9 @@ Leans = dict[str, list[Lean]]
 """The personal leans of simulated people, by the name of the design."""
 
 
-def draw_participants(people: SimulatedPeople, leans: Leans, design: Design, count: int, seed: int) -> Sample:
+def draw_participants(
+    people: SimulatedPeople, leans: Leans, design: Design, count: int, seed: int, rating_noise: float = RATING_NOISE
+) -> Sample:
     """Draw `count` new participants, and take them through a design."""
     seed = derive_seed(seed, design.name)
     values, lapse = people.draw(count, seed)
@@ -35,7 +38,7 @@ def draw_participants(people: SimulatedPeople, leans: Leans, design: Design, cou
     def probabilities(sample: Sample) -> np.ndarray:
         return leaned(leans.get(design.name, []), sample, people.probabilities(values, lapse, sample), seed)
 
-    return take_part(draw_sample(design, count, seed), probabilities, seed)
+    return take_part(draw_sample(design, count, seed), probabilities, seed, rating_noise)
 
 
 def calibrate_leans(people: SimulatedPeople, designs: Sequence[Design], correlation: float) -> Leans:
@@ -49,7 +52,8 @@ def calibrate_leans(people: SimulatedPeople, designs: Sequence[Design], correlat
         sample = draw_participants(people, {}, design, count, seed=0)
         values, lapse = people.draw(count, derive_seed(0, design.name))  # the same people as in the sample
         probabilities = people.probabilities(values, lapse, sample)
-        leans[design.name] = calibrate(sample, probabilities, sides_in(design, planned), correlation)
+        compared = list(dict.fromkeys([*sides_in(design, planned), *anova_sides(design)]))
+        leans[design.name] = calibrate(sample, probabilities, compared, correlation)
     return leans
 
 
@@ -86,4 +90,4 @@ def comparisons_of(designs: Sequence[Design]) -> list[CountedComparison]:
     """Give the planned comparisons, as they would be made with one condition for each design."""
     if not any(design.comparisons for design in designs):
         return []
-    return plan([draw_sample(design, 1, seed=0) for design in designs])
+    return count_comparisons([draw_sample(design, 1, seed=0) for design in designs])
