@@ -12,7 +12,13 @@ from pandas import concat
 from test_planning import HERE
 
 PEOPLE = GivenParameters(get_model("rescorla-wagner"), {})
-RATINGS = {"name": "ratings", "item": ["blocked", "control"], "measure": "rating", "within": "type", "between": "design"}
+RATINGS = {
+    "name": "ratings",
+    "item": ["blocked", "control"],
+    "measure": "rating",
+    "within": "type",
+    "between": "design",
+}
 INTERACTION = {
     "name": "more blocking",
     "item": "control",
@@ -31,7 +37,7 @@ def power_of(result, item):
 
 @pytest.mark.slow
 def test_each_simulated_study_is_significant_just_when_analyse_finds_it_so():
-    studies, sizes, rule = 6, [8, 20], {"min_overall_accuracy": 0.6}
+    studies, sizes, rule = 6, [8, 20], {"min_overall_accuracy": 0.8}
     result = power([LONG, SHORT], PEOPLE, sizes, correlation=0, studies=studies, runner=HERE, **rule)
     seed = derive_seed(0, "power", 0)
     samples = [draw_participants(PEOPLE, {}, design, studies * sizes[-1], seed) for design in (LONG, SHORT)]
@@ -42,9 +48,11 @@ def test_each_simulated_study_is_significant_just_when_analyse_finds_it_so():
         for row, size in enumerate(sizes):
             first = study * sizes[-1]
             tables = [sample.take(slice(first, first + size)).table() for sample in samples]
-            trials = concat([table.assign(participant=table["design"] + table["participant"].astype(str)) for table in tables])
+            trials = concat(
+                [table.assign(participant=table["design"] + table["participant"].astype(str)) for table in tables]
+            )
             found = analyse(Dataset.from_table(trials, [LONG, SHORT]), **rule)
-            significant[row] += np.array([*found.comparisons["p"], *found.anova["p_corrected"]]) < 0.05
+            significant[row] += np.array([*found.comparisons["p"], *found.review.anovas[0].table["p_corrected"]]) < 0.05
             excluded += len(found.exclusions)
 
     items = ["more blocking", "ratings: design", "ratings: type", "ratings: design × type"]
