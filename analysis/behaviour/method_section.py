@@ -1,5 +1,6 @@
 """Drafting a paper's Method section from the trials and their records. It states nothing that they do not show."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,8 +11,10 @@ from ...experiment import Dataset, Design, Sample, stream
 from ...experiment.design.heights import Distribution
 from ...experiment.design.phases import Criterion, Phase
 from ...experiment.study.procedure import procedure_of
+from ...experiment.wording import count_of
 from ..report.apa import listed, people
 from ..report.data_summary import SIMULATED_KINDS
+from ..report.privacy import left_out_kind
 from .analysis import Analysis
 from .condition_labels import ConditionLabels, Conditions, share_names
 from .phase_summaries import PhaseSummary, trial_name
@@ -50,7 +53,10 @@ def _participants(data: Dataset, conditions: Conditions) -> str:
     if facts["sources"]:
         text += f" The source is {listed(facts['sources'])}."
     if data.left_out:
-        text += f" {len(data.left_out)} other runs (unfinished, declined, withdrawn or not of people) were left out."
+        reasons = Counter(left_out_kind(reason) for _, reason in data.left_out)
+        counts = "; ".join(f"{reason}, {count:,}" for reason, count in sorted(reasons.items()))
+        verb = "was" if len(data.left_out) == 1 else "were"
+        text += f" {count_of(len(data.left_out), 'other run')} {verb} left out ({counts})."
     return text + answers_sentence(data)
 
 

@@ -15,6 +15,7 @@ from ..report.data_summary import titles
 
 SECONDS_FROM_MS = 10_000
 """A time this long is written in seconds."""
+_RATING_SCALES = {"points": "a row of numbered points", "slider": "a slider"}
 
 _Facts = dict[str, Any]
 """What `procedure_of` gives, or one of its variants."""
@@ -44,13 +45,20 @@ def procedure_paragraphs(data: Dataset) -> list[str]:
 
 
 def _equipment_sentences(data: Dataset, facts: _Facts) -> Iterator[str]:
+    online = facts.get("online", 0)
+    everyone_online = online == sum(variant.get("people", 0) for variant in facts["variants"]) and online > 0
     text = f"The task ran in ibre {_either(facts['ibre'])}"
-    if facts["psychopy"]:
+    if facts["psychopy"] and not everyone_online:
         text += f" with PsychoPy {_either(facts['psychopy'])}"
     if facts["screens"]:
         text += f", at {_either(facts['screens'])} pixels"
     yield f"{text}."
-    if any_has_bars(data.designs) and facts["calibration"] == ["matched"]:
+    if online:
+        who = "All participants" if everyone_online else f"Of the participants, {online:,}"
+        yield f"{who} took part online, in a browser on their own computer."
+    if online and any_has_bars(data.designs):
+        yield "Online, participants calibrated their own screens, by matching a rectangle to a bank card."
+    if any_has_bars(data.designs) and facts["calibration"] == ["matched"] and not everyone_online:
         yield "Each screen was calibrated against a bank card or ruler."
 
 
@@ -114,14 +122,16 @@ def _response_sentences(facts: _Facts) -> Iterator[str]:
     else:
         how = "clicking a name"
     limit = f"within {_time(facts['limit_ms'])}, or they were warned" if facts["limit_ms"] else "with no time limit"
-    yield f"Participants answered by {how}, {limit}."
+    if facts.get("asks_choice", True):  # an older export does not say, and always asked
+        yield f"Participants answered by {how}, {limit}."
     if facts["confidence"] in ("test", "always"):
         points, least, most = facts["confidence_scale"]
         which = "test choice" if facts["confidence"] == "test" else "choice"
         yield f"After each {which} they rated their confidence from 1 (“{least}”) to {points} (“{most}”)."
     if facts["rating_labels"]:
         least, most = facts["rating_labels"]
-        yield f"The ends of the rating scale were labelled “{least}” and “{most}”, and ratings had no time limit."
+        scales = _either(_RATING_SCALES[style] for style in facts["rating_styles"])
+        yield f"Ratings were given on {scales}, with no time limit. The ends were labelled “{least}” and “{most}”."
 
 
 def _timing_sentences(facts: _Facts) -> Iterator[str]:

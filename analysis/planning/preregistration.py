@@ -12,7 +12,7 @@ from ...experiment.study.opening import read_study
 from ...experiment.study.plan_storage import draft_plan
 from ...experiment.study.roster.planned_sample import plans_of
 from ...experiment.study.roster.roll_call import take_roster
-from ...experiment.study.runs.discovery import survey
+from ...experiment.study.roster.served_runs import survey_collected
 from ...experiment.study.settings.study_file import Condition
 from ...experiment.wording import count_of
 from ..behaviour.exclusions import check_rule_fits
@@ -80,7 +80,7 @@ def draft_preregistration(study: str | Path, power: str | Path | None = None) ->
     folder = Path(study)
     settings, designs = read_study(folder)
     present = draft_plan(settings, designs)
-    roster = take_roster(survey(folder))
+    roster = take_roster(survey_collected(folder))
     fixed = combined_plan(plans_of(roster))
     has_data = fixed is not None or any(copies[0].record.kind == "imported" for copies in roster.copies.values())
     plan = fixed or present

@@ -28,6 +28,7 @@ from .assembly import answers_of, dataset_of
 from .members import Roster
 from .planned_sample import simulated_plan
 from .roll_call import OPTIONAL_KINDS, check_optional_kinds, take_roster
+from .served_runs import survey_collected
 from .shared_rule import shared_rule
 
 STUDY_DEPTH = 3
@@ -56,7 +57,7 @@ def load_data(source: str | Path | pd.DataFrame, designs: Designs = (), include:
         return _load_bare_table(respelt(source, NAMES), given, names, include)
     source = Path(source)
     if source.is_dir():
-        roster = take_roster(survey(source), include).check()
+        roster = take_roster(survey_collected(source), include).check()
         return dataset_of(roster, shared_rule(roster), given, names)
     if not source.exists():
         raise InputError(f"There is no study folder or file {source}. Check the path.")

@@ -11,6 +11,7 @@ from typing import Any
 from ...arguments import several
 from ...errors import InputError
 from ...files import read_toml, remove, write_whole
+from ...task.online.bundle import bundles_in
 from ..names import DATA_FOLDER, MERGE_MARK, STUDY_FILE, is_hidden
 from ..new_folders import check_outside_data, is_empty, is_unfinished, new_folder
 from ..plan_storage import keep_plans
@@ -22,6 +23,7 @@ from .inconsistencies import stopped_merge
 from .members import ERASED, Member, Roster
 from .planned_sample import plans_of
 from .roll_call import take_roster
+from .served_runs import copy_online
 from .shared_rule import shared_rule
 from .storing import place_run, place_table
 
@@ -89,6 +91,7 @@ def _checked_roster(folders: Sequence[Path], out: Path) -> Roster:
     for study in roster.found.studies:
         if is_export(study):
             raise InputError(f"{study} is an export, whose people may be here under other IDs. Merge only studies.")
+        bundles_in(study)  # This refuses a bundle that cannot be read.
     roster.problems = [problem for problem in roster.problems if problem != stopped_merge(out)]
     roster.check()
     plans_of(roster)  # This refuses a plan that cannot be read.
@@ -113,6 +116,7 @@ def _write(roster: Roster, excluded: dict[str, str], out: Path) -> MergeSummary:
     keep_plans(out, plans_of(roster))
     _write_trials(roster, carried, out)
     _write_changes(roster, left_behind, out)
+    copy_online(roster.found.studies, out)
     notes = [
         f"{file} is not in a study's data folder, and was left behind."
         for file in dict.fromkeys(member.copy.files.trials for member in left_behind if member.holds_id)

@@ -16,14 +16,15 @@ from ...trials.dataset import Dataset
 from ...trials.exclusion import ExclusionRule
 from ...trials.quality import concerns
 from ..analysis_plan import AnalysisPlan, combined_plan
-from ..runs.discovery import survey
 from ..runs.records import PEOPLE
 from ..runs.trial_file import is_finished, progress_in_words
 from ..settings.study_file import check_single_study_file, read_settings
 from .assembly import cells_of, dataset_of, members_by_copy
-from .members import WITHDRAWN, Member, Roster
+from .members import REPEAT, WITHDRAWN, Member, Roster
+from .online_members import online_flags, online_notes, origin_of
 from .planned_sample import plans_of
 from .roll_call import take_roster
+from .served_runs import survey_collected
 from .shared_rule import shared_rule, shared_target
 
 Row = dict[str, Any]
@@ -110,19 +111,22 @@ class StudyStatus:
         return table if any(group for _, group in conditions) else table.drop(columns="group", errors="ignore")
 
     def _tallies(self) -> dict[str, np.ndarray]:
-        """Say which runs each column of `counts` counts. The last two are shown only if there are any."""
+        """Say which runs each column of `counts` counts. The last three are shown only if there are any."""
         status = self.runs["status"].to_numpy()
         withdrawn = status == WITHDRAWN
         finished = status == "complete"
-        people = self.runs["kind"].isin(PEOPLE).to_numpy() & ~withdrawn
+        repeated = (self.runs["left_out"] == REPEAT).to_numpy()
+        people = self.runs["kind"].isin(PEOPLE).to_numpy() & ~withdrawn & ~repeated
         excluded = people & self.runs["left_out"].str.startswith(EXCLUDED).to_numpy(bool)
         tallies = {
             "finished": people & finished,
             "not finished": people & ~finished,
-            "pilot or model": ~people & ~withdrawn,
+            "pilot or model": ~people & ~withdrawn & ~repeated,
         }
         if withdrawn.any():
             tallies[WITHDRAWN] = withdrawn
+        if repeated.any():
+            tallies[REPEAT] = repeated
         if excluded.any():
             tallies["of the finished, excluded"] = excluded
         return tallies
@@ -147,7 +151,7 @@ def study_status(folder: str | Path) -> StudyStatus:
     -------
     Its runs, with the problems that an analysis would stop at, and the runs that could be resumed.
     """
-    roster = take_roster(survey(Path(folder)), read_all=True)
+    roster = take_roster(survey_collected(Path(folder)), read_all=True)
     problems = [*roster.problems, *roster.remarks]
     conditions = _conditions(roster, problems)
     rule = ExclusionRule()
@@ -161,7 +165,8 @@ def study_status(folder: str | Path) -> StudyStatus:
     problems += _runs_to_resume(rows)
     runs = pd.DataFrame(rows.values(), columns=list(BLANK_ROW)).astype({"left_out": str})
     runs = runs.sort_values(["started", "participant"], ignore_index=True)
-    notes = _notes(roster)
+    worries += online_flags(roster, analysed=True)
+    notes = [*_notes(roster), *online_notes(roster)]
     plan, target_n = _plan_and_target(roster, problems, notes)
     return StudyStatus(runs, conditions, tuple(dict.fromkeys(problems)), tuple(worries), tuple(notes), target_n, plan)
 
@@ -236,7 +241,7 @@ def _run_facts(member: Member) -> Row:
         "trials": len(member.copy.cells),
         "planned": design.length,
         "breaks": len(run.sittings) - 1,
-        "computer": run.sittings[0].computer,
+        "computer": "online" if run.online else run.sittings[0].computer,
         "started": run.started[: len("2000-01-01T00:00")].replace("T", " "),
     }
 
@@ -258,7 +263,7 @@ def _is_running(member: Member) -> bool:
 
 def _runs_to_resume(rows: dict[Member, Row]) -> Iterator[str]:
     for member, row in rows.items():
-        if not member.holds_id or row["kind"] != "person":
+        if not member.holds_id or row["kind"] != "person" or origin_of(member):  # Online, people open their link again.
             continue
         record = member.copy.record
         if row["status"] in ("stopped", "interrupted"):
