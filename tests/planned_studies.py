@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tomlkit
-from conftest import start_run
 from ibre.analysis.behaviour.comparison_tables import comparison_tests
+from ibre.analysis.behaviour.exclusions import apply_rule
+from ibre.analysis.behaviour.plan_review import review_plan
 from ibre.analysis.behaviour.scored_anovas import anova_tests
-from ibre.experiment import Design, derive_seed, init_study
+from ibre.experiment import Design, derive_seed, init_study, load_data
+from ibre.experiment.study.opening import read_study
+from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.study.settings.layers import layered
 from ibre.experiment.task.session import Scripted, Stopped, run_session
 
@@ -48,11 +51,13 @@ SETTINGS = {
 
 
 class Guessing(Scripted):
-    """Guesses in a way that follows from the ID, and lets one test trial time out. It may stop early."""
+    """Guesses outcomes in a way that follows from the ID, and lets one test trial time out. It may stop early."""
 
     def __init__(self, log, last=None):
         rng = np.random.default_rng(derive_seed(0, log.run.participant))
-        super().__init__(rng.integers(2, size=log.design.length).tolist())
+        names = log.run.settings.box_names(log.design)
+        boxes = [names.index(log.run.outcome_names[outcome]) for outcome in DESIGN["outcomes"]]
+        super().__init__(rng.choice(boxes, size=log.design.length).tolist())
         self.boxes[-6] = None
         self.log = log
         self.last = last
@@ -61,6 +66,15 @@ class Guessing(Scripted):
         if self.log.done == self.last:
             raise Stopped
         return super().choose(trial)
+
+
+class Reviewed:
+    """The part of an analysis that is about the plan, which is quicker to make than the whole."""
+
+    def __init__(self, study, designs=(), include=(), **rule_changes):
+        data = load_data(study, designs, include)
+        rule = data.rule.changed(**rule_changes)
+        self.review = review_plan(data, rule, apply_rule(data, rule)[0])
 
 
 def planned_study(folder, people=()):
@@ -72,7 +86,10 @@ def planned_study(folder, people=()):
 
 
 def take_part(study, person, kind="person", last=None):
-    with start_run(study, person, kind) as log:
+    """Run someone whose condition and trials follow from their ID, so that they are the same in every study."""
+    secret = derive_seed(1, person)
+    condition = "slow" if person[-1] in "02468" else "fast"
+    with RunLog.start(study, *read_study(study), person, kind, secret=secret, condition=condition) as log:
         run_session(log, Guessing(log, last))
     return log.path
 

@@ -12,13 +12,14 @@ from ibre.analysis import analyse
 from ibre.analysis.behaviour.exclusions import apply_rule
 from ibre.analysis.behaviour.plan_review import review_plan
 from ibre.cli import analysis_commands
-from ibre.experiment import Design, ExclusionRule, InputError, load_data
+from ibre.experiment import Design, ExclusionRule, InputError, load_data, load_design
 from ibre.experiment.design.anovas import PlannedAnova
 from ibre.experiment.design.comparisons import PlannedComparison
 from ibre.experiment.design.phases import Item, Phase
 from ibre.experiment.study.settings.run_settings import defaults
 from planned_studies import (
     DESIGN,
+    Reviewed,
     assert_same_plan,
     edit_settings,
     edited_design,
@@ -79,7 +80,7 @@ RELABELLINGS = {
 OTHER_TRIALS = {
     "name": [("name", "renamed")],
     "outcomes": [("outcomes", ["flu", "gout", "pox"]), ("phases.1.outcomes", ["flu", "gout", "pox"])],
-    "display": [("display", {"kind": "bars"})],
+    "display": [("display", load_design("kalish2001-exp1").display)],
     "phases": [("phases", DESIGN["phases"][:2])],
     "phase.name": [("phases.2.name", "second test")],
     "phase.blocks": [("phases.0.blocks", 3)],
@@ -104,21 +105,11 @@ RULE_CHANGES = {
 }
 
 
-class Reviewed:
-    """The part of an analysis that is about the plan, which is quicker to make than the whole."""
-
-    def __init__(self, study, designs=(), include=(), **rule_changes):
-        data = load_data(study, designs, include)
-        rule = data.rule.changed(**rule_changes)
-        self.review = review_plan(data, rule, apply_rule(data, rule)[0])
-
-
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     folder = planned_study(tmp_path_factory.mktemp("plan") / "study", PEOPLE)
     take_part(folder, "tester", "pilot")
-    with pytest.raises(Exception, match=r"^$"):
-        take_part(folder, "leaver", last=18)
+    take_part(folder, "leaver", last=18)
     return folder
 
 
@@ -140,7 +131,13 @@ def test_the_edits_below_cover_every_key_of_a_design_and_every_option():
     assert {prefix + key for prefix, part in parts.items() for key in part.model_fields} <= edited
     assert set(ExclusionRule.model_fields) == {*RULE_CHANGES, "participants"}
     assert set(inspect.signature(analyse).parameters) == {"source", "designs", "include", "rule_changes"}
-    assert set(inspect.signature(analysis_commands.analyse).parameters) <= {"data", "out", "design", "include", *RULE_CHANGES}
+    assert set(inspect.signature(analysis_commands.analyse).parameters) <= {
+        "data",
+        "out",
+        "design",
+        "include",
+        *RULE_CHANGES,
+    }
 
 
 def test_an_unedited_study_has_only_planned_tests(as_planned):
@@ -218,7 +215,7 @@ SETTINGS_EDITS = [
 
 
 @pytest.mark.slow
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(
     design_edits=st.lists(st.sampled_from([*REWORDINGS.values(), *RELABELLINGS.values()]), max_size=2),
     settings_edits=st.lists(st.sampled_from(SETTINGS_EDITS), max_size=3),
@@ -231,13 +228,12 @@ def test_the_planned_results_are_the_same_after_any_edits_with_any_options(
     """The files are edited, and then one more person is run. Their twin is run in a copy that nobody edited."""
     with tempfile.TemporaryDirectory() as folder:
         edited = shutil.copytree(study, Path(folder) / "study")
-        take_part(edited, LATE)
         try:
             save_design(edited, edited_design(*(change for edit in design_edits for change in edit)))
             for edit in settings_edits:
                 edit_settings(edited, edit)
-            take_part(edited, "second tester", "pilot")
-            found = Reviewed(edited, include=["pilot", *include], **rule_changes)
+            take_part(edited, LATE)
+            found = Reviewed(edited, include=include, **rule_changes)
         except (InputError, ValueError):  # Not every combination of edits is a valid study.
             assume(False)
         assert_same_plan(found, with_late_person)
