@@ -19,6 +19,7 @@ from .planning.deciding import deciding_report as deciding_report
 from .planning.discrimination import discriminate
 from .planning.generating_parameters import Uncertainty
 from .planning.power import power
+from .planning.preregistration import draft_preregistration
 from .planning.recovery import recover
 from .prediction import prediction_report as prediction_report
 from .prediction import trace_report as trace_report
@@ -33,6 +34,7 @@ __all__ = [
     "Uncertainty",
     "analyse",
     "discriminate",
+    "draft_preregistration",
     "findings",
     "fit",
     "load",

@@ -27,6 +27,12 @@ def load(source: Source, designs: Designs = (), include: Collection[str] = ()) -
     Returns
     -------
     A `Dataset`, whose `trials` is the trial table; or published counts.
+
+    Examples
+    --------
+    >>> from ibre.models import simulate
+    >>> load(simulate("ibre-basic", "exit", participants=3))
+    Dataset(3 in ibre-basic)
     """
     designs = several(designs)
     if isinstance(source, Dataset | Published):

@@ -305,3 +305,10 @@ def test_a_preregistration_warns_of_a_plan_that_cannot_be_carried_out(tmp_path):
     rule_problem, question_problem = draft_preregistration(study).problems
     assert "asks for ratings" in rule_problem
     assert "age, which is not asked" in question_problem
+
+
+def test_an_edit_of_a_design_file_that_nobody_was_run_with_is_pointed_out(study):
+    assert "designs/small.toml differs" not in " ".join(load_data(study).notes)
+    path = save_design(study, edited_design(("title", "Edited afterwards")))
+    assert "designs/small.toml differs" in " ".join(load_data(study).notes)
+    assert "designs/small.toml differs" not in " ".join(load_data(study, [path]).notes)

@@ -9,10 +9,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from ibre.analysis import analyse
-from ibre.analysis.behaviour.exclusions import apply_rule
-from ibre.analysis.behaviour.plan_review import review_plan
 from ibre.cli import analysis_commands
-from ibre.experiment import Design, ExclusionRule, InputError, load_data, load_design
+from ibre.experiment import Design, ExclusionRule, InputError, load_design
 from ibre.experiment.design.anovas import PlannedAnova
 from ibre.experiment.design.comparisons import PlannedComparison
 from ibre.experiment.design.phases import Item, Phase

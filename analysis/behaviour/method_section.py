@@ -12,6 +12,7 @@ from ...experiment.design.heights import Distribution
 from ...experiment.design.phases import Criterion, Phase
 from ...experiment.study.procedure import procedure_of
 from ...experiment.wording import count_of
+from ...models.core.model_titles import in_prose
 from ..report.apa import listed, people
 from ..report.data_summary import SIMULATED_KINDS
 from ..report.privacy import left_out_kind
@@ -45,7 +46,7 @@ def _participants(data: Dataset, conditions: Conditions) -> str:
     facts = procedure_of(data)
     text = f"Participants. The data are from {people(len(data.participants))}"
     if data.kinds and data.kinds <= SIMULATED_KINDS:
-        text += f", simulated from {listed(facts['models']) or 'a model'}"
+        text += f", simulated from {listed(map(in_prose, facts['models'])) or 'a model'}"
     if len(data.samples) > 1:
         sizes = [f"{len(sample)} in {conditions[sample.name].title}" for sample in data.samples]
         text += f": {listed(sizes)}"

@@ -5,8 +5,9 @@ from collections import Counter
 import pandas as pd
 
 from ...experiment import Dataset
+from ...experiment.design.comparisons import ACCURACY, CHOICE
 from ...experiment.trials.quality import FASTEST_MS, concerns
-from ..report.apa import listed, people, test_columns, whole
+from ..report.apa import listed, p_value, people, share, test_columns, two, whole
 from ..report.page import ReportTable, Section
 from ..report.privacy import left_out_kind, private_tables_sentence
 from .analysis import Analysis
@@ -47,11 +48,12 @@ def concern_sentences(analysis: Analysis, concern_counts: pd.DataFrame) -> list[
     doubted = everyone.loc[(everyone["concerns"] != "") & (everyone["excluded"] == "")]
     if doubted.empty:
         return []
+    counts = concern_counts.loc[concern_counts["analysed"] > 0]
     parts = []
-    for concern, count in zip(concern_counts["concern"], concern_counts["analysed"], strict=True):
-        if count:
-            verb = "was" if count == 1 else "were"
-            parts.append(f"{people(count)} {verb} {concern}")
+    for concern, count in zip(counts["concern"], counts["analysed"], strict=True):
+        subject = "they" if len(counts) == 1 else f"{count:,}"
+        verb = "was" if subject == "1" else "were"
+        parts.append(f"{subject} {verb} {concern}")
     opening = f"{people(len(doubted))} in the analysis may not have learned or done the task"
     return [f"{opening}: {listed(parts)}. See Who is counted."]
 
@@ -64,12 +66,8 @@ def who_is_counted(analysis: Analysis, data: Dataset, concern_counts: pd.DataFra
     blocks = [
         exclusion_sentences(analysis),
         private_tables_sentence(tables),
-        ReportTable(
-            "The main result with and without the exclusions.",
-            _with_and_without_exclusions(analysis),
-            {"Condition": "design", "Test": "item"} | test_columns("Estimate", "estimate"),
-            by="sample",
-        ),
+        _tests_with_and_without_exclusions(analysis),
+        _anovas_with_and_without_exclusions(analysis),
         ReportTable(
             "Excluded participants.",
             count_exclusions(analysis.exclusions, data, analysis.rule),
@@ -88,10 +86,11 @@ def who_is_counted(analysis: Analysis, data: Dataset, concern_counts: pd.DataFra
     return Section("Who is counted", blocks)
 
 
-def _with_and_without_exclusions(analysis: Analysis) -> pd.DataFrame:
+def _tests_with_and_without_exclusions(analysis: Analysis) -> ReportTable:
     """Stack the comparisons and the conflict items, for the people who were kept and for everyone."""
-    if analysis.exclusions.empty:
-        return pd.DataFrame()
+    caption = "The main result with and without the exclusions."
+    if analysis.exclusions.empty and analysis.comparisons_everyone.empty:
+        return ReportTable(caption, pd.DataFrame(), {})
     versions = {
         "With exclusions": (analysis.comparisons, analysis.choice_tests),
         "With everyone": (analysis.comparisons_everyone, analysis.choice_tests_everyone),
@@ -99,11 +98,33 @@ def _with_and_without_exclusions(analysis: Analysis) -> pd.DataFrame:
     parts = []
     for name, (comparisons, choice_tests) in versions.items():
         conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
-        is_exploratory = comparisons["family"] == EXPLORATORY
-        items = comparisons["comparison"].mask(is_exploratory, comparisons["comparison"] + " (exploratory)")
-        parts.append(comparisons.assign(item=items, sample=name))
+        parts.append(comparisons.assign(item=_marked(comparisons, "comparison"), sample=name))
         parts.append(conflict_tests.rename(columns={"rare_share": "estimate"}).assign(sample=name))
-    return pd.concat(parts)
+    all_proportions = analysis.comparisons["measure"].isin([CHOICE, ACCURACY, ""]).all()
+    estimates = test_columns("Estimate", "estimate", share if all_proportions else two)
+    return ReportTable(caption, pd.concat(parts), {"Condition": "design", "Test": "item"} | estimates, by="sample")
+
+
+def _anovas_with_and_without_exclusions(analysis: Analysis) -> ReportTable:
+    caption = "The ANOVAs with and without the exclusions. Each p has the Greenhouse-Geisser correction."
+    if analysis.anova_everyone.empty:
+        return ReportTable(caption, pd.DataFrame(), {})
+    versions = {"With exclusions": analysis.anova, "With everyone": analysis.anova_everyone}
+    parts = [table.assign(anova=_marked(table, "anova"), sample=name) for name, table in versions.items()]
+    columns = {
+        "ANOVA": "anova",
+        "Effect": "effect",
+        "N": ("participants", whole),
+        "F": ("f", two),
+        "p": ("p_corrected", p_value),
+    }
+    return ReportTable(caption, pd.concat(parts), columns, by="sample")
+
+
+def _marked(tests: pd.DataFrame, column: str) -> list[str]:
+    """Give the names in a column of a table of tests, and say which of them are exploratory."""
+    pairs = zip(tests[column], tests["family"], strict=True)
+    return [f"{name} ({family})" if family == EXPLORATORY else name for name, family in pairs]
 
 
 def _count_left_out(data: Dataset) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from ...experiment.errors import argument
 from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS
 from ...models.core.choosing_people import DEFAULTS
+from ...models.core.model_titles import in_prose
 from ..behaviour.inference import PAIRS_OF_CONDITIONS
 from ..behaviour.planned import PLANNED
 from ..report.apa import Row, listed, percent, share, two
@@ -66,9 +67,9 @@ def _rating_caution(result: Power) -> list[str]:
     if sds.empty:
         return []
     return [
-        f"{RATING_ASSUMPTION} So is the noise, which gives the ratings of one item an SD of {two(sds.mean())} here. "
-        f"If your people’s vary more, you will need more of them: raise {argument('rating_noise')} from "
-        f"{result.settings['rating_noise']:g}."
+        f"{RATING_ASSUMPTION} The noise in a rating is our assumption too. It gives one item’s ratings an SD of "
+        f"{two(sds.mean())}. If your people’s vary more, you will need more people: raise "
+        f"{argument('rating_noise')} from {result.settings['rating_noise']:g}."
     ]
 
 
@@ -114,7 +115,7 @@ def _all_main_tests(result: Power, main: pd.DataFrame) -> list[str]:
 
 
 def _whom(result: Power) -> str:
-    label = result.model.label
+    label = in_prose(result.model.label)
     populations = result.settings["population_names"]
     if populations == [DEFAULTS]:
         return label

@@ -12,6 +12,7 @@ from ...experiment.study.analysis_plan import AnalysisPlan
 from ...experiment.study.stored_results import read_manifest
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.validation import validate
+from ...models.core.model_titles import in_prose
 from ..report.apa import Row, listed, percent
 from .power_sentences import main_families
 from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER
@@ -34,8 +35,8 @@ def power_sentences_for(plan: AnalysisPlan, report: str | Path | None) -> list[s
     needs = [_needs(row, settings["participants"], several_designs) for row in rows]
     unit = "participants in each design" if several_designs else "participants"
     paragraph = [
-        f"We estimated power from {settings['studies']:,} simulated studies for each sample size, of the model "
-        f"{settings['model']}.",
+        f"We estimated power from {settings['studies']:,} simulated studies for each sample size, of "
+        f"{in_prose(settings['model'])}.",
         settings.get(WHOSE_PARAMETERS, ""),
         f"For {percent(settings['target'])} power, after any correction for multiple tests, the number of {unit} is "
         f"{listed(needs)}.",

@@ -59,6 +59,12 @@ class ExclusionRule(Strict):
     missing : ``omit`` leaves trials with no response out of every share, and ``keep`` counts them in its denominator
     participants : IDs to leave out, each with its reason
     answers : for a question, the answers or the range that keep someone in
+
+    Examples
+    --------
+    >>> rule = ExclusionRule(min_overall_accuracy=0.75, answers={"age": {"min": 18}})
+    >>> rule.failures({"age": "17"})
+    ['age was not at least 18']
     """
 
     min_accuracy: float = Field(default=0.0, ge=0, le=1)

@@ -19,7 +19,7 @@ from ..analysis_plan import AnalysisPlan
 from ..provenance import person_key
 from ..runs.copies import StoredCopy
 from ..runs.records import Record
-from .design_versions import DesignVersions, settle_versions
+from .design_versions import DesignVersions, settle_versions, unused_edits
 from .members import Member, Roster
 from .planned_sample import plan_of, planned_members, planned_rule
 from .roll_call import OPTIONAL_KINDS
@@ -64,7 +64,7 @@ def dataset_of(roster: Roster, rule: ExclusionRule, given: Sequence[Design] = ()
         data,
         records=tuple(records),
         left_out=left_out,
-        notes=(*data.notes, *versions.notes, *_notes(roster, records)),
+        notes=(*data.notes, *versions.notes, *_notes(roster, records), *unused_edits(roster.found.studies, versions)),
         answers=answers_of(data, records),
         origins={member.participant: person_key(member.subject) for members in counted.values() for member in members},
         former_ids=tuple(change.was for change in roster.history.changes if change.was),

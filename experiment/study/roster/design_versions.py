@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from ...design.catalogue import load_designs
 from ...design.schema import Design
-from ...errors import InputError
+from ...errors import InputError, argument
 from ..runs.records import PEOPLE, Record
+from ..settings.study_file import read_settings
 
 Version = list[Design]
 """Stored designs of one name that make the same trials, and differ at most in labels. The latest is last."""
@@ -51,6 +55,23 @@ def settle_versions(records: Sequence[Record], given: Sequence[Design]) -> Desig
         for number, (version, stand_in) in enumerate(zip(versions, stand_ins, strict=True), 1):
             _settle(version, number, stand_in, settled)
     return settled
+
+
+def unused_edits(studies: Sequence[Path], versions: DesignVersions) -> list[str]:
+    """Say which of the studies' design files were edited after their last participant, and so are not used."""
+    notes = []
+    in_use = {design.name: design for design in versions.used.values() if design.name not in versions.chosen}
+    for study in studies:
+        with suppress(InputError):  # An analysis does not need the files. `ibre status` reports a broken one.
+            for entry in read_settings(study).designs:
+                (design,) = load_designs([entry], study)
+                used = in_use.get(design.name, design)
+                if entry.lower().endswith(".toml") and used != design and used.same_experiment(design):
+                    notes.append(
+                        f"The study’s {entry} differs from the design that is stored with the data, which is the one "
+                        f"used here. To analyse with the file, give it as {argument('designs')}."
+                    )
+    return list(dict.fromkeys(notes))
 
 
 def _sort_into_versions(records: Sequence[Record]) -> dict[str, list[Version]]:
@@ -103,5 +124,5 @@ def _mismatch(file: Design, stored: Design) -> str:
         difference = "its phases, blocks or items differ"
     return (
         f"The design file for {file.name} is not what these people were run with: {difference}. It may change labels, "
-        "pairs and comparisons, but not the trials. Each run's JSON file holds its design."
+        "factors, pairs, comparisons and ANOVAs, but not the trials. Each run's JSON file holds its design."
     )

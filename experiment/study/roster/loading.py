@@ -48,7 +48,13 @@ def load_data(source: str | Path | pd.DataFrame, designs: Designs = (), include:
 
     Returns
     -------
-    The data. Its `left_out` lists each other run, with the reason.
+    The data. Its `left_out` lists each other run, with the reason, and its `plan` is the study's analysis plan.
+
+    Examples
+    --------
+    >>> from ibre.experiment import schedule
+    >>> load_data(schedule("ibre-basic", participants=2).assign(response="C"))
+    Dataset(2 in ibre-basic)
     """
     include = several(include)
     check_optional_kinds(include)

@@ -50,6 +50,15 @@ def merge_studies(studies: str | Path | Sequence[str | Path], out: str | Path) -
     Returns
     -------
     The number of runs, and notes.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from ibre.experiment import init_study
+    >>> with tempfile.TemporaryDirectory() as lab:
+    ...     booths = [init_study(Path(lab, name), "ibre-basic", seed=1) for name in ("booth1", "booth2")]
+    ...     merge_studies(booths, Path(lab, "everyone"))
+    MergeSummary(runs=0, notes=())
     """
     out = Path(out)
     sources = [Path(study) for study in several(studies)]

@@ -149,7 +149,17 @@ def study_status(folder: str | Path) -> StudyStatus:
 
     Returns
     -------
-    Its runs, with the problems that an analysis would stop at, and the runs that could be resumed.
+    Its runs, with the problems that an analysis would stop at, and the runs that could be resumed. The table `runs`
+    has the columns participant, design, group, kind, status, trials, planned, breaks, computer, started and left_out.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from ibre.experiment import init_study
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     status = study_status(init_study(folder, "ibre-basic"))
+    >>> status.finished, status.problems
+    (0, ())
     """
     roster = take_roster(survey_collected(Path(folder)), read_all=True)
     problems = [*roster.problems, *roster.remarks]
