@@ -52,7 +52,7 @@ def test_each_simulated_study_is_significant_just_when_analyse_finds_it_so():
                 [table.assign(participant=table["design"] + table["participant"].astype(str)) for table in tables]
             )
             found = analyse(Dataset.from_table(trials, [LONG, SHORT]), **rule)
-            significant[row] += np.array([*found.comparisons["p"], *found.review.anovas[0].table["p_corrected"]]) < 0.05
+            significant[row] += np.array([*found.comparisons["p"], *found.anova["p_corrected"]]) < 0.05
             excluded += len(found.exclusions)
 
     items = ["more blocking", "ratings: design", "ratings: type", "ratings: design × type"]
@@ -74,7 +74,7 @@ def test_noisier_ratings_have_less_power_and_the_report_says_what_was_assumed():
     noisy = power([design], PEOPLE, [8], rating_noise=2, studies=100, runner=HERE)
     assert power_of(noisy, "blocking") < power_of(usual, "blocking")
     assert noisy.people["rating_sd"].item() > usual.people["rating_sd"].item()
-    assert "our assumption" in " ".join(report_of(usual).cautions)
+    assert "noise in a rating is assumed" in " ".join(report_of(usual).cautions)
 
 
 @pytest.mark.parametrize(

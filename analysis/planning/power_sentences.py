@@ -67,7 +67,7 @@ def _rating_caution(result: Power) -> list[str]:
     if sds.empty:
         return []
     return [
-        f"{RATING_ASSUMPTION} The noise in a rating is our assumption too. It gives one item’s ratings an SD of "
+        f"{RATING_ASSUMPTION} The noise in a rating is assumed too. It gives one item’s ratings an SD of "
         f"{two(sds.mean())}. If your people’s vary more, you will need more people: raise "
         f"{argument('rating_noise')} from {result.settings['rating_noise']:g}."
     ]
