@@ -90,7 +90,9 @@ def test_people_at_chance_or_too_fast_or_inaccurate_are_counted_by_kind(tmp_path
     trials.loc[trials["participant"] == "Zebra-c", "response"] = "R"
     report = write_report(tmp_path, analyse(trials, min_accuracy=0.5))
     assert "Zebra" not in public_text(tmp_path)
-    assert "1 participant was too fast" in report.cautions[-1]
+    assert (
+        "1 participant in the analysis may not have learned or done the task: they were too fast" in report.cautions[-1]
+    )
     rows = page_rows(tmp_path)
     assert ["ibre-basic", "did not reach 50% correct on every trained item", "2"] in rows
     assert ["not reliably above chance on trained items", "0", "2"] in rows

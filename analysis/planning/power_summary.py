@@ -12,7 +12,6 @@ from ...experiment.study.analysis_plan import AnalysisPlan
 from ...experiment.study.stored_results import read_manifest
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.validation import validate
-from ...models.core.model_titles import in_prose
 from ..report.apa import Row, listed, percent
 from .power_sentences import main_families
 from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER
@@ -35,13 +34,12 @@ def power_sentences_for(plan: AnalysisPlan, report: str | Path | None) -> list[s
     needs = [_needs(row, settings["participants"], several_designs) for row in rows]
     unit = "participants in each design" if several_designs else "participants"
     paragraph = [
-        f"We estimated power from {settings['studies']:,} simulated studies for each sample size, of "
-        f"{in_prose(settings['model'])}.",
-        settings.get(WHOSE_PARAMETERS, ""),
+        f"We estimated power from {settings['studies']:,} simulated studies for each sample size.",
+        settings.get(WHOSE_PARAMETERS) or to_do("Name the model that was simulated, and its parameters."),
         f"For {percent(settings['target'])} power, after any correction for multiple tests, the number of {unit} is "
         f"{listed(needs)}.",
     ]
-    return [" ".join(filter(None, paragraph)), *map(to_do, _mismatches(plan, settings, rows))]
+    return [" ".join(paragraph), *map(to_do, _mismatches(plan, settings, rows))]
 
 
 def _read_report(path: Path) -> tuple[dict[str, Any], pd.DataFrame]:
