@@ -295,6 +295,14 @@ def test_one_column_may_hold_choices_and_then_ratings():
         import_study(theirs, mapping)
 
 
+def test_an_import_counts_the_answers_that_their_phase_does_not_ask_for():
+    theirs = learners(ALLERGIST).fillna({"rating": 5}).replace({"response": {"": "ill"}})
+    names = ["participant", "phase", "item", "response", "rating"]
+    data = import_study(theirs, {"design": "allergist-blocking", "columns": dict(zip(names, names, strict=True))})
+    assert f"leaves out {6 * 72} ratings" in repr(data)
+    assert f"leaves out {6 * 10} choices" in repr(data)
+
+
 def test_an_import_takes_one_number_for_a_showing_and_numbers_that_restart(tmp_path):
     trials = learners(EACH)
     is_further = (trials["phase"] == "predicting") & ((trials["trial"] - 25) % 3 > 0)

@@ -61,7 +61,8 @@ def predict_trials(
     parts = []
     for sample, own in zip(dataset.samples, assigned.by_sample, strict=True):
         check_trained(sample)
-        parts.append(predicted_columns(sample, assigned.source.probabilities(own.values, own.lapse, sample)))
+        on_trials = assigned.source.probabilities(own.values, own.lapse, sample)
+        parts.append(pd.DataFrame(predicted_columns(sample, on_trials)))
     probabilities = pd.concat(parts)
     table = dataset.trials.assign(**{str(name): column.to_numpy() for name, column in probabilities.items()})
     table = table.sort_index()

@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...tables.cells import FILE, durations, number, parse, whole
 from ...tables.tabular import ROW
 from ...trials.columns import RATING
+from ...wording import count_of
 from .codes import (
     Reader,
     as_one_column,
@@ -53,7 +54,8 @@ def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None
         trials.loc[~is_rated, "response"] = read_outcomes(cells.loc[~is_rated], columns.response, mapping, design)
     if is_rated.any():
         trials = _with_ratings(trials, cells.loc[is_rated], mapping, design)
-    _remark_on_unused_ratings(cells.loc[~is_rated], mapping, log)
+    if columns.rating and columns.response:
+        _remark_on_unused_answers(cells, is_rated, mapping, log)
     if columns.trial:
         trials["trial"] = parse(*as_one_column(cells, columns.trial), whole)
     if columns.rt:
@@ -135,7 +137,8 @@ def _in_rated_phase(
         responses = first_filled(cells, columns.response, mapping.missing)
         codes = {spelling(code) for code, _ in meanings(mapping.responses)}
         numbers = {spelling(cell) for cell in pd.unique(responses) if is_number(cell)}
-        is_rating &= is_among(responses, _none_codes(mapping) | (numbers - codes))
+        is_the_rating = (responses == ratings) & is_among(responses, numbers - codes)
+        is_rating &= is_the_rating | is_among(responses, _none_codes(mapping))
     return np.isin(phases, pd.unique(phases[is_rating]))
 
 
@@ -161,13 +164,16 @@ def _with_ratings(
     return trials
 
 
-def _remark_on_unused_ratings(unrated_cells: pd.DataFrame, mapping: ImportMapping, log: ImportLog) -> None:
-    columns = [name for name in mapping.columns.rating if name not in mapping.columns.response]
-    if not columns:
-        return
-    unused = ~is_among(first_filled(unrated_cells, columns, mapping.missing), _none_codes(mapping))
-    if unused.any():
-        log.remarks.append(f"{unused.sum():,} ratings were not imported, since their phases ask for no rating.")
+def _remark_on_unused_answers(
+    cells: pd.DataFrame, is_rated: np.ndarray, mapping: ImportMapping, log: ImportLog
+) -> None:
+    """Count the ratings in phases that ask for choices, and the choices in phases that ask for ratings."""
+    ratings = first_filled(cells, mapping.columns.rating, mapping.missing)
+    responses = first_filled(cells, mapping.columns.response, mapping.missing)
+    for kind, answers, is_unused in (("rating", ratings, ~is_rated), ("choice", responses, is_rated)):
+        count = int((is_unused & (ratings != responses) & ~is_among(answers, _none_codes(mapping))).sum())
+        if count:
+            log.remarks.append(f"The import leaves out {count_of(count, kind)}, from phases that ask for none.")
 
 
 def _read_names(
