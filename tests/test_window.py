@@ -316,10 +316,11 @@ def test_a_pointer_that_lands_in_the_wrong_place_is_found_and_then_left_alone(de
     output, code = desktop.ibre("calibrate", "--px-per-mm", 4.1, first=ASTRAY_POINTER)
     assert code == 0
     assert "The pointer did not land" in output
-    desktop.do("mousemove", 7, 9)
     desktop.start("run", make_study(tmp_path / "study", [tiny()]), "--participant", "p1", first=ASTRAY_POINTER)
-    desktop.boxes(2)
-    assert desktop.pointer() == (7, 9)
+    (agree, _), _ = desktop.boxes(2)
+    desktop.press(2)
+    desktop.boxes(1)
+    assert desktop.pointer() == desktop.point(agree)[1:]
 
 
 def test_a_double_tap_answers_one_screen_and_back_undoes_an_answer(desktop, tmp_path):
