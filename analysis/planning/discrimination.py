@@ -111,8 +111,14 @@ def discriminate(
 
     Examples
     --------
-    >>> result = discriminate(models="adit", against="novelty", quick=True, runner=Runner(workers=1))
-    >>> [comparison.name for comparison in result.design.comparisons]
+    >>> items = discriminate("ibre-basic", ["adit", "novelty"], datasets=0, draws=1, rounds=1, runner=Runner(1))
+    >>> items.designs[0].name
+    'ibre-basic-searched'
+
+    The search for a deciding experiment takes a few minutes.
+
+    >>> result = discriminate(models=["exit", "adit"], against="novelty")  # doctest: +SKIP
+    >>> [comparison.name for comparison in result.design.comparisons]  # doctest: +SKIP
     ['deciding', 'standard effect']
     """
     runner = runner or Runner()

@@ -115,7 +115,7 @@ def find_deciding_experiment(
         _warn_of_slow_models(contenders)
     with_sets = with_parameter_sets(contenders, effort.sets, derive_seed(seed, "search sets"), runner)
     score, outline = search_outlines(space, with_sets, effort, derive_seed(seed, "search"), runner)
-    return confirm(outline, score, space, contenders, effort, seed, runner)
+    return _confirm(outline, score, space, contenders, effort, seed, runner)
 
 
 def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
@@ -128,7 +128,7 @@ def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
         )
 
 
-def confirm(
+def _confirm(
     outline: Outline,
     score: float,
     space: SearchSpace,
@@ -145,11 +145,9 @@ def confirm(
     title = f"Deciding: {models_in_prose(families.first)} against {models_in_prose(families.second)}"
     design = design_of(outline, space, title)
 
-    runner.progress("Confirming", 0, 2)
     effects, choices, learning, attention = simulated_tables([design], people_of(fresh), effort.people, seed)
     deciding = effects.loc[effects["effect"] == DECIDING]
     escapes = confirmation.escapes_table(outline, space, fresh, seed)
-    runner.progress("Confirming", 1, 2)
     worst_d = _worst_d(deciding, fresh)
     result = DecidingExperiment(settings, design, score, worst_d, fresh, effects, choices, learning, attention, escapes)
     if result.design:
@@ -158,9 +156,8 @@ def confirm(
             moved_populations=confirmation.moved_populations_table(outline, space, fresh, deciding, seed),
             contributions=confirmation.contributions_table(outline, space, fresh, effort.judging, seed),
             deciding_attention=confirmation.attention_at_test(design, fresh, seed),
-            sample_sizes=sizes_table(design, fresh, effects, seed, runner),
+            sample_sizes=sizes_table(design, fresh, effects, effort.studies, seed, runner),
         )
-    runner.progress("Confirming", 2, 2)
     return result
 
 

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from scipy import special
 
 from ....experiment import Design
-from ....models.core.simulation import SimulatedPeople
 from ...jobs import Runner
 from ...statistics import ALPHA
 from ..power import power
@@ -18,7 +16,8 @@ from .outline_designs import CONTROL, DECIDING
 
 TARGETS = {DECIDING: 0.95, CONTROL: 0.8}
 """The power to plan for. The deciding comparison gets more, as nobody knows which family's effect there will be."""
-STUDIES = {DECIDING: 600, CONTROL: 200}
+FEWER_CONTROL_STUDIES = 3
+"""The control needs larger studies and a less exact N, so it gets this many times fewer studies."""
 LEAST_CONTROL_EFFECT = 0.25
 """A model with a smaller d on the control hardly shows the standard effect, so no N is sought for it."""
 FEWEST_PARTICIPANTS = 6
@@ -31,13 +30,36 @@ PLANNED_COMPARISONS = 2
 
 
 def sizes_table(
-    design: Design, contenders: Sequence[Contender], effects: pd.DataFrame, seed: int, runner: Runner
+    design: Design, contenders: Sequence[Contender], effects: pd.DataFrame, studies: int, seed: int, runner: Runner
 ) -> pd.DataFrame:
     """Find the N for the people who need the most, after Holm's correction for the two planned comparisons.
 
     For the deciding comparison, those are each model's population with the smallest d, and any pilot. For the
     control, they are the main population of the model in which the standard effect is weakest.
     """
+    rows = []
+    for comparison, contender, name, d in _hardest_cases(contenders, effects):
+        target = TARGETS[comparison]
+        sizes = _sizes_to_try(d, target, PILOT_SIZE_FACTORS if name == PILOT else SIZE_FACTORS)
+        own_studies = studies if comparison == DECIDING else studies // FEWER_CONTROL_STUDIES
+        people = contender.people[name]
+        result = power(
+            design, people, sizes, correlation=0, studies=own_studies, target=target, seed=seed, runner=runner
+        )
+        needed = result.sample_sizes.set_index("item").loc[comparison, "participants_holm"]
+        rows.append((comparison, contender.model.label, name, target, needed, sizes[-1]))
+    table = pd.DataFrame(rows, columns=["comparison", "model", "population", "power", "participants", "most_tried"])
+    return table.astype({"participants": "Int64"})
+
+
+class _PowerCase(NamedTuple):
+    comparison: str
+    contender: Contender
+    population: str
+    d: float
+
+
+def _hardest_cases(contenders: Sequence[Contender], effects: pd.DataFrame) -> list[_PowerCase]:
     d_of = {(row["effect"], row["model"], row["population"]): row["d"] for row in effects.to_dict("records")}
     cases = []
     controls = []
@@ -49,39 +71,19 @@ def sizes_table(
         smallest = min(deciding.values())
         for name, d in deciding.items():
             if d == smallest or name == PILOT:
-                cases.append((DECIDING, contender, name, d))
+                cases.append(_PowerCase(DECIDING, contender, name, d))
         control_d = d_of[CONTROL, label, contender.main_population]
         if control_d >= LEAST_CONTROL_EFFECT:
-            controls.append((CONTROL, contender, contender.main_population, control_d))
+            controls.append(_PowerCase(CONTROL, contender, contender.main_population, control_d))
     if controls:
-        cases.append(min(controls, key=lambda case: case[-1]))
-
-    rows: list[dict[str, Any]] = []
-    for comparison, contender, name, d in cases:
-        factors = PILOT_SIZE_FACTORS if name == PILOT else SIZE_FACTORS
-        sizes = _sizes_to_try(d, TARGETS[comparison], factors)
-        needed = _participants(design, contender.people[name], comparison, sizes, seed, runner)
-        labels = {"comparison": comparison, "model": contender.model.label, "population": name}
-        rows.append(labels | {"power": TARGETS[comparison], "participants": needed, "most_tried": sizes[-1]})
-    return pd.DataFrame(rows).astype({"participants": "Int64"})
+        cases.append(min(controls, key=lambda case: case.d))
+    return cases
 
 
 def _sizes_to_try(d: float, target: float, factors: Sequence[float]) -> list[int]:
     z = special.ndtri(1 - ALPHA / 2 / PLANNED_COMPARISONS) + special.ndtri(target)
     guess = (z / d) ** 2 + SMALL_SAMPLE_ALLOWANCE
     return sorted({max(math.ceil(guess * factor), FEWEST_PARTICIPANTS) for factor in factors})
-
-
-def _participants(
-    design: Design, people: SimulatedPeople, comparison: str, sizes: list[int], seed: int, runner: Runner
-) -> float:
-    """Give the N that reaches the comparison's target, or NaN if none of the `sizes` does."""
-    target = TARGETS[comparison]
-    result = power(
-        design, people, sizes, correlation=0, studies=STUDIES[comparison], target=target, seed=seed, runner=runner
-    )
-    needed = result.sample_sizes.set_index("item").loc[comparison, "participants_holm"]
-    return np.nan if pd.isna(needed) else float(needed)
 
 
 def recommended_size(sizes: pd.DataFrame, comparison: str) -> int | None:

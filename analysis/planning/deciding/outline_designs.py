@@ -21,8 +21,9 @@ CONTROL = "standard effect"
 CONTROL_CUES = ("I", "PC", "PR")
 CONTROL_OUTCOMES = ("common", "rare")
 CONTROL_PHASES = ("control training", "control test")
-CONTROL_RATIO = 3
-CONTROL_BLOCKS = 12
+CONTROL_RATIO = 5
+"""In the same number of trials, EXIT’s weak standard effect is larger at 5 to 1 than at 3 or 7 to 1."""
+CONTROL_BLOCKS = 8
 CONTROL_TRIALS = CONTROL_BLOCKS * (CONTROL_RATIO + 1)
 
 TRIALS = 200

@@ -37,6 +37,7 @@ class SearchEffort(NamedTuple):
     finalists, judging : how many of the best outlines are pruned, and the learners on which that is done
     sets : how many parameter sets each model has for the search, and how many fresh ones for the confirmation
     people : how many of each population are simulated for the confirmation
+    studies : how many studies are simulated to find an N
     """
 
     rounds: int
@@ -46,14 +47,33 @@ class SearchEffort(NamedTuple):
     judging: SampleSize
     sets: int
     people: int
+    studies: int
 
     @property
     def changes_tried(self) -> int:
         return self.rounds * JOBS_IN_A_ROUND * self.steps
 
 
-FULL_SEARCH = SearchEffort(20, 1000, SampleSize(128, 256, 2), 4, SampleSize(512, 1024, 4), sets=1024, people=2000)
-QUICK_SEARCH = SearchEffort(3, 200, SampleSize(64, 128, 2), 1, SampleSize(128, 256, 2), sets=256, people=500)
+FULL_SEARCH = SearchEffort(
+    rounds=20,
+    steps=1000,
+    scoring=SampleSize(people=128, sets=256, orders_a_set=2),
+    finalists=4,
+    judging=SampleSize(people=512, sets=1024, orders_a_set=4),
+    sets=1024,
+    people=2000,
+    studies=600,
+)
+QUICK_SEARCH = SearchEffort(
+    rounds=3,
+    steps=200,
+    scoring=SampleSize(people=64, sets=128, orders_a_set=2),
+    finalists=1,
+    judging=SampleSize(people=128, sets=256, orders_a_set=2),
+    sets=256,
+    people=500,
+    studies=200,
+)
 
 
 class ScoredOutline(NamedTuple):
