@@ -27,6 +27,7 @@ from ..study_checks import open_study
 from ..timeline import timeline_of
 from .bundle import NAME_BYTES, Bundle, BundleFacts, bundles_in, write_bundle
 from .compiling import compile_script
+from .jatos_archive import check_archive_path, write_archive
 from .manifest import manifest_of, player_files
 from .marks import Data, ImageFiles, LayerMaker
 from .stage import StageSize, stage_for
@@ -67,7 +68,9 @@ class Publication:
         return f"<pre>{escape(str(self))}</pre>"
 
 
-def publish(study: str | Path, people: int | None = None, pilot: bool = False) -> Publication:
+def publish(
+    study: str | Path, people: int | None = None, pilot: bool = False, out: str | Path | None = None
+) -> Publication:
     """Prepare a study for browsers, as a bundle that never changes. `serve` then offers the latest bundle.
 
     A bundle has a place for each person, with a condition and a run of its own. Every screen of every place is laid
@@ -79,6 +82,7 @@ def publish(study: str | Path, people: int | None = None, pilot: bool = False) -
     people : how many people you will recruit. A place that a dropout leaves goes to someone else. Those who have
         been collected from earlier bundles are counted when the new places are given their conditions.
     pilot : make a bundle only to try the study. By default it has one place for each condition.
+    out : a new ``.jzip`` file to write as well, which JATOS imports
 
     Returns
     -------
@@ -93,6 +97,16 @@ def publish(study: str | Path, people: int | None = None, pilot: bool = False) -
     ('medin1988',)
     """
     folder = Path(study)
+    if out is None:
+        return _publish_bundle(folder, people, pilot)
+    check_archive_path(Path(out))
+    publication = _publish_bundle(folder, people, pilot)
+    write_archive(publication.bundle, folder.resolve().name, Path(out))
+    next_step = f"Import {out} into JATOS, and give people its General Multiple link."
+    return replace(publication, notes=(*publication.notes, next_step))
+
+
+def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publication:
     settings, designs = open_study(folder)
     check_single_study_file(folder)
     conditions = [_with_online_wording(condition) for condition in settings.conditions(designs)]
