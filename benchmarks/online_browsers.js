@@ -1,15 +1,16 @@
 /**
  * Simulated browsers, which use the player's own journal, transport and board. online_participants.py starts this.
  *
- * The job comes as one line of JSON, and its `task` names one of the three functions at the end of this file.
+ * The job comes as one line of JSON, and its `task` names one of the functions at the end of this file.
  */
 
 import { createInterface } from "node:readline";
-import { Board } from "../experiment/task/online/player/board.js";
+import { Board, rankPlaces } from "../experiment/task/online/player/board.js";
 import { openJournal } from "../experiment/task/online/player/journal.js";
 import { connectToServer } from "../experiment/task/online/player/server-transport.js";
 
 const MINUTE_MS = 60_000;
+const GIVE_UP_MS = 10 * MINUTE_MS;
 const realFetch = fetch;
 const realTimeout = setTimeout;
 const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
@@ -130,12 +131,13 @@ async function faults(job) {
     let tab = await openTab(job, id);
     const { place } = tab.journal;
     const { run } = tab.journal.events[0];
-    const versions = [storage.get(key)];
+    let versions = [storage.get(key)];
     const reopen = async (afterMs, stored) => {
       tab.isOpen = false;
       storage.set(key, stored);
       await sleep(afterMs);
       tab = await openTab(job, id);
+      versions = [stored, storage.get(key)];
     };
     const strike = {
       reload: () => reopen(0, storage.get(key)),
@@ -216,6 +218,12 @@ async function balance(job) {
   return results;
 }
 
+/** Rank the places on a board, at the time 0. */
+function rank(job) {
+  return rankPlaces(job.entries, job.places, 0);
+}
+
+realTimeout(() => process.exit(1), GIVE_UP_MS);
 const job = JSON.parse((await input.next()).value);
-const result = await { crowd, faults, balance }[job.task](job);
+const result = await { crowd, faults, balance, rank }[job.task](job);
 process.stdout.write(`${JSON.stringify(result)}\n`, () => process.exit(0));
