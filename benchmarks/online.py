@@ -53,7 +53,9 @@ def crowd(folder: Path) -> None:
     print(f"  {given:,} answers given, {len(waits):,} confirmed, {stored:,} stored")
     print(f"  {len(load_data(study).participants)} finished runs, on {len(set(result['places']))} different places")
     print(f"  {np.mean(waits <= PROMPT_MS):.2%} confirmed within {PROMPT_MS} ms")
-    print(f"  median {np.median(waits):.0f} ms, 99th centile {np.percentile(waits, 99):.0f} ms, most {waits.max():.0f} ms")
+    print(
+        f"  median {np.median(waits):.0f} ms, 99th centile {np.percentile(waits, 99):.0f} ms, most {waits.max():.0f} ms"
+    )
     print(f"  the server's peak memory was {peak_kb / 1000:.0f} MB")
     print(f"  the computer's load was {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores")
 

@@ -21,6 +21,20 @@ def rename(study: str | Path, old: str, new: str) -> None:
     study : a study folder, or a folder of them
     old : the ID, or the name of the run's file where two runs share an ID
     new : an ID that nobody else has
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from ibre.experiment import import_study, load_data
+    >>> from ibre.models import simulate
+    >>> trials = simulate("ibre-basic", "exit", participants=2, seed=1)
+    >>> trials["participant"] = trials.groupby("participant").ngroup().map({0: "ann", 1: "bob"})
+    >>> columns = {name: name for name in ("participant", "phase", "trial", "item", "response")}
+    >>> with tempfile.TemporaryDirectory() as study:
+    ...     imported = import_study(trials, {"design": "ibre-basic", "columns": columns}, study)
+    ...     rename(study, "ann", "anne")
+    ...     print(*load_data(study).participants)
+    anne bob
     """
     check_id(new)
     new = new.strip()

@@ -69,6 +69,20 @@ def withdraw(
     -------
     A list of the files that held their trials. After an erasure, its attribute `may_remain` has the files that
     may still hold them: exports, edited results, and any other file that names them.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from ibre.experiment import import_study, load_data
+    >>> from ibre.models import simulate
+    >>> trials = simulate("ibre-basic", "exit", participants=2, seed=1)
+    >>> trials["participant"] = trials.groupby("participant").ngroup().map({0: "ann", 1: "bob"})
+    >>> columns = {name: name for name in ("participant", "phase", "trial", "item", "response")}
+    >>> with tempfile.TemporaryDirectory() as study:
+    ...     imported = import_study(trials, {"design": "ibre-basic", "columns": columns}, study)
+    ...     files = withdraw(study, "ann", reason="asked by email")
+    ...     print(*load_data(study).participants)
+    bob
     """
     folder = Path(study)
     with locked_roster(folder) as roster:

@@ -88,12 +88,12 @@ def collect(
 
     Examples
     --------
-    >>> from tempfile import mkdtemp
+    >>> import tempfile
     >>> from ibre.experiment import init_study, publish
-    >>> study = init_study(mkdtemp(), "medin1988")
-    >>> publication = publish(study, pilot=True)
-    >>> collect(study).new  # Nobody has taken part yet.
-    0
+    >>> with tempfile.TemporaryDirectory() as study:
+    ...     publication = publish(init_study(study, "ibre-basic"), pilot=True)
+    ...     collect(study)  # Nobody has taken part yet.
+    Collected 0 new runs. 0 extended, 0 unchanged.
     """
     study = Path(study)
     given = [Path(file) for file in several(files)]

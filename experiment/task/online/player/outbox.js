@@ -3,8 +3,8 @@
 import { retry } from "./retrying.js";
 
 const STALLED_AFTER_MS = 60_000;
-/** One append stays well below the 1 MB that a host takes. */
-const BATCH_CHARACTERS = 200_000;
+/** A long journal goes in parts of about this size, which the server takes even when it is refusing larger ones. */
+const BATCH_CHARACTERS = 24_000;
 
 /**
  * Spell an event as one line of ASCII. The newline before it parts it from whatever a failed write left behind.
@@ -21,7 +21,7 @@ export function lineOf(event) {
   return `\n${ascii}\n`;
 }
 
-/** Keeps one append in flight, which holds everything that is not yet confirmed. */
+/** Keeps one append in flight, which starts at the first event that is not yet confirmed. */
 export class Outbox {
   #append;
   /** @type {string[]} */

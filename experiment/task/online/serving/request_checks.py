@@ -15,8 +15,8 @@ from .refusals import RefusedRequest
 
 LARGEST_BODY = 1_000_000
 SMALL_BODY = 32_000
-"""An ordinary append is far smaller. Only a journal that is sent again, whole, is larger."""
-LARGE_BODIES_AT_ONCE = 32
+"""The player keeps below this, so a stranger's large requests cannot crowd its own out."""
+LARGE_BODIES_AT_ONCE = 4
 BODY_WAIT_S = 30
 
 CONTENT_POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"

@@ -179,11 +179,11 @@ def serve(
 
     Examples
     --------
-    >>> from tempfile import mkdtemp
+    >>> import tempfile
     >>> from ibre.experiment import init_study
-    >>> study = init_study(mkdtemp(), "medin1988")
-    >>> with serve(study, pilot=True, port=0) as server:
-    ...     server.link.startswith("http://127.0.0.1:")
+    >>> with tempfile.TemporaryDirectory() as study:
+    ...     with serve(init_study(study, "ibre-basic"), pilot=True, port=0) as server:
+    ...         server.link.startswith("http://127.0.0.1:")
     True
     """
     return StudyServer(study, pilot, public_url, port).start()
