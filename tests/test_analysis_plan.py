@@ -186,7 +186,7 @@ def test_exclusion_by_id_is_a_departure_and_makes_nothing_exploratory(tmp_path):
     assert "person2" not in [person for sample in found.review.samples for person in sample.participants]
     assert found.review.departures == [
         "1 participant was excluded by ID, and not by the planned rule.",
-        "The plan was for 10 participants to finish, and 6 did.",
+        "The target was 10 participants, and 6 finished.",
     ]
 
 
@@ -312,3 +312,14 @@ def test_an_edit_of_a_design_file_that_nobody_was_run_with_is_pointed_out(study)
     path = save_design(study, edited_design(("title", "Edited afterwards")))
     assert "designs/small.toml differs" in " ".join(load_data(study).notes)
     assert "designs/small.toml differs" not in " ".join(load_data(study, [path]).notes)
+
+
+@pytest.mark.parametrize("edit", ["other trials", "a broken file"])
+def test_an_edit_while_the_first_participant_reads_the_consent_page_leaves_them_in_the_plan(tmp_path, edit):
+    study = planned_study(tmp_path / "study")
+    with start_run(study, "first") as log:
+        path = save_design(study, edited_design(("phases.0.blocks", 5)))
+        if edit == "a broken file":
+            path.write_text("name =", "utf-8")
+        run_session(log, Guessing(log))
+    assert load_data(study).as_planned.participants == ["first"]

@@ -199,7 +199,7 @@ def departures_from(plan: AnalysisPlan, data: Dataset, rule: ExclusionRule, kept
         sentences.append(f"{people(len(rule.participants))} {verb} excluded by ID, and not by the planned rule.")
     finished = len(data.participants)
     if plan.target_n and finished != plan.target_n:
-        sentences.append(f"The plan was for {people(plan.target_n)} to finish, and {finished:,} did.")
+        sentences.append(f"The target was {people(plan.target_n)}, and {finished:,} finished.")
 
     analysed = {(sample.design.name, sample.group.casefold()) for sample in kept}
     empty = []

@@ -41,7 +41,9 @@ def plan_paragraph(analysis: Analysis) -> list[str]:
     review = analysis.review
     if review is None or review.plan is None:
         return []
-    sentences = ["Plan.", _WHEN_FIXED[review.plan.source], *_target_sentence(review)]
+    sentences = ["Plan.", _WHEN_FIXED[review.plan.source]]
+    if review.plan.target_n == len(review.data.participants):  # Any other N is among the departures.
+        sentences += _target_sentence(review)
     if review.changes:
         sentences += ["The following changes were made later.", *review.changes, _consequence(analysis)]
     if review.departures:

@@ -11,6 +11,7 @@ from ...experiment.files import file_digest
 from ...experiment.study.analysis_plan import AnalysisPlan
 from ...experiment.study.stored_results import read_manifest
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
+from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.validation import validate
 from ..report.apa import Row, listed, percent
 from .power_sentences import main_families
@@ -39,6 +40,8 @@ def power_sentences_for(plan: AnalysisPlan, report: str | Path | None) -> list[s
         f"For {percent(settings['target'])} power, after any correction for multiple tests, the number of {unit} is "
         f"{listed(needs)}.",
     ]
+    if any(design.has_ratings for design in plan.designs):
+        paragraph.append(f"{RATING_ASSUMPTION} The noise in the simulated ratings was assumed too.")
     return [" ".join(paragraph), *map(to_do, _mismatches(plan, settings, rows))]
 
 

@@ -139,9 +139,9 @@ def _dependent_variables(designs: Sequence[Design]) -> str:
     for design in designs:
         for phase in design.phases:
             if phase.rate:
-                rated = phase.rate.outcome or "each outcome"
+                rated = f"“{phase.rate.outcome}”" if phase.rate.outcome else "each outcome"
                 scale = f"from {phase.rate.low} to {phase.rate.high}"
-                sentences.append(f"In the {phase.name} phase, participants will rate {rated} {scale}.")
+                sentences.append(f"In the {phase.name} phase, participants will rate how likely {rated} is, {scale}.")
     sentences += measure_sentences(designs, FUTURE)
     for design in designs:
         if design.pairs and design.has_choice_test:

@@ -62,14 +62,19 @@ def _known_plans(study: Path) -> list[AnalysisPlan]:
 
 
 def _present_plan(study: Path, record: Record) -> AnalysisPlan:
-    """Draft the plan from the study's files. If they no longer describe this run, the run's record stands in."""
+    """Draft the plan from the study's files. They may have been edited since this run was started."""
     run = record.session
     design = record.designs[0]
-    with suppress(InputError):
+    condition = (design.name, run.condition)
+    try:
         plan = draft_plan(*read_study(study))
-        if plan.covers(design, run.condition):
-            return plan
-    return AnalysisPlan(designs=(design,), conditions=((design.name, run.condition),), exclusion=run.settings.exclusion)
+    except InputError:  # A half-edited file must not stop a session.
+        return AnalysisPlan(designs=(design,), conditions=(condition,), exclusion=run.settings.exclusion)
+    if plan.covers(design, run.condition):
+        return plan
+    others = [other for other in plan.designs if other.name != design.name]
+    conditions = tuple(dict.fromkeys([condition, *plan.conditions]))
+    return plan.model_copy(update={"designs": (design, *others), "conditions": conditions})
 
 
 def plans_in_records(records: Iterable[Record]) -> list[AnalysisPlan]:

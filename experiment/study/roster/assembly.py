@@ -1,6 +1,6 @@
 """Putting the trials of everyone who counts together into one `Dataset`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -130,6 +130,10 @@ def _notes(roster: Roster, records: Sequence[Record]) -> list[str]:
     for export in roster.found.exports:
         if not any(export.is_relative_to(study) for study in roster.found.studies):
             notes.append(f"{export.name} is an export. It is not pooled with the studies beside it.")
+    pictures = {picture for record in records if record.run for picture in record.run.pictures.items()}
+    for name, versions in sorted(Counter(name for name, _ in pictures).items()):
+        if versions > 1:
+            notes.append(f"The picture {name} was not the same file for every participant.")
     return notes
 
 
