@@ -15,10 +15,12 @@ from .printing import say
 def publish(
     study: options.Study,
     people: Annotated[int, Option(help="How many people you will recruit.")],
+    out: Annotated[Path | None, Option(help="Also write this .jzip file, to import into JATOS.")] = None,
 ) -> None:
     """Prepare a study for browsers, with a place for each person."""
-    say(str(experiment.publish(study, people)))
-    say(f'To offer it, use: ibre serve "{study}" --public-url https://YOUR.ADDRESS/')
+    say(str(experiment.publish(study, people, out=out)))
+    if out is None:
+        say(f'To offer it, use: ibre serve "{study}" --public-url https://YOUR.ADDRESS/')
 
 
 def serve(

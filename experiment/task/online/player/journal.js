@@ -88,7 +88,7 @@ function blankJournal({ format, bundle }) {
  * @param {string} key
  * @returns {Promise<void>}
  */
-function lockOutOtherTabs(key) {
+export function lockOutOtherTabs(key) {
   return new Promise((resolve, reject) => {
     if (!navigator.locks) {
       reject(new Refusal("no-storage"));

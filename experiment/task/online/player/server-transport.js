@@ -4,12 +4,21 @@ import { retry } from "./retrying.js";
 
 /** @typedef {import("./transport.js").Ticket} Ticket */
 
-const TIMEOUT_MS = 15_000;
+export const TIMEOUT_MS = 15_000;
 /** The Date header drops the fraction of a second, so on average it is this far behind. */
 const DATE_HEADER_LAG_MS = 500;
 /** The host's clock is read again only when ours has come to differ by more than the header can explain. */
 const CLOCK_TOLERANCE_MS = 5000;
 const CONFLICT = 409;
+
+/**
+ * Find how far the host's clock is ahead of ours, in milliseconds. This is NaN if the reply has no date.
+ *
+ * @param {Response} response
+ */
+export function clockOffsetIn(response) {
+  return Date.parse(response.headers.get("Date") ?? "") + DATE_HEADER_LAG_MS - Date.now();
+}
 
 /**
  * @param {URL} page The address of the bundle's page, with the link's parameters.
@@ -21,7 +30,7 @@ export async function connectToServer(page) {
 
   /** @param {Response} response */
   function setClock(response) {
-    const offset = Date.parse(response.headers.get("Date") ?? "") + DATE_HEADER_LAG_MS - Date.now();
+    const offset = clockOffsetIn(response);
     const hasDrifted = clockOffset === undefined || Math.abs(offset - clockOffset) > CLOCK_TOLERANCE_MS;
     if (Number.isFinite(offset) && hasDrifted) {
       clockOffset = offset;

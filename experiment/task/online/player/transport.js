@@ -4,6 +4,7 @@
  * A transport tries each request once, and rejects if that fails. The journal and the board do the retrying.
  */
 
+import { connectToJatos } from "./jatos-transport.js";
 import { connectToServer } from "./server-transport.js";
 
 /**
@@ -69,8 +70,8 @@ import { connectToServer } from "./server-transport.js";
  * @returns {Promise<Transport>}
  */
 export function connect(manifest) {
-  if (manifest.transport !== "server") {
-    throw new Error(`Unknown transport: ${manifest.transport}`);
+  if (manifest.transport === "jatos") {
+    return connectToJatos(manifest);
   }
   return connectToServer(new URL(location.href));
 }
