@@ -341,6 +341,10 @@ def test_a_double_tap_answers_one_screen_and_back_undoes_an_answer(desktop, tmp_
     assert record(study, "p1")["run"]["answers"] == {"gender": "Man"}
 
     back = patches(desktop.screen(), "#FFFFFF", least=100)[1]
+    desktop.keys(*"123456789012")
+    when_full = desktop.screen()
+    desktop.keys("3")
+    assert (desktop.screen() != when_full).any()  # it says that there is no more room
     with desktop.changing_screen():
         desktop.tap(back)
     desktop.press(2, 0)
