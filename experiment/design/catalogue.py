@@ -1,6 +1,7 @@
 """Finds and reads designs, which are either built in or in a user's file."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from ..arguments import several
@@ -18,7 +19,12 @@ Designs = str | Path | Design | Iterable[str | Path | Design]
 
 def design_names() -> list[str]:
     """List the names of the built-in designs."""
-    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+    return list(_built_in_names())
+
+
+@cache
+def _built_in_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in BUILT_IN.glob("*.toml")))
 
 
 def design_path(name: str | Path, folder: Path = Path()) -> Path:
@@ -51,6 +57,17 @@ def load_design(name: str | Path | Design, folder: Path = Path()) -> Design:
     if isinstance(name, Design):
         return name
     path = design_path(name, folder)
+    if path.parent == BUILT_IN:
+        return _read_built_in(path)
+    return _read_design(path)
+
+
+@cache
+def _read_built_in(path: Path) -> Design:
+    return _read_design(path)
+
+
+def _read_design(path: Path) -> Design:
     content = read_toml(path)
     content.setdefault("name", path.stem)
     return validate(Design, content, path)

@@ -3,42 +3,47 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from .cell_text import EITHER_WAY, clean
+from .column_arrays import ColumnArrays
 from .tabular import ROW
+
+Cells = pd.DataFrame | ColumnArrays
+_Table = TypeVar("_Table", pd.DataFrame, ColumnArrays)
 
 FILE = "_file"
 """The column that holds each row's file."""
 
+_TOO_LARGE = 10**15
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _WHOLE_NUMBER = re.compile(r"\d{1,15}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?0?\d")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([., \u00a0\u202f'\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 """A number with a mark between its thousands, such as 1,737.5. The first group is that mark."""
 
 
-def located(cells: pd.DataFrame) -> pd.DataFrame:
+def located(cells: _Table) -> _Table:
     """Add the columns by which messages name a row, if the table came from no file and so lacks them."""
     if FILE in cells:
         return cells
-    return cells.assign(**{FILE: "The table", ROW: np.arange(len(cells)) + 1})
+    return cells.assign(**{FILE: np.full(len(cells), "The table", object), ROW: np.arange(len(cells)) + 1})
 
 
-def place(cells: pd.DataFrame, index: int) -> str:
+def place(cells: Cells, index: int) -> str:
     """Name the file and the row that the table's row at position `index` came from."""
-    return f"{cells[FILE].iloc[index]}, row {cells[ROW].iloc[index]}"
+    return f"{np.asarray(cells[FILE])[index]}, row {np.asarray(cells[ROW])[index]}"
 
 
-def refuse(cells: pd.DataFrame, index: int | np.integer, cause: str) -> NoReturn:
+def refuse(cells: Cells, index: int | np.integer, cause: str) -> NoReturn:
     """Raise the error for the table's row at position `index`."""
     raise InputError(f"{place(cells, int(index))}: {cause}.")
 
 
-def parse(cells: pd.DataFrame, column: str, read: Callable[[str], Any]) -> np.ndarray:
+def parse(cells: Cells, column: str, read: Callable[[str], Any]) -> np.ndarray:
     """Read a column by calling `read` once for each distinct cell.
 
     For a bad cell, `read` raises ValueError with the cause, and the first row that holds the cell is refused.
@@ -55,6 +60,15 @@ def parse(cells: pd.DataFrame, column: str, read: Callable[[str], Any]) -> np.nd
             refuse(cells, np.argmax(codes == code), f"{column} {error}")
     is_text = bool(values) and isinstance(values[0], str)
     return np.array(values, dtype=object if is_text else None)[codes]
+
+
+def plain_numbers(cells: Cells, column: str, kind: type) -> np.ndarray | None:
+    """Give a column as it stands, if it already holds numbers of this `kind` that `whole` or `number` would accept."""
+    values = cells[column]
+    if values.dtype != kind:
+        return None
+    values = np.array(values)
+    return None if ((values < 0) | (values >= _TOO_LARGE)).any() else values
 
 
 def one_of(names: Iterable[str], empty: int | None = None) -> Callable[[str], int]:
@@ -100,7 +114,7 @@ def whole(cell: str) -> int:
     return int(number(cell))
 
 
-def durations(cells: pd.DataFrame, column: str, unit: str = "ms") -> np.ndarray:
+def durations(cells: Cells, column: str, unit: str = "ms") -> np.ndarray:
     """Read a column of times, in `unit`, as milliseconds.
 
     In ``1.508`` the mark may be decimal or may group thousands. Only other times in the same file can say which.

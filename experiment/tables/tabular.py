@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,8 +80,13 @@ def read_headerless_table(path: Path, names: Sequence[str]) -> RawTable:
 
 def respelt(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """Return the table with each column that matches one of `names` spelt exactly as that name."""
+    return table.set_axis(respelt_headings(table.columns, names), axis=1)
+
+
+def respelt_headings(headings: Iterable[Any], names: Iterable[str]) -> list[Any]:
+    """Spell each heading that matches one of `names` exactly as that name."""
     spellings = {column_key(name): name for name in names}
-    return table.rename(columns=lambda name: spellings.get(column_key(name), name))
+    return [spellings.get(column_key(heading), heading) for heading in headings]
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:

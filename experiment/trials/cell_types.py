@@ -13,7 +13,8 @@ from pandas.api.extensions import ExtensionArray
 
 from ..design.schema import Design
 from ..design.structure import structure_of
-from ..tables.cells import durations, filled, number, one_of, parse, whole
+from ..tables.cells import durations, filled, number, one_of, parse, plain_numbers, whole
+from ..tables.column_arrays import ColumnArrays
 
 NOT_GIVEN = -1
 """What an empty cell is read as in a column of blocks or of flags, where the design then supplies the value."""
@@ -30,14 +31,21 @@ class CellType:
 
     none: ClassVar[Any] = None
     """What a `Sample` holds where there is no value, as after the end of a session that is shorter than the rest."""
+    number_type: ClassVar[type | None] = None
+    """A DataFrame's column that already has this type need not be read cell by cell."""
 
     def read_cell(self, cell: str) -> Any:
         """Read one cell, or raise a ValueError that says what is wrong with it."""
         return cell
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         """Read the column `name`. A bad cell is refused, with its file and row."""
-        return parse(cells, name, self.read_cell)
+        return self.read_alone(cells, name)
+
+    def read_alone(self, cells: ColumnArrays, name: str) -> np.ndarray:
+        """Read a column whose cells mean the same in any design."""
+        numbers = plain_numbers(cells, name, self.number_type) if self.number_type else None
+        return parse(cells, name, self.read_cell) if numbers is None else numbers
 
     def write(self, values: np.ndarray, design: Design) -> np.ndarray | ExtensionArray:
         """Turn a value for each trial into the column's cells, in standard spelling."""
@@ -58,6 +66,8 @@ class NameCell(CellType):
 class WholeNumberCell(CellType):
     """A whole number that must be filled in."""
 
+    number_type = np.int64
+
     def read_cell(self, cell: str) -> int:
         return whole(cell)
 
@@ -66,6 +76,7 @@ class BlockCell(CellType):
     """A whole number, or `NOT_GIVEN`. A `Sample` counts blocks from 1, so there 0 stands for none."""
 
     none = 0
+    number_type = np.int64
 
     def read_cell(self, cell: str) -> int:
         if cell.casefold() in _EMPTY:
@@ -96,6 +107,7 @@ class NumberCell(CellType):
     """A number that is not negative. An empty cell is read as NaN."""
 
     none = np.nan
+    number_type = np.float64
 
     def read_cell(self, cell: str) -> float:
         return number(cell)
@@ -119,7 +131,7 @@ class HeightCell(NumberCell):
 class DurationCell(NumberCell):
     """A time in ms. Only the other cells of its file can say whether the mark in ``1.508`` groups thousands."""
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         return durations(cells, name)
 
 
@@ -128,7 +140,7 @@ class PhaseCell(CellType):
 
     none = -1
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         return parse(cells, name, one_of(phase.name for phase in design.phases))
 
     def write(self, values: np.ndarray, design: Design) -> ExtensionArray:
@@ -140,7 +152,7 @@ class ItemCell(CellType):
 
     none = -1
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         items = structure_of(design).items
 
         def first_slot(cell: str) -> int:
@@ -161,7 +173,7 @@ class OutcomeCell(CellType):
 
     none = -1
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         return parse(cells, name, one_of(design.outcomes, empty=self.none))
 
     def write(self, values: np.ndarray, design: Design) -> ExtensionArray:
@@ -178,7 +190,7 @@ class OutcomeSetCell(CellType):
 
     none = True
 
-    def read(self, cells: pd.DataFrame, name: str, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, name: str, design: Design) -> np.ndarray:
         index_of = one_of(design.outcomes)
         # An outcome's name may itself hold a +, so the design's own sets are looked up before a cell is split.
         planned = {"+".join(outcomes): outcomes for outcomes in map(design.offered, design.phases)}

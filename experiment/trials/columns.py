@@ -12,9 +12,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..design.schema import Design
+from ..tables.column_arrays import ColumnArrays
 from .cell_types import (
     BlockCell,
     CellType,
@@ -88,7 +88,7 @@ class Column:
         """List the headings that it has in a table of this design."""
         return [self.name] if self.reserved(design) else []
 
-    def read(self, cells: pd.DataFrame, design: Design) -> np.ndarray:
+    def read(self, cells: ColumnArrays, design: Design) -> np.ndarray:
         """Read it from a table's cells, as a value for each trial."""
         return self.type.read(cells, self.name, design)
 

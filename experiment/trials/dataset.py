@@ -8,7 +8,6 @@ from typing import get_args
 
 import pandas as pd
 
-from ..design.catalogue import load_designs
 from ..design.schema import Design
 from ..errors import InputError, unknown
 from ..study.analysis_plan import AnalysisPlan
@@ -16,8 +15,8 @@ from ..study.runs.records import Kind, Record
 from ..tables.cell_text import clean
 from ..validation import FORMAT
 from .exclusion import ExclusionRule, normalised_id
-from .sample import DESIGNS, Sample
-from .table_checks import cells_to_read, notes_on, read_conditions
+from .sample import Sample, with_designs
+from .table_checks import notes_on, read_conditions
 
 SIMULATED_FROM = "simulated_from"
 """The key in a table's ``attrs`` that names the model behind it, so that reports can say so."""
@@ -74,9 +73,10 @@ class Dataset:
         table : a row for each trial, with the columns in docs/data.md
         designs : those that are not built in, unless the table came from `simulate`, `schedule` or `load_data`
         """
-        cells = cells_to_read(table)
-        remembered = [Design.model_validate_json(text) for text in table.attrs.get(DESIGNS, ())]
-        trials, samples = read_conditions(cells, [*remembered, *load_designs(designs)])
+        conditions = read_conditions(table, designs)
+        samples = tuple(condition.sample for condition in conditions)
+        used = {sample.design.name: sample.design for sample in samples}
+        trials = with_designs(pd.concat([condition.table() for condition in conditions]), used.values())
         data = Dataset(trials, samples, notes=notes_on(trials))
         if SIMULATED_FROM not in table.attrs:
             return data

@@ -14,7 +14,7 @@ import pandas as pd
 from ..design.schema import Design
 from ..design.seeds import stream
 from ..tables.cells import FILE
-from ..tables.tabular import respelt
+from ..tables.column_arrays import ColumnArrays
 from .columns import CORRECT, RATED
 from .sample import Sample
 
@@ -57,7 +57,7 @@ def with_rating_rows(sample: Sample, seed: int) -> Sample:
     )
 
 
-def with_a_number_for_each_rating(cells: pd.DataFrame, designs: Iterable[Design]) -> pd.DataFrame:
+def with_a_number_for_each_rating(cells: ColumnArrays, designs: Iterable[Design]) -> ColumnArrays:
     """Give each rating a trial number of its own, where a table gave one number to the ratings of a showing.
 
     The cells are sorted by participant and trial. Later numbers move up to make room.
@@ -65,13 +65,15 @@ def with_a_number_for_each_rating(cells: pd.DataFrame, designs: Iterable[Design]
     with_several = [design.name for design in designs if design.rates_several_outcomes]
     if not with_several:
         return cells
-    rows = respelt(cells, [RATED.name])
-    if RATED.name not in rows:
+    with_rated = cells.respelt([RATED.name])
+    if RATED.name not in with_rated:
         return cells
     same_trial = ["participant", FILE, "trial", "phase", "item"]
+    rows = pd.DataFrame({name: with_rated[name] for name in (*same_trial, "design", RATED.name)})
     is_further_rating = rows.duplicated(same_trial) & ~rows.duplicated([*same_trial, RATED.name])
     is_further_rating &= rows["design"].isin(with_several)
-    return cells.assign(trial=cells["trial"] + is_further_rating.groupby(cells["participant"]).cumsum())
+    further_so_far = is_further_rating.groupby(rows["participant"]).cumsum().to_numpy()
+    return cells.assign(trial=cells["trial"] + further_so_far)
 
 
 def ends_showing(continues_session: np.ndarray, items: np.ndarray, rated: np.ndarray) -> np.ndarray:

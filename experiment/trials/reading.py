@@ -3,7 +3,7 @@
 Until they are laid out as participants x trials, the arrays here have a value for each row of the cells.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ import pandas as pd
 from ..design.schema import MAX_TRIALS, Design
 from ..design.structure import structure_of
 from ..tables.cells import FILE, refuse
-from ..tables.tabular import MAX_ROWS, ROW, respelt
+from ..tables.column_arrays import ColumnArrays
+from ..tables.tabular import MAX_ROWS, ROW
 from .cell_types import NOT_GIVEN
 from .columns import (
     BLOCK,
@@ -51,10 +52,11 @@ class RowPositions:
     position : each row's place in that participant's session, from 0
     """
 
-    def __init__(self, cells: pd.DataFrame) -> None:
+    def __init__(self, cells: ColumnArrays) -> None:
         self.person, participants = pd.factorize(cells[PARTICIPANT.name])
         self.participants = np.array(participants, dtype=object)
-        self.position = cells.groupby(PARTICIPANT.name).cumcount().to_numpy()
+        first_rows = np.flatnonzero(np.diff(self.person, prepend=-1))
+        self.position = np.arange(len(cells)) - first_rows[self.person]
         longest = int(self.position.max()) + 1
         if longest > MAX_TRIALS or len(participants) * longest > MAX_PADDED_TRIALS:
             refuse(cells, self.position.argmax(), f"this participant has too many trials. The limit is {MAX_TRIALS:,}")
@@ -67,37 +69,55 @@ class RowPositions:
         return padded
 
 
-def read_sample(cells: pd.DataFrame, design: Design, group: str = "") -> tuple[pd.DataFrame, Sample]:
-    """Read one condition's cells, which must be sorted by participant and trial.
+@dataclass(frozen=True, eq=False)
+class CheckedTrials:
+    """One condition's trials, once they have been read.
 
-    Returns
-    -------
-    The trial table in standard spelling, and the same trials as arrays.
+    Attributes
+    ----------
+    cells : the rows that they came from, in the sample's order
+    own_columns : the columns that the trial table keeps as they were logged, and does not take from the sample
     """
-    cells = respelt(cells, design_headings(design))
+
+    sample: Sample
+    cells: ColumnArrays
+    own_columns: dict[str, np.ndarray]
+
+    def table(self) -> pd.DataFrame:
+        """Make the trial table in standard spelling. Other columns, such as a lab's own, are carried along unread."""
+        table = self.sample.table().set_axis(self.cells.rows).assign(**self.own_columns)
+        # The table has a group, and what was offered or watched, wherever these add something to the design.
+        unread = self.cells.without({*table.columns, FILE, ROW, GROUP.name, OFFERED.name, WATCHED.name})
+        categorical = unread.select_dtypes("category").columns
+        return pd.concat([table, unread.astype(dict.fromkeys(categorical, object))], axis=1)
+
+
+def read_sample(cells: ColumnArrays, design: Design, group: str = "") -> CheckedTrials:
+    """Read one condition's cells, which must be sorted by participant and trial."""
+    cells = cells.respelt(design_headings(design))
     rows = RowPositions(cells)
     sample = _read_trials(cells, design, group, rows)
     measures = {column: column.read(cells, design) for column in MEASURES if column.name in cells}
     sample = replace(sample, **_measure_arrays(cells, design, measures, rows))
 
-    table = sample.table().set_axis(cells.index)
-    table[TRIAL.name] = cells[TRIAL.name]
+    own_columns = {TRIAL.name: cells[TRIAL.name]}
     if BLOCK.name in cells:
-        counted = table[BLOCK.name].to_numpy()
+        counted = sample.blocks[rows.person, rows.position]
         phases = sample.phases[rows.person, rows.position]
-        blocks = _read_blocks(cells, design, counted, phases, rows)
-        table[BLOCK.name] = blocks
+        starts_phase = (np.diff(phases, prepend=-1) != 0) | (rows.position == 0)
+        blocks = _read_blocks(cells, design, counted, starts_phase)
+        own_columns[BLOCK.name] = blocks
         # The table keeps a lab's own numbers, but a sample counts each participant's blocks from 1 in every phase.
-        first_blocks = pd.Series(blocks).groupby([rows.person, phases]).transform("min").to_numpy()
+        first_blocks = blocks[starts_phase][starts_phase.cumsum() - 1]
         from_one = blocks - first_blocks + 1
         if (from_one != counted).any():
             sample = replace(sample, logged={**sample.logged, BLOCK.array: rows.lay_out(BLOCK, from_one)})
     for column, values in measures.items():
-        table[column.name] = values
-    return pd.concat([table, _unread_columns(cells, table)], axis=1), sample
+        own_columns[column.name] = values
+    return CheckedTrials(sample, cells, own_columns)
 
 
-def _read_trials(cells: pd.DataFrame, design: Design, group: str, rows: RowPositions) -> Sample:
+def _read_trials(cells: ColumnArrays, design: Design, group: str, rows: RowPositions) -> Sample:
     """Read what was shown on each trial, and what the response was."""
     structure = structure_of(design)
     slots, feedback = _read_slots_and_feedback(cells, design, rows)
@@ -129,7 +149,7 @@ def _read_trials(cells: pd.DataFrame, design: Design, group: str, rows: RowPosit
     )
 
 
-def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPositions) -> tuple[np.ndarray, np.ndarray]:
+def _read_slots_and_feedback(cells: ColumnArrays, design: Design, rows: RowPositions) -> tuple[np.ndarray, np.ndarray]:
     """Find each row's slot from its phase, its item and its feedback. Also return the feedback that came."""
     structure = structure_of(design)
     phases = PHASE.read(cells, design)
@@ -176,7 +196,7 @@ def _read_slots_and_feedback(cells: pd.DataFrame, design: Design, rows: RowPosit
     return slots, np.where(withheld | ~is_last, CORRECT.type.none, structure.feedback[slots])
 
 
-def _feedback_of_showing(cells: pd.DataFrame, correct: np.ndarray, is_last: np.ndarray) -> np.ndarray:
+def _feedback_of_showing(cells: ColumnArrays, correct: np.ndarray, is_last: np.ndarray) -> np.ndarray:
     """Give each row the feedback of its showing. A lab may have logged that with any of its ratings, or with all."""
     showing = is_last.cumsum() - is_last
     first_rows = np.flatnonzero(np.diff(showing, prepend=-1))
@@ -201,7 +221,7 @@ def _slot_lookup(design: Design) -> np.ndarray:
     return slot_of
 
 
-def _read_offered(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> np.ndarray:
+def _read_offered(cells: ColumnArrays, design: Design, planned: np.ndarray) -> np.ndarray:
     """Read which outcomes could be chosen. Where the table does not say, they are as `planned`."""
     if OFFERED.name not in cells:
         return planned
@@ -210,7 +230,7 @@ def _read_offered(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> n
     return np.where(is_given, offered, planned)
 
 
-def _read_watched(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> np.ndarray:
+def _read_watched(cells: ColumnArrays, design: Design, planned: np.ndarray) -> np.ndarray:
     """Read which trials asked for no choice. Where the table does not say, they are as `planned`."""
     if WATCHED.name not in cells:
         return planned
@@ -219,7 +239,7 @@ def _read_watched(cells: pd.DataFrame, design: Design, planned: np.ndarray) -> n
 
 
 def _check_on_offer(
-    cells: pd.DataFrame, design: Design, column: Column, outcomes: np.ndarray, offered: np.ndarray
+    cells: ColumnArrays, design: Design, column: Column, outcomes: np.ndarray, offered: np.ndarray
 ) -> None:
     """Refuse a response, or feedback, that names an outcome which could not be chosen on its trial."""
     not_offered = (outcomes >= 0) & ~offered[np.arange(len(cells)), outcomes]
@@ -233,7 +253,7 @@ def _check_on_offer(
         )
 
 
-def _read_heights(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.ndarray | None:
+def _read_heights(cells: ColumnArrays, design: Design, slots: np.ndarray) -> np.ndarray | None:
     """Read the bars' heights as rows x cues, and fill in those that the design fixes.
 
     Return None if the design has no bars, or if it draws heights at random and the table logs none at all.
@@ -257,7 +277,7 @@ def _read_heights(cells: pd.DataFrame, design: Design, slots: np.ndarray) -> np.
 
 
 def _measure_arrays(
-    cells: pd.DataFrame, design: Design, measures: dict[Column, np.ndarray], rows: RowPositions
+    cells: ColumnArrays, design: Design, measures: dict[Column, np.ndarray], rows: RowPositions
 ) -> dict[str, np.ndarray]:
     """Lay the measures out for a `Sample`.
 
@@ -274,12 +294,9 @@ def _measure_arrays(
     return arrays
 
 
-def _read_blocks(
-    cells: pd.DataFrame, design: Design, counted: np.ndarray, phases: np.ndarray, rows: RowPositions
-) -> np.ndarray:
+def _read_blocks(cells: ColumnArrays, design: Design, counted: np.ndarray, starts_phase: np.ndarray) -> np.ndarray:
     """Read the blocks as they were logged. Where a participant's phase logs none, they are as `counted`."""
     logged = BLOCK.read(cells, design)
-    starts_phase = (np.diff(phases, prepend=-1) != 0) | (rows.position == 0)
     phase_logs_blocks = _any_in_group(logged != NOT_GIVEN, starts_phase.cumsum())
 
     missing = phase_logs_blocks & (logged == NOT_GIVEN)
@@ -290,15 +307,6 @@ def _read_blocks(
     if goes_back.any():
         refuse(cells, goes_back.argmax(), f"this trial's block comes before the last trial's. {_TRIAL_ORDER}")
     return np.where(phase_logs_blocks, logged, counted)
-
-
-def _unread_columns(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Select the columns that are carried along as they stand, such as a lab's own."""
-    # The table has a group, and what was offered or watched, wherever these add something to the design.
-    done = {*table.columns, FILE, ROW, GROUP.name, OFFERED.name, WATCHED.name}
-    names = [name for name in cells if name not in done]
-    categorical = [name for name in names if cells[name].dtype == "category"]
-    return cells.loc[:, names].astype(dict.fromkeys(categorical, object))
 
 
 def _any_in_group(is_true: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -8,13 +8,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..design.schema import Design
 from ..design.seeds import stream
 from ..design.structure import structure_of
 from ..errors import InputError
 from ..tables.cells import refuse
+from ..tables.column_arrays import ColumnArrays
 from .columns import RATED, RATING, RESPONSE, Column
 from .sample import Sample
 
@@ -47,7 +47,7 @@ class ResponseKind(ABC):
 
     @abstractmethod
     def read(
-        self, cells: pd.DataFrame, design: Design, slots: np.ndarray, watched: np.ndarray
+        self, cells: ColumnArrays, design: Design, slots: np.ndarray, watched: np.ndarray
     ) -> dict[Column, np.ndarray]:
         """Read and check its columns, as a value for each row. `slots` and `watched` also have one for each row."""
 
@@ -66,7 +66,7 @@ class ChoiceResponse(ResponseKind):
     columns = (RESPONSE,)
 
     def read(
-        self, cells: pd.DataFrame, design: Design, slots: np.ndarray, watched: np.ndarray
+        self, cells: ColumnArrays, design: Design, slots: np.ndarray, watched: np.ndarray
     ) -> dict[Column, np.ndarray]:
         responses = np.where(watched, RESPONSE.type.none, RESPONSE.read(cells, design))
         on_rated_trial = (responses >= 0) & structure_of(design).is_rated[slots]
@@ -96,7 +96,7 @@ class RatingResponse(ResponseKind):
     columns = (RATED, RATING)
 
     def read(
-        self, cells: pd.DataFrame, design: Design, slots: np.ndarray, watched: np.ndarray
+        self, cells: ColumnArrays, design: Design, slots: np.ndarray, watched: np.ndarray
     ) -> dict[Column, np.ndarray]:
         structure = structure_of(design)
         is_rated = structure.is_rated[slots]
@@ -161,7 +161,7 @@ def expected_ratings(sample: Sample, probabilities: np.ndarray) -> np.ndarray:
     return low + _rated_probabilities(sample, probabilities) * (high - low)
 
 
-def read_rated(cells: pd.DataFrame, design: Design, phases: np.ndarray) -> np.ndarray:
+def read_rated(cells: ColumnArrays, design: Design, phases: np.ndarray) -> np.ndarray:
     """Read which outcome each row asked about. A table need not say, where a phase rates only one."""
     asked = np.array([np.isin(design.outcomes, design.rated(phase)) for phase in design.phases])[phases]
     rated = RATED.read(cells, design) if RATED.name in cells else np.full(len(cells), RATED.type.none)

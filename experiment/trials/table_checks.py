@@ -1,61 +1,54 @@
 """Checking a whole trial table: its size, its designs and groups, and that each participant appears once."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from ..design.catalogue import design_names, load_design
+from ..design.catalogue import Designs, design_names, load_design, load_designs
 from ..design.schema import Design
 from ..errors import InputError, argument
 from ..tables.cell_text import column_key
 from ..tables.cells import FILE, located, parse, place, refuse
-from ..tables.tabular import MAX_ROWS, ROW, respelt
+from ..tables.column_arrays import ColumnArrays
+from ..tables.tabular import MAX_ROWS, ROW
 from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
 from .exclusion import normalised_id
 from .rating_rows import with_a_number_for_each_rating
-from .reading import read_sample
-from .sample import Sample, with_designs
+from .reading import CheckedTrials, read_sample
+from .sample import DESIGNS
 
 MAX_GROUPS = 50
 
 
-def cells_to_read(table: pd.DataFrame) -> pd.DataFrame:
-    """Give a table's headings their standard spelling. Refuse it if it lacks a column, or is empty or too long."""
-    cells = located(respelt(table, NAMES))
-    cells.attrs = {}  # pandas would copy them at every step
-    for name in REQUIRED:
-        if name not in cells:
-            raise InputError(f"The table has no column {name!r}. It needs: {', '.join(REQUIRED)}.")
-    if cells.empty or len(cells) > MAX_ROWS:
-        raise InputError(f"The data hold {len(cells):,} trials. There must be from 1 to {MAX_ROWS:,}.")
-    return cells.reset_index(drop=True)
+def read_conditions(table: pd.DataFrame, designs: Designs = ()) -> list[CheckedTrials]:
+    """Split a trial table by design and group, and read each part against its design.
 
-
-def read_conditions(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[pd.DataFrame, tuple[Sample, ...]]:
-    """Split the cells by design and group, and read each part against its design.
-
-    A design that is `given` takes the place of a built-in one, or an earlier one, of the same name.
-
-    Returns
-    -------
-    The trial table in standard spelling, and a sample for each condition.
+    One of the `designs`, or one that the table remembers, takes the place of a built-in one of the same name.
     """
-    cells, designs = _read_identifiers(cells, given)
-    cells = cells.sort_values(["design", "group", "participant", "trial"], kind="stable")
-    _check_participants_appear_once(cells)
-    cells = with_a_number_for_each_rating(cells, designs.values())
-    _check_trials_appear_once(cells)
+    cells = _cells_to_read(table)
+    remembered = [_remembered_design(text) for text in table.attrs.get(DESIGNS, ())]
+    cells, by_name = _read_identifiers(cells, [*remembered, *load_designs(designs)])
 
-    tables = []
-    samples = []
-    for _, rows in cells.groupby(["design", "group"]):
-        design = designs[rows["design"].iloc[0]]
-        table, sample = read_sample(rows, design, rows["group"].iloc[0])
-        tables.append(table)
-        samples.append(sample)
-    return with_designs(pd.concat(tables), designs.values()), tuple(samples)
+    ranks = np.array([pd.factorize(cells[name], sort=True)[0] for name in ("design", "group", "participant")])
+    order = np.lexsort((cells["trial"], *ranks[::-1]))
+    cells = cells.take(order)
+    new_design, new_group, new_id = np.diff(ranks[:, order], prepend=-1) != 0
+    starts_condition = new_design | new_group
+    starts_session = starts_condition | new_id
+
+    _check_participants_appear_once(cells.take(starts_session))
+    cells = with_a_number_for_each_rating(cells, by_name.values())
+    _check_trials_appear_once(cells, starts_session)
+
+    conditions = []
+    for start, end in pairwise([*np.flatnonzero(starts_condition), len(cells)]):
+        design = by_name[cells["design"][start]]
+        conditions.append(read_sample(cells.take(slice(start, end)), design, cells["group"][start]))
+    return conditions
 
 
 def notes_on(trials: pd.DataFrame) -> tuple[str, ...]:
@@ -74,19 +67,35 @@ def notes_on(trials: pd.DataFrame) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _read_identifiers(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[pd.DataFrame, dict[str, Design]]:
+def _cells_to_read(table: pd.DataFrame) -> ColumnArrays:
+    """Give a table's headings their standard spelling. Refuse it if it lacks a column, or is empty or too long."""
+    cells = ColumnArrays.of(table).respelt(NAMES)
+    for name in REQUIRED:
+        if name not in cells:
+            raise InputError(f"The table has no column {name!r}. It needs: {', '.join(REQUIRED)}.")
+    if not 0 < len(cells) <= MAX_ROWS:
+        raise InputError(f"The data hold {len(cells):,} trials. There must be from 1 to {MAX_ROWS:,}.")
+    return located(cells)
+
+
+@lru_cache(maxsize=64)
+def _remembered_design(text: str) -> Design:
+    return Design.model_validate_json(text)
+
+
+def _read_identifiers(cells: ColumnArrays, given: Iterable[Design]) -> tuple[ColumnArrays, dict[str, Design]]:
     """Read the columns that say whose trial a row is, and which. Also return the designs that they name."""
     design_of_row, designs = _read_designs(cells, given)
     cells = cells.assign(
         design=design_of_row,
-        group=_read_groups(cells) if GROUP.name in cells else "",
+        group=_read_groups(cells) if GROUP.name in cells else np.full(len(cells), "", object),
         participant=parse(cells, PARTICIPANT.name, PARTICIPANT.type.read_cell),
-        trial=parse(cells, TRIAL.name, TRIAL.type.read_cell),
+        trial=TRIAL.type.read_alone(cells, TRIAL.name),
     )
     return cells, designs
 
 
-def _read_designs(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[np.ndarray, dict[str, Design]]:
+def _read_designs(cells: ColumnArrays, given: Iterable[Design]) -> tuple[np.ndarray, dict[str, Design]]:
     """Read each row's design as its name in standard spelling. Also return those designs, by name."""
     own = {design.name.casefold(): design for design in given}
     used: dict[str, Design] = {}
@@ -106,7 +115,7 @@ def _read_designs(cells: pd.DataFrame, given: Iterable[Design]) -> tuple[np.ndar
     return parse(cells, DESIGN.name, standard_name), used
 
 
-def _read_groups(cells: pd.DataFrame) -> np.ndarray:
+def _read_groups(cells: ColumnArrays) -> np.ndarray:
     """Read each row's group. Names that differ only in letter case are one group, spelt as it first is."""
     spellings: dict[str, str] = {}
 
@@ -118,9 +127,8 @@ def _read_groups(cells: pd.DataFrame) -> np.ndarray:
     return parse(cells, GROUP.name, first_spelling)
 
 
-def _check_participants_appear_once(cells: pd.DataFrame) -> None:
+def _check_participants_appear_once(first_rows: ColumnArrays) -> None:
     """Refuse a participant whose ID has two spellings, or who is in two designs or groups."""
-    first_rows = cells.drop_duplicates(["participant", "design", "group"])
     seen_in_row: dict[str, int] = {}
     for row, participant in enumerate(first_rows["participant"].tolist()):
         earlier_row = seen_in_row.setdefault(normalised_id(participant), row)
@@ -128,31 +136,31 @@ def _check_participants_appear_once(cells: pd.DataFrame) -> None:
             _refuse_second_appearance(first_rows, row, earlier_row)
 
 
-def _check_trials_appear_once(cells: pd.DataFrame) -> None:
+def _check_trials_appear_once(cells: ColumnArrays, starts_session: np.ndarray) -> None:
     """Refuse a participant's trial that is there twice. The cells are sorted, so its twin is the row before."""
-    is_repeat = cells.duplicated(["participant", "trial"]).to_numpy()
+    is_repeat = (np.diff(cells["trial"], prepend=-1) == 0) & ~starts_session
     if not is_repeat.any():
         return
     row = int(is_repeat.argmax())
-    if cells[FILE].iloc[row] != cells[FILE].iloc[row - 1]:
+    if cells[FILE][row] != cells[FILE][row - 1]:
         _refuse_second_appearance(cells, row, row - 1)
     refuse(
         cells,
         row,
-        f"trial {cells['trial'].iloc[row]} of participant {cells['participant'].iloc[row]!r} is a duplicate "
-        f"of row {cells[ROW].iloc[row - 1]}. Trials count from 1 through the session, each once",
+        f"trial {cells['trial'][row]} of participant {cells['participant'][row]!r} is a duplicate "
+        f"of row {cells[ROW][row - 1]}. Trials count from 1 through the session, each once",
     )
 
 
-def _refuse_second_appearance(cells: pd.DataFrame, row: int, earlier_row: int) -> NoReturn:
-    earlier = cells.iloc[earlier_row]
+def _refuse_second_appearance(cells: ColumnArrays, row: int, earlier_row: int) -> NoReturn:
+    earlier = {name: cells[name][earlier_row] for name in ("design", "group", "participant")}
     condition = earlier["design"]
     if earlier["group"]:
         condition += f", group {earlier['group']},"
     refuse(
         cells,
         row,
-        f"participant {cells['participant'].iloc[row]!r} appears twice, also as {earlier['participant']!r} of "
+        f"participant {cells['participant'][row]!r} appears twice, also as {earlier['participant']!r} of "
         f"{condition} in {place(cells, earlier_row)}. Each person must have one ID, one design and one group",
     )
 

@@ -1,6 +1,7 @@
 """The interface of every model: trials and parameters in, choice probabilities out."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, ClassVar, Self
@@ -10,6 +11,7 @@ import pandas as pd
 
 from ...experiment import Dataset, InputError, Sample, unknown
 from ...experiment.trials.quality import check_heights
+from ...experiment.trials.table_checks import read_conditions
 from ...experiment.trials.response_kinds import expected_ratings
 from .encoding import ENCODINGS, Encoding
 from .fingerprint import fingerprint, source_fingerprint
@@ -126,16 +128,32 @@ class Model:
         -------
         The table again, with a ``p_<outcome>`` column for each outcome. Rows keep their order and index. In a
         design with ratings, ``predicted_rating`` is the rated outcome's probability on the scale, by our assumption.
+
+        Examples
+        --------
+        >>> from ibre.experiment import schedule
+        >>> from ibre.models import get_model
+        >>> predicted = get_model("exit").predict(schedule("ibre-basic"))
+        >>> float(predicted["p_R"].iloc[0])  # nothing has been learned before the first trial
+        0.5
         """
-        data = trials if isinstance(trials, Dataset) else Dataset.from_table(trials)
+        if isinstance(trials, Dataset):
+            samples = trials.samples
+            ends = np.cumsum([(sample.slots >= 0).sum() for sample in samples])
+            rows = np.split(trials.trials.index.argsort().argsort(), ends[:-1])
+            table = trials.trials.sort_index()
+        else:
+            conditions = read_conditions(trials)
+            samples = [condition.sample for condition in conditions]
+            rows = [condition.cells.rows for condition in conditions]
+            table = trials
         values = self.vector(parameters)
-        parts = []
-        for sample in data.samples:
+        predicted = defaultdict(lambda: np.full(len(table), np.nan))
+        for sample, own_rows in zip(samples, rows, strict=True):
             check_trained(sample)
-            parts.append(predicted_columns(sample, self.probabilities(sample, values)))
-        predicted = pd.concat(parts).set_axis(data.trials.index).sort_index()
-        table = data.trials.sort_index() if isinstance(trials, Dataset) else trials
-        return table.assign(**{str(name): column.to_numpy() for name, column in predicted.items()})
+            for name, column in predicted_columns(sample, self.probabilities(sample, values)).items():
+                predicted[name][own_rows] = column
+        return _with_columns(table, predicted)
 
     def probabilities(self, sample: Sample, values: np.ndarray) -> np.ndarray:
         """Give trials x outcomes for all of a sample's trials, person by person, and warn if learning diverges.
@@ -170,12 +188,22 @@ class Model:
         return self.replay(sample).bind(wanted)
 
 
-def predicted_columns(sample: Sample, probabilities: np.ndarray) -> pd.DataFrame:
+def predicted_columns(sample: Sample, probabilities: np.ndarray) -> dict[str, np.ndarray]:
     """Make the columns that a model adds to a sample's trials, from its `Model.probabilities`."""
-    columns = pd.DataFrame(probabilities, columns=[f"p_{outcome}" for outcome in sample.design.outcomes])
+    columns = {f"p_{outcome}": probabilities[:, index] for index, outcome in enumerate(sample.design.outcomes)}
     if sample.design.has_ratings:
         columns[PREDICTED_RATING] = expected_ratings(sample, probabilities)[sample.slots >= 0]
     return columns
+
+
+def _with_columns(table: pd.DataFrame, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Do as ``table.assign``, which takes a long time for each column that it adds."""
+    if any(name in table for name in columns):
+        return table.assign(**columns)
+    added = pd.DataFrame(np.column_stack(list(columns.values())), table.index, list(columns))
+    result = pd.concat([table, added], axis=1)
+    result.attrs = table.attrs
+    return result
 
 
 def check_trained(sample: Sample) -> None:
