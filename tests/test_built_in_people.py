@@ -113,7 +113,7 @@ def test_the_default_model_has_the_lowest_error_on_words_and_is_corner_on_bars()
 @pytest.mark.parametrize(
     ("design", "model", "parameters", "population", "whose"),
     [
-        (WORDS, "exit", None, None, "“reference”, a population of exit fitted to the 418 participants of Dome"),
+        (WORDS, "exit", None, None, "“reference”, a population of EXIT fitted to the 418 participants of Dome"),
         (WORDS, Exit, None, None, "“reference”"),
         (WORDS, "exit", None, "kruschke2009", "fitted to the 64 participants of Kruschke (2009)."),
         (WORDS, "exit", None, "defaults", "the defaults of exit: one learner"),
@@ -222,7 +222,7 @@ def test_recover_tests_what_fit_runs_and_says_whose_parameters_each_model_has():
 def test_discriminate_uses_the_built_in_people_on_words():
     result = discriminate(WORDS, ["rescorla-wagner", "adit"], datasets=0, draws=1, rounds=1, runner=Runner(1))
     assert result.settings["populations"] == ["rescorla-wagner", "adit"]
-    assert "“reference”, a population of adit" in " ".join(report_of(result).cautions)
+    assert "“reference”, a population of ADIT" in " ".join(report_of(result).cautions)
 
 
 def test_perturbed_populations_vary_by_the_sampling_error_widened_as_a_t_interval_is():

@@ -12,6 +12,7 @@ from ...experiment import InputError, Sample, stream
 from ...experiment.errors import argument
 from .lapses import with_lapses
 from .model import Model
+from .model_titles import in_prose
 from .normal import ProbitNormal
 from .parameters import Parameter
 from .sampling_error import SamplingError
@@ -78,7 +79,7 @@ class Population(SimulatedPeople):
 
     @property
     def whose(self) -> str:
-        label = self.model.label
+        label = in_prose(self.model.label)
         if self.built_in:
             source = f"the built-in people “{self.built_in}”, a population of {label}"
         else:
