@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from dataclasses import astuple
 from unittest.mock import patch
 
+import pandas as pd
 import pytest
 from conftest import make_study
 from ibre.experiment.study.runs.log import RunState
 from ibre.experiment.study.settings.layers import layered
 from ibre.experiment.study.settings.study_file import Condition
+from ibre.experiment.task.online.collecting.collection import collect
 from ibre.experiment.task.online.publishing import publish
 from ibre.experiment.task.online.stage import StageSize
 from ibre.experiment.task.screens import BACK
@@ -35,6 +37,8 @@ EXITS = {
 }
 NO_WAITS = {"feedback_ms": 0, "gap_ms": 0, "acknowledge_ms": 0, "limit_ms": 0, "warning_ms": 0}
 KEYS = {"left": "ArrowLeft", "right": "ArrowRight", "up": "ArrowUp", "down": "ArrowDown"}
+TIMES = ["rt_ms", "confidence_rt_ms", "onset_s", "onset_utc", "gap_ms", "fixation_s", "response_s", "feedback_s"]
+MAY_DIFFER = ["participant", "cue_rects", *TIMES]
 
 WATCH_CANVAS = """
 // Notes what the stage was last drawn with, and whether that has had its frame on the screen.
@@ -98,6 +102,25 @@ def online_study(folder, designs, people=1, **keys):
 def published(folder, people=1):
     with patch("secrets.randbits", random.Random(1).getrandbits):
         return publish(folder, people).bundle
+
+
+def at_random(seed=1):
+    rng = random.Random(seed)
+    return lambda screen: rng.randrange(screen.options)
+
+
+def collected(folder):
+    """Collect a study's one run, and return its rows as text, and its record."""
+    assert collect(folder).problems == ()
+    (file,) = (folder / "data").glob("*.csv")
+    record = json.loads(file.with_suffix(".json").read_text("utf-8"))
+    return pd.read_csv(file, dtype=str, keep_default_na=False), record["run"]
+
+
+def assert_same_rows(online, lab_rows, may_differ=()):
+    compared = [column for column in online if column not in (*MAY_DIFFER, *may_differ)]
+    lab = [["" if row.get(column) is None else str(row[column]) for column in compared] for row in lab_rows]
+    assert online[compared].to_numpy().tolist() == lab
 
 
 class Visitor:
@@ -188,6 +211,13 @@ class AtBrowser(Scripted):
         self.visitor.begin(self.stage.has_bars)
         run_session(self.state, self)
         return self.state.rows
+
+    def resume(self):
+        """Go from a reopened link back to the trials."""
+        self.visitor.sees("Welcome back")
+        self.visitor.begin()
+        self.visitor.sees(self.settings.text.resume)
+        self.visitor.press(self.settings.text.next)
 
     def on_screen(self, name):
         """This is called once a screen is up, before it is answered."""

@@ -1,12 +1,19 @@
 """Whole sessions in real Chromium, from the link to the rows that are collected."""
 
-import json
 import random
 from collections import Counter
 
-import pandas as pd
 import pytest
-from browser import AtBrowser, Visitor, launched_chromium, online_study, published
+from browser import (
+    AtBrowser,
+    Visitor,
+    assert_same_rows,
+    at_random,
+    collected,
+    launched_chromium,
+    online_study,
+    published,
+)
 from conftest import make_study
 from desktop import until
 from ibre.experiment import load_design
@@ -17,33 +24,11 @@ from studies import picture_study, shortened
 
 pytestmark = pytest.mark.slow
 
-TIMES = ["rt_ms", "confidence_rt_ms", "onset_s", "onset_utc", "gap_ms", "fixation_s", "response_s", "feedback_s"]
-MAY_DIFFER = ["participant", "cue_rects", *TIMES]
-
 
 @pytest.fixture(scope="module")
 def chromium():
     with launched_chromium() as browser:
         yield browser
-
-
-def at_random(seed=1):
-    rng = random.Random(seed)
-    return lambda screen: rng.randrange(screen.options)
-
-
-def collected(folder):
-    """Collect a study's one run, and return its rows as text, and its record."""
-    assert collect(folder).problems == ()
-    (file,) = (folder / "data").glob("*.csv")
-    record = json.loads(file.with_suffix(".json").read_text("utf-8"))
-    return pd.read_csv(file, dtype=str, keep_default_na=False), record["run"]
-
-
-def assert_same_rows(online, lab_rows, may_differ=()):
-    compared = [column for column in online if column not in (*MAY_DIFFER, *may_differ)]
-    lab = [["" if row.get(column) is None else str(row[column]) for column in compared] for row in lab_rows]
-    assert online[compared].to_numpy().tolist() == lab
 
 
 def learner(bundle, guesses):
@@ -168,13 +153,13 @@ class Unlucky(AtBrowser):
     def reload(self):
         self.mend()
         self.visitor.page.reload()
-        self._resume()
+        self.resume()
 
     def close_tab(self):
         self.visitor.page.close()  # It may hold answers that could not be sent.
         self.mend()
         self.visitor.page = self.visitor.new_tab()
-        self._resume()
+        self.resume()
 
     def lose_connection(self):
         self.mend()
@@ -200,12 +185,6 @@ class Unlucky(AtBrowser):
     def _has_lost_the_confirmation(self):
         self.visitor.page.evaluate("0")  # Playwright handles routes only during one of its own calls.
         return not self.has_a_confirmation_to_lose
-
-    def _resume(self):
-        self.visitor.sees("Welcome back")
-        self.visitor.begin()
-        self.visitor.sees(self.settings.text.resume)
-        self.visitor.press("Continue")
 
 
 def test_under_50_faults_every_answer_arrives_once(chromium, tmp_path):

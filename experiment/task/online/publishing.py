@@ -20,6 +20,7 @@ from ...study.runs.log import SECRET_BITS
 from ...study.runs.picture_files import picture_digests
 from ...study.runs.plan import plan_run
 from ...study.runs.records import Kind, Record, now, software
+from ...study.settings.online_section import OnlineWording
 from ...study.settings.run_settings import defaults
 from ...study.settings.study_file import Condition, StudySettings, check_single_study_file
 from ...validation import FORMAT
@@ -158,7 +159,8 @@ def _with_online_wording(condition: Condition) -> Condition:
     changes = {}
     for key in _LAB_WORDING:
         is_default = getattr(settings.text, key) == defaults()["text"][key]
-        if is_default or key in online.model_fields_set:
+        has_online_version = getattr(online, key) != getattr(OnlineWording(), key)
+        if is_default or has_online_version:
             changes[key] = getattr(online, key)
     return replace(condition, settings=settings.model_copy(update={"text": settings.text.model_copy(update=changes)}))
 
