@@ -11,8 +11,8 @@ import pandas as pd
 
 from ...experiment import Dataset, InputError, Sample, unknown
 from ...experiment.trials.quality import check_heights
-from ...experiment.trials.table_checks import read_conditions
 from ...experiment.trials.response_kinds import expected_ratings
+from ...experiment.trials.table_checks import read_conditions
 from .encoding import ENCODINGS, Encoding
 from .fingerprint import fingerprint, source_fingerprint
 from .first_use import checked_session_replay
