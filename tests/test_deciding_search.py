@@ -24,9 +24,9 @@ A, B, C, D = range(4)
 X, Y = range(2)
 NO_FEEDBACK = -1
 SPACE = search_space(None, None, None)
-EARLY = Stage(4, (TrialType((A, B), X, 2), TrialType((B, C), Y, 1)))
-LATE = Stage(24, (TrialType((A, B), X, 1), TrialType((A, C, D), Y, 2), TrialType((C, D), Y, 2)))
-GOOD = Outline((EARLY, LATE), (B, C), choice=Y, against=X)
+EARLY = Stage(6, (TrialType((A,), X, 1), TrialType((B,), Y, 1)))
+LATE = Stage(24, (TrialType((A, B, C), Y, 2), TrialType((A, D), X, 1), TrialType((B, C), Y, 2)))
+GOOD = Outline((EARLY, LATE), (B, D), choice=Y, against=X)
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,11 @@ def test_no_stage_comes_to_teach_only_one_outcome():
         assert 1 not in map(len, outcomes)
 
 
+def test_the_deciding_item_is_never_taught():
+    for outline in random_walk(SPACE, steps=300):
+        assert outline.item not in [trial_type.cues for stage in outline.stages for trial_type in stage.taught]
+
+
 def test_a_design_to_start_from_keeps_its_training_and_its_names():
     space = search_space("ibre-basic", None, None)
     design = design_of(space.starts[0], space, "From the basic design")
@@ -87,7 +92,7 @@ def test_each_block_of_the_quick_trials_holds_the_trial_types_of_its_stage():
     for row in slots:
         trials = [shown[slot] for slot in row]
         assert sorted(trials[:2]) == [("C", ""), ("D", "")]
-        assert sorted(trials[13:16]) == [("A+B", "X"), ("A+B", "X"), ("B+C", "Y")]
+        assert sorted(trials[14:16]) == [("A", "X"), ("B", "Y")]
         assert {outcome for _, outcome in trials[16:]} == {None}
 
 
@@ -139,7 +144,7 @@ def test_pruning_drops_a_stage_that_does_nothing(scorer):
 def test_the_shortlist_keeps_the_best_outline_of_each_kind():
     renamed = Stage(9, (TrialType((A, B), Y, 1), TrialType((A, B, C), Y, 1), TrialType((C, D), X, 3)))
     same_kind = Outline((renamed,), (A, D), choice=Y, against=X)
-    other_kind = GOOD._replace(item=(A, D))
+    other_kind = GOOD._replace(item=(A, C))
     assert kind_of(same_kind) == kind_of(GOOD)
     found = [ScoredOutline(0.2, GOOD), ScoredOutline(0.5, same_kind), ScoredOutline(0.1, other_kind)]
     assert [outline for _, outline in Shortlist(found).ranked] == [same_kind, other_kind]

@@ -115,8 +115,8 @@ def _types_that_measure_the_effect(design: Design) -> list[str]:
     types = structure.of_kind("conflict")[:1]
     if design.comparisons:
         comparison = design.comparisons[0]
-        for side in (comparison.first, comparison.second):
-            if side and side.condition.casefold() in ("", design.name.casefold()):
+        for side in comparison.sides:
+            if side.condition.casefold() in ("", design.name.casefold()):
                 counted, _ = select(structure, side)
                 types += structure.type[counted.any(axis=1) & structure.is_test].tolist()
     return [structure.type_names[item_type] for item_type in types]
@@ -152,9 +152,7 @@ def _possible_items(design: Design, rng: np.random.Generator) -> list[str]:
 def _can_be_made(comparison: PlannedComparison, design: Design) -> bool:
     """Say whether a searched design has a comparison's items. Its test is one block, so none can pick blocks of it."""
     structure = structure_of(design)
-    for side in (comparison.first, comparison.second):
-        if not side:
-            continue
+    for side in comparison.sides:
         try:
             counted, _ = select(structure, side)
         except InputError:
@@ -165,8 +163,9 @@ def _can_be_made(comparison: PlannedComparison, design: Design) -> bool:
 
 
 def _with_new_names(side: dict, new_names: dict[str, str]) -> dict:
-    """Rename the condition in a comparison, as a design file has it, and in its ``versus``."""
+    """Rename the condition in a comparison, as a design file has it, and in the sides that it is set against."""
     renamed = side | {"condition": new_names.get(side["condition"].casefold(), side["condition"])}
-    if side.get("versus"):
-        renamed["versus"] = _with_new_names(side["versus"], new_names)
+    for key in ("versus", "versus_difference"):
+        if side.get(key):
+            renamed[key] = _with_new_names(side[key], new_names)
     return renamed

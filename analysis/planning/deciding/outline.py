@@ -112,7 +112,12 @@ class Outline(NamedTuple):
 
     @property
     def is_possible(self) -> bool:
-        """Whether it repeats no item, and teaches both outcomes of the comparison."""
+        """Whether it repeats no item, teaches both outcomes of the comparison, and never teaches the deciding item.
+
+        If that item had been taught, mere memory for it could explain one of the results.
+        """
+        if any(cues == self.item and outcome != NO_OUTCOME for cues, outcome, _ in self.trial_types):
+            return False
         taught = {trial_type.outcome for trial_type in self.trial_types}
         return {self.choice, self.against} <= taught and not self.repeats_an_item
 

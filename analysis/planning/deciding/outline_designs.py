@@ -70,6 +70,8 @@ def search_space(start: str | Path | Design | None, trials: int | None, cues: in
         items += combinations(range(len(cue_names)), size)
     items = list(dict.fromkeys(items))
     starts = _starts(given, tested, len(outcome_names)) or _starts(given, items, len(outcome_names))
+    if not starts:
+        raise InputError(f"The design to start from leaves no untrained item to test. Raise {argument('cues')}.")
     return SearchSpace(tuple(cue_names), tuple(outcome_names), tuple(items), own_trials, starts, start_name)
 
 

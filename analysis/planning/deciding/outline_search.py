@@ -19,6 +19,8 @@ from .outline_changes import can_follow, changed_at_random, small_adjustments
 from .outline_scores import SampleSize, Scorer
 
 KINDS_KEPT = 40
+WIDEST_GAP = 1.0
+"""An outline is not kept if its score is this far below the best."""
 MEAN_RANK = 12
 """The outline to change is picked by its rank, from an exponential distribution with this mean."""
 CHANCE_OF_ANOTHER_CHANGE = 0.35
@@ -92,9 +94,15 @@ class Shortlist:
 
     def score_to_beat(self, outline: Outline) -> float:
         """Give the score above which an outline would be kept."""
-        lowest = self.ranked[-1].score if len(self.ranked) == KINDS_KEPT else -math.inf
+        if not self.ranked:
+            return -math.inf
+        limits = [self.ranked[0].score - WIDEST_GAP]
+        if len(self.ranked) == KINDS_KEPT:
+            limits.append(self.ranked[-1].score)
         rival = self._by_kind.get(kind_of(outline))
-        return max(lowest, rival.score) if rival else lowest
+        if rival:
+            limits.append(rival.score)
+        return max(limits)
 
     def offer(self, scored: ScoredOutline) -> None:
         if scored.score > self.score_to_beat(scored.outline):
