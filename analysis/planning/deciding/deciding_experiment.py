@@ -30,7 +30,7 @@ from .deciding_sizes import recommended_size, sizes_table
 from .outline import Outline, SearchSpace
 from .outline_designs import CONTROL, CONTROL_CUES, CONTROL_TRIALS, DECIDING, design_of, search_space
 from .outline_scores import is_compiled
-from .outline_search import FULL_SEARCH, QUICK_SEARCH, SearchEffort, search_outlines
+from .outline_search import FULL_SEARCH, QUICK_SEARCH, DecidingEffort, search_outlines
 
 LEAST_EFFECT = 0.3
 """A design is found only if every population has this d in its own direction. Less would need over 170 people."""
@@ -133,7 +133,7 @@ def _confirm(
     score: float,
     space: SearchSpace,
     contenders: Sequence[Contender],
-    effort: SearchEffort,
+    effort: DecidingEffort,
     seed: int,
     runner: Runner,
 ) -> DecidingExperiment:
@@ -182,7 +182,7 @@ def _worst_d(deciding: pd.DataFrame, contenders: Sequence[Contender]) -> float:
     return float(np.min(np.nan_to_num(sizes)))
 
 
-def _settings(space: SearchSpace, contenders: Sequence[Contender], effort: SearchEffort, seed: int) -> dict[str, Any]:
+def _settings(space: SearchSpace, contenders: Sequence[Contender], effort: DecidingEffort, seed: int) -> dict[str, Any]:
     families = families_of(contenders)
     searched_with = {}
     for contender in contenders:

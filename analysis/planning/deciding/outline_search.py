@@ -29,7 +29,7 @@ JOBS_IN_A_ROUND = 4
 """The jobs of a round search side by side, and then pool what they found."""
 
 
-class SearchEffort(NamedTuple):
+class DecidingEffort(NamedTuple):
     """How much work is done.
 
     Attributes
@@ -56,7 +56,7 @@ class SearchEffort(NamedTuple):
         return self.rounds * JOBS_IN_A_ROUND * self.steps
 
 
-FULL_SEARCH = SearchEffort(
+FULL_SEARCH = DecidingEffort(
     rounds=20,
     steps=1000,
     scoring=SampleSize(people=128, sets=256, orders_a_set=2),
@@ -66,7 +66,7 @@ FULL_SEARCH = SearchEffort(
     people=2000,
     studies=600,
 )
-QUICK_SEARCH = SearchEffort(
+QUICK_SEARCH = DecidingEffort(
     rounds=3,
     steps=200,
     scoring=SampleSize(people=64, sets=128, orders_a_set=2),
@@ -128,7 +128,7 @@ def kind_of(outline: Outline) -> tuple:
 
 
 def search_outlines(
-    space: SearchSpace, contenders: Sequence[Contender], effort: SearchEffort, seed: int, runner: Runner
+    space: SearchSpace, contenders: Sequence[Contender], effort: DecidingEffort, seed: int, runner: Runner
 ) -> ScoredOutline:
     """Find the best outline, and give it with its score."""
     scorer = Scorer(space, contenders, effort.scoring, derive_seed(seed, "scoring"))
@@ -161,7 +161,7 @@ def _search_on(
     ranked: Sequence[ScoredOutline],
     space: SearchSpace,
     contenders: Sequence[Contender],
-    effort: SearchEffort,
+    effort: DecidingEffort,
     seed: int,
     own_seed: int,
 ) -> list[ScoredOutline]:
@@ -183,7 +183,7 @@ def _search_on(
 
 
 def _prune_finalist(
-    outline: Outline, space: SearchSpace, contenders: Sequence[Contender], effort: SearchEffort, seed: int
+    outline: Outline, space: SearchSpace, contenders: Sequence[Contender], effort: DecidingEffort, seed: int
 ) -> ScoredOutline:
     return prune(outline, Scorer(space, contenders, effort.judging, derive_seed(seed, "judging")))
 
