@@ -1,12 +1,14 @@
 """Fits, predictions and traces of designs that have ratings, or that have no test."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from ibre.analysis import fit, predict, predict_trials, trace
 from ibre.analysis.behaviour.condition_labels import conditions_of
+from ibre.analysis.behaviour.design_section import design_section
 from ibre.analysis.fitting.fit_findings import pattern_in_words
 from ibre.analysis.report.page import report_of
-from ibre.experiment import Dataset, InputError, schedule
+from ibre.experiment import KALISH, Dataset, InputError, draw_sample, load_designs, schedule
 from ibre.experiment.trials.response_kinds import RATING_ASSUMPTION
 from ibre.models import get_model, model_names
 from ibre.models.core.model_titles import model_title
@@ -16,6 +18,7 @@ from toys import HERE
 MODEL = "rescorla-wagner"
 NO_TEST = EACH.changed(phases=EACH.model_dump()["phases"][:1])
 ONLY_RATED = EACH.changed(phases=EACH.model_dump()["phases"][1:])
+KALISH_SAMPLES = tuple(draw_sample(design, 1, seed=0) for design in load_designs(KALISH))
 QUICK = {"quick": True, "runner": HERE}
 
 
@@ -112,6 +115,12 @@ def test_a_trace_gives_every_rating_of_a_showing_the_same_workings():
 def test_a_design_with_no_test_can_be_traced():
     report = report_of(trace(model=MODEL, designs=NO_TEST, population="defaults"))
     assert "has no test to answer" in report.findings[0]
+
+
+def test_designs_with_the_same_trial_types_share_a_table():
+    first, third, _ = design_section(conditions_of(Dataset(pd.DataFrame(), KALISH_SAMPLES))).blocks
+    assert first.caption.endswith("The table also holds for “Experiment 2 (uniform heights)”.")
+    assert "also holds" not in third.caption
 
 
 def test_every_built_in_model_has_a_title_of_its_own():

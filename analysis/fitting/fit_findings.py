@@ -140,9 +140,10 @@ def _ratings(comparison: ModelComparison, conditions: Conditions) -> str:
     errors = (ratings["predicted"] - ratings["observed"]).abs() / (ratings["scale_high"] - ratings["scale_low"])
     worst = ratings.to_dict("records")[int(errors.to_numpy().argmax())]
     where = f"“{worst['item']}” in the phase “{worst['phase']}”{_in_condition(worst['design'], conditions)}"
+    mean_error = percent(errors.to_numpy().mean())
     return (
         f"The ratings were not fitted. Those of {in_prose(comparison.order[0])} differ from the participants’ means "
-        f"by {percent(errors.to_numpy().mean())} of the scale on average. They differ most on {where}, where it predicts a "
+        f"by {mean_error} of the scale on average. They differ most on {where}, where it predicts a "
         f"rating of {one(worst['predicted'])} for “{worst['rated']}” and participants gave {one(worst['observed'])}. "
         f"{RATING_ASSUMPTION}"
     )

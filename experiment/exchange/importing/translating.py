@@ -49,13 +49,7 @@ def translate(cells: pd.DataFrame, mapping: ImportMapping, design: Design | None
         item=_read_items(cells, mapping, design),
         response="",
     )
-    is_rated = _in_rated_phase(cells, phases, mapping, design)
-    if columns.response and not is_rated.all():
-        trials.loc[~is_rated, "response"] = read_outcomes(cells.loc[~is_rated], columns.response, mapping, design)
-    if is_rated.any():
-        trials = _with_ratings(trials, cells.loc[is_rated], mapping, design)
-    if columns.rating and columns.response:
-        _remark_on_unused_answers(cells, is_rated, mapping, log)
+    trials = _with_answers(trials, cells, mapping, design, log)
     if columns.trial:
         trials["trial"] = parse(*as_one_column(cells, columns.trial), whole)
     if columns.rt:
@@ -119,6 +113,23 @@ def _rows_in_phases(
     return cells.loc[kept], phases[kept]
 
 
+def _with_answers(
+    trials: pd.DataFrame, cells: pd.DataFrame, mapping: ImportMapping, design: Design | None, log: ImportLog
+) -> pd.DataFrame:
+    """Fill in the choices and the ratings, each in the phases that ask for them."""
+    columns = mapping.columns
+    is_rated = _in_rated_phase(cells, trials["phase"].to_numpy(), mapping, design)
+    if columns.response and not is_rated.any():
+        trials["response"] = read_outcomes(cells, columns.response, mapping, design)
+    elif columns.response and not is_rated.all():
+        trials.loc[~is_rated, "response"] = read_outcomes(cells.loc[~is_rated], columns.response, mapping, design)
+    if is_rated.any():
+        trials = _with_ratings(trials, cells.loc[is_rated], mapping, design)
+    if columns.rating and columns.response:
+        _remark_on_unused_answers(cells, is_rated, mapping, log)
+    return trials
+
+
 def _in_rated_phase(
     cells: pd.DataFrame, phases: np.ndarray, mapping: ImportMapping, design: Design | None
 ) -> np.ndarray:
@@ -126,6 +137,8 @@ def _in_rated_phase(
 
     One column may hold the choices of one phase and the ratings of another, as jsPsych's `response` does.
     """
+    if design and not design.has_ratings:
+        return np.zeros(len(cells), bool)
     if design:
         return is_among(phases, [spelling(phase.name) for phase in design.phases if phase.rate])
     columns = mapping.columns
