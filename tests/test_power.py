@@ -166,7 +166,7 @@ def test_a_pilot_that_leaves_the_direction_open_promises_nothing():
     assert row["chance_of_direction"] == pytest.approx(special.ndtr(special.ndtri(0.58) / 0.5), abs=0.08)
     headline = report_of(result).findings[0]
     assert "no N will do" in headline
-    assert "Without the pilot’s uncertainty, the fit needs at most 200, at .58" in headline
+    assert "Without the pilot’s uncertainty, the fit needs at most 200 (effect .58)" in headline
 
 
 def test_the_designs_of_one_study_share_its_population():

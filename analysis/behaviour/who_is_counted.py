@@ -100,7 +100,7 @@ def _tests_with_and_without_exclusions(analysis: Analysis) -> ReportTable:
         conflict_tests = choice_tests.loc[choice_tests["family"] == "conflict"]
         parts.append(comparisons.assign(item=_marked(comparisons, "comparison"), sample=name))
         parts.append(conflict_tests.rename(columns={"rare_share": "estimate"}).assign(sample=name))
-    all_proportions = analysis.comparisons["measure"].isin([CHOICE, ACCURACY, ""]).all()
+    all_proportions = set(analysis.comparisons["measure"]) <= {CHOICE, ACCURACY, ""}
     estimates = test_columns("Estimate", "estimate", share if all_proportions else two)
     return ReportTable(caption, pd.concat(parts), {"Condition": "design", "Test": "item"} | estimates, by="sample")
 

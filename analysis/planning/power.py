@@ -18,6 +18,7 @@ from ...experiment.trials.response_kinds import RATING_NOISE
 from ...models import Model
 from ...models.core.built_in_people import BUILT_IN_POPULATIONS
 from ...models.core.choosing_people import DEFAULTS, choose_people
+from ...models.core.model_titles import in_prose
 from ...models.core.population import Population
 from ...models.core.simulation import Parameters, SimulatedPeople
 from ..behaviour.exclusions import accuracy_keys, passes
@@ -216,7 +217,7 @@ def _whose(populations: Sequence[SimulatedPeople]) -> str:
     if len(fitted) < 2:
         return populations[0].whose
     sources = "; ".join(f"“{people.built_in}”, fitted to {people.fitted_to}" for people in fitted)
-    return f"The parameters are those of the built-in people of {fitted[0].model.label}: {sources}."
+    return f"The parameters are those of the built-in people of {in_prose(fitted[0].model.label)}: {sources}."
 
 
 def _uncertainty_of(people: SimulatedPeople) -> str | None:

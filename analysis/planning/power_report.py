@@ -5,11 +5,13 @@ from functools import partial
 import pandas as pd
 
 from ..behaviour.inference import NEAR_NULL, PAIRS_OF_CONDITIONS
+from ..behaviour.plan_wording import planned_tests_table
 from ..behaviour.planned import PLANNED
 from ..fitting.fit_sentences import extension_note
 from ..report import figures
 from ..report.apa import listed, percent, share, two, whole
 from ..report.data_summary import titles
+from ..report.design_table import design_block
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .power import Power
 from .power_anovas import ANOVA
@@ -67,6 +69,7 @@ def power_report(result: Power) -> Report:
         Section("Power curves", _other_pictures(result)),
         Section("Sample sizes", _size_tables(result)),
         Section("What the analysis would conclude", _verdict_tables(result)),
+        Section("The design", _design_tables(result)),
     ]
     return Report(
         command="power",
@@ -79,6 +82,13 @@ def power_report(result: Power) -> Report:
         cautions=cautions(result),
         opening=_opening_picture(result),
     )
+
+
+def _design_tables(result: Power) -> list[ReportTable]:
+    """Show each design as papers print it, and what its comparisons and ANOVAs ask."""
+    columns = {"Test": "name", "What it asks": "question"}
+    tests = ReportTable("The tests that the designs state.", planned_tests_table(result.designs), columns, by="design")
+    return [*map(design_block, result.designs), tests]
 
 
 def _opening_picture(result: Power) -> Picture:

@@ -68,7 +68,7 @@ def _rating_caution(result: Power) -> list[str]:
         return []
     return [
         f"{RATING_ASSUMPTION} The noise in a rating is assumed too. It gives one item’s ratings an SD of "
-        f"{two(sds.mean())}. If your people’s vary more, you will need more people: raise "
+        f"{two(sds.to_numpy().mean())}. If your people’s vary more, you will need more people: raise "
         f"{argument('rating_noise')} from {result.settings['rating_noise']:g}."
     ]
 
@@ -111,7 +111,8 @@ def _all_main_tests(result: Power, main: pd.DataFrame) -> list[str]:
     needed = _one_size(result, max(sizes))
     if len(sizes) == len(main):
         return [f"For each of the {len(main)} main tests to have that power, after correction, it takes {needed}."]
-    return [f"Of the {len(main)} main tests, {len(sizes)} can reach that power after correction, which takes {needed}."]
+    share_of_tests = f"{len(sizes)} of the {len(main)} main tests"
+    return [f"At the sizes tried, {share_of_tests} can reach that power after correction, which takes {needed}."]
 
 
 def _whom(result: Power) -> str:
@@ -144,7 +145,7 @@ def condition_name(result: Power, row: Row) -> str:
     contrasts = {
         f"{first} vs {second}": f"{names[first]} against {names[second]}" for first in names for second in names
     }
-    return (contrasts | names).get(row["design"], row["design"])
+    return (contrasts | names).get(row["design"]) or row["design"]
 
 
 def name_of_test(row: Row) -> str:
@@ -205,7 +206,7 @@ def _needs(result: Power, row: Row) -> str:
     needs = f"needs {_one_size(result, row['participants'])}"
     if pd.isna(row["effect"]):
         return needs
-    return f"{needs}, at {_effect(row)}"
+    return f"{needs} (effect {_effect(row)})"
 
 
 def _effect(row: Row) -> str:

@@ -205,7 +205,8 @@ def _rating_sd(sample: Sample) -> float:
         return math.nan
     is_rated = sample.rated >= 0
     questions = [sample.structure.first_alike[sample.slots[is_rated]], sample.rated[is_rated], sample.blocks[is_rated]]
-    return math.sqrt(np.mean(pd.Series(sample.rating[is_rated]).groupby(questions).var()))
+    variances: Any = pd.Series(sample.rating[is_rated]).groupby(questions).var()
+    return math.sqrt(variances.mean())
 
 
 def _joined(parts: Sequence[_ScoredParticipants]) -> _ScoredParticipants:

@@ -52,7 +52,7 @@ def _read_report(path: Path) -> tuple[dict[str, Any], pd.DataFrame]:
         raise InputError(f"{path} holds no power report. Give the folder that `ibre power` wrote.")
     if file_digest(folder / SIZES_TABLE) != result.files.get(SIZES_TABLE):
         raise InputError(f"{folder / SIZES_TABLE} is missing, or has been edited. Run `ibre power` again.")
-    names = {"design": str, "item": str, "family": str}
+    names: Any = {"design": str, "item": str, "family": str}
     return result.settings, pd.read_csv(folder / SIZES_TABLE, dtype=names, keep_default_na=False, na_values=[""])
 
 

@@ -1,18 +1,19 @@
 """The JSON record beside each data file. It says what the trials in that file were, and how they came to be."""
 
 import hashlib
+import json
 import platform
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ...design.schema import Design
 from ...errors import InputError
@@ -25,6 +26,16 @@ from .run import Run
 Kind = Literal["person", "pilot", "autopilot", "simulated", "imported"]
 PEOPLE = ("person", "imported")
 """The kinds of record that hold real participants."""
+
+
+def _shared_plan(content: Any) -> Any:
+    """Every record of a study holds the same plan, so check it once and keep one copy of it in memory."""
+    return _checked_plan(json.dumps(content)) if isinstance(content, dict) else content
+
+
+@lru_cache(maxsize=8)
+def _checked_plan(text: str) -> AnalysisPlan:
+    return AnalysisPlan.model_validate(json.loads(text))
 
 
 class TableIndex(Strict):
@@ -55,7 +66,7 @@ class Record(Strict):
     run: Run | None = None
     table: TableIndex | None = None
     designs: tuple[Design, ...] = Field(min_length=1)
-    plan: AnalysisPlan | None = None
+    plan: Annotated[AnalysisPlan | None, BeforeValidator(_shared_plan)] = None
 
     @property
     def session(self) -> Run:
