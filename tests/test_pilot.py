@@ -44,7 +44,7 @@ def test_simulated_people_have_their_own_parameters_and_lapse_as_often_as_they_s
 
 def test_simulate_takes_a_fits_folder(ibre, pilot, tmp_path):
     arguments = ("simulate", "--population", pilot, "--design", DESIGN, "--participants", 4, "--out")
-    assert "a population of adit fitted to 30 participants" in ibre(*arguments, tmp_path / "study")
+    assert "a population of ADIT fitted to 30 participants" in ibre(*arguments, tmp_path / "study")
     written = pd.read_csv(tmp_path / "study" / "data" / "simulated.csv")
     assert written["response"].tolist() == simulate(DESIGN, load_population(pilot), 4)["response"].tolist()
     assert written["param_lapse"].nunique() == len(load_data(tmp_path / "study").participants) == 4
