@@ -220,6 +220,14 @@ def test_an_edited_journal_does_not_replace_what_was_collected(online, tmp_path)
     assert len(online.rows(ANN)) == 4
 
 
+def test_a_later_sitting_cannot_move_a_run_to_another_place(online):
+    events = online.events(ANN)
+    moved = [event | {"run": events[0]["run"]} for event in online.events(ANN, 2)]
+    online.store(up_to_trial(events, 2) + moved)
+    assert "belongs to another person or place" in collect(online.study).problems[0]
+    assert len(online.rows(ANN)) == 2
+
+
 def test_a_run_goes_on_after_its_browser_lost_answers_that_were_collected(online):
     events = online.events(ANN)
     sent = online.store(up_to_trial(events, 6))

@@ -36,7 +36,8 @@ def take_lock(study: Path, name: str, seconds: float) -> BaseFileLock:
 
 
 def _acquire(path: Path, seconds: float) -> BaseFileLock:
-    lock = FileLock(path, timeout=seconds, fallback_to_soft=False)  # A soft lock would outlive a crash.
+    # A soft lock would outlive a crash. A server may be stopped by another thread than the one that started it.
+    lock = FileLock(path, timeout=seconds, fallback_to_soft=False, thread_local=False)
     lock.acquire()
     return lock
 

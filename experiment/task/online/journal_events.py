@@ -18,6 +18,7 @@ LONGEST_LINE = 20_000
 LATEST_TIME_MS = 10**13
 """A time in the 23rd century, in milliseconds since 1970."""
 MOST_PIXELS = 10**5
+LARGEST_SCALE = 1000
 
 EventOrder = tuple[int, int]
 """An event's sitting and number. It grows with each event that a browser adds."""
@@ -34,8 +35,8 @@ class BrowserScreen(JournalPart):
 
     width: int = Field(ge=0, le=MOST_PIXELS)
     height: int = Field(ge=0, le=MOST_PIXELS)
-    ratio: float = Field(gt=0)
-    px_per_mm: float = Field(gt=0)
+    ratio: float = Field(gt=0, le=LARGEST_SCALE)
+    px_per_mm: float = Field(gt=0, le=LARGEST_SCALE)
     matched: bool
 
 
@@ -66,6 +67,11 @@ class OpeningEvent(EventBase):
     place: int = Field(ge=1)
     id: str = Field(pattern=f"^{RECRUITMENT_ID.pattern}$")
     pilot: bool
+
+    @property
+    def identity(self) -> tuple[str, int, str]:
+        """What all of a run's opening events must share."""
+        return self.bundle, self.place, self.id.lower()
 
 
 class SittingEvent(OpeningEvent):
@@ -179,12 +185,18 @@ def join_events(events: Iterable[Event]) -> JoinedEvents:
             disputed.add(event.order)
     joined = JoinedEvents()
     last = None
+    identities = set()
     for order, event in sorted(by_order.items()):
         if order in disputed:
             joined.fault = f"there are two different events with the number {event.n}"
             break
         if not follows(event, last):
             joined.fault = f"an event is missing or damaged before number {event.n}"
+            break
+        if isinstance(event, OpeningEvent):
+            identities.add(event.identity)
+        if len(identities) > 1:
+            joined.fault = f"event {event.n} belongs to another person or place"
             break
         joined.replaced += joined.events[event.n :]
         joined.events[event.n :] = [event]

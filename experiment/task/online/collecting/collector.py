@@ -139,6 +139,8 @@ class Collector:
         joined = join_events(arrival.source.events())
         if not joined.events:
             raise InputError(f"The journal {journal} could not be collected: {joined.fault or 'it is gone'}.")
+        if isinstance(first := joined.events[0], OpeningEvent) and first.identity != arrival.opening.identity:
+            raise InputError(f"The journal {journal} could not be collected, as its copies disagree on whose it is.")
         stored = self.stored.get(journal)
         subject = Subject(stored.key if stored else _blank_record(arrival, joined, person).session.key)
         is_marked = is_marked_erased(self._study, person) or is_marked_erased(self._study, journal)

@@ -175,11 +175,8 @@ class JournalResponder:
         raise Stopped
 
     def _begin_sitting(self, event: SittingEvent) -> None:
-        opening = self._opening
-        if (event.bundle, event.place, event.id.lower()) != (opening.bundle, opening.place, opening.id.lower()):
-            raise ImpossibleEvent("belongs to another person or place")
         # The run's key rests on its first sitting, which stays as it is even if a crash made the browser start afresh.
-        sitting = self._state.run.sittings[0] if event is opening else first_sitting(event)
+        sitting = self._state.run.sittings[0] if event is self._opening else first_sitting(event)
         self._add_sitting(sitting, event.screen)
 
     def _add_sitting(self, sitting: Sitting, screen: BrowserScreen) -> None:

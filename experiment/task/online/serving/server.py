@@ -149,7 +149,7 @@ class StudyServer:
             timeout_graceful_shutdown=STOP_WAIT_S,
         )
         server = uvicorn.Server(config)
-        self._thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        self._thread = threading.Thread(target=self._answer_requests, args=(server, listener), daemon=True)
         self._thread.start()
         opened.callback(self._thread.join)
         opened.callback(setattr, server, "should_exit", True)
@@ -157,6 +157,10 @@ class StudyServer:
             if not self._thread.is_alive():
                 raise RuntimeError("The server could not start.")
             time.sleep(POLL_S)
+
+    def _answer_requests(self, server: uvicorn.Server, listener: socket.socket) -> None:
+        """As the thread's target, this keeps the object and its lock alive, even if the caller drops it."""
+        server.run([listener])
 
 
 def serve(
