@@ -116,14 +116,16 @@ def test_a_difference_of_differences_between_groups():
     assert row["p"] == pytest.approx(expected.pvalue)
 
 
-def test_ratings_are_no_missing_choices_and_have_a_curve_where_they_get_feedback(tmp_path):
+def test_ratings_are_no_missing_choices_and_have_a_curve_where_they_get_feedback():
     trials = guessing(design(TRAINING | {"rate": {}}))
     analysis = analyse(trials)
     assert analysis.missing_responses["missing"].sum() == 0
     expected = trials.groupby(["item", "rated", "block"])["rating"].mean()
     found = analysis.rating_curves.set_index(["item", "rated", "block"])["rating"].sort_index()
     np.testing.assert_allclose(found, expected)
-    assert "rating_curves_1" in [picture.name for picture in report_of(analysis).pictures]
+    report = report_of(analysis)
+    assert "rating_curves_1" in [picture.name for picture in report.pictures]
+    assert "where the design has" not in " ".join(report.cautions)
 
 
 def test_a_perfect_learner_is_always_correct_under_probabilistic_feedback():

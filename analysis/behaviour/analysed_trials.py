@@ -79,8 +79,8 @@ def _response_columns(sample: Sample, asked: np.ndarray) -> dict[str, pd.Series 
 
 def _names(names: Sequence[str], indices: np.ndarray) -> pd.Series:
     """Look names up. An index of -1, or of one past the end, gives a missing value, and so does an empty name."""
-    known = np.array([*(name or None for name in names), None], object)
-    return pd.Series(known[indices], dtype=object, copy=False)
+    codes, distinct = pd.factorize(np.array([*(name or None for name in names), None], object))
+    return pd.Series(pd.Categorical.from_codes(codes[indices], pd.Index(distinct, dtype=str)))
 
 
 def _flags(values: np.ndarray, known: np.ndarray) -> pd.Series:

@@ -18,7 +18,6 @@ from ..report.data_summary import titles
 from ..sources import Data
 from .base_rates import Frequencies, contradictions, showings
 from .score_wording import anova_question, comparison_question
-from .score_wording import describe_side as describe_side
 
 
 @dataclass(frozen=True)

@@ -129,15 +129,17 @@ class TrialCells:
         self.responses = sample.responses[trials]
         self._shape = (len(sample), count)
         self._index = np.nonzero(trials)[0] * count + cell
+        self._sizes = self.total(None)
+        self._unanswered = self.total(self.responses < 0)
 
-    def total(self, values: np.ndarray | None = None) -> np.ndarray:
+    def total(self, values: np.ndarray | None) -> np.ndarray:
         """Sum a value for each trial, as participants x cells. With no values, count the trials."""
         return np.bincount(self._index, values, minlength=math.prod(self._shape)).reshape(self._shape)
 
     def share(self, chosen: np.ndarray, others: np.ndarray) -> CellScores:
         """Score the share of `chosen` responses among those and the `others`. Both have a value for each trial."""
         counted = self.total(chosen + others)
-        return CellScores(ratio(self.total(chosen), counted), counted, self.total(self.responses < 0), self.total())
+        return CellScores(ratio(self.total(chosen), counted), counted, self._unanswered, self._sizes)
 
     def accuracy(self, right_answers: np.ndarray) -> CellScores:
         """Score the share of responses that are the trials' `right_answers`."""
@@ -148,15 +150,15 @@ class TrialCells:
         """Score the mean of a value for each trial, leaving out any that is NaN."""
         has_value = ~np.isnan(values)
         counted = self.total(has_value)
-        trials = self.total()
-        return CellScores(ratio(self.total(np.nan_to_num(values)), counted), counted, trials - counted, trials)
+        return CellScores(
+            ratio(self.total(np.nan_to_num(values)), counted), counted, self._sizes - counted, self._sizes
+        )
 
     def median(self, values: np.ndarray) -> CellScores:
         """Score the median of a value for each trial, leaving out any that is NaN."""
         medians = pd.Series(values).groupby(self._index).median().reindex(range(math.prod(self._shape)))
         counted = self.total(~np.isnan(values))
-        trials = self.total()
-        return CellScores(medians.to_numpy().reshape(self._shape), counted, trials - counted, trials)
+        return CellScores(medians.to_numpy().reshape(self._shape), counted, self._sizes - counted, self._sizes)
 
 
 def trials_of(sample: Sample, side: ComparisonSide) -> np.ndarray:

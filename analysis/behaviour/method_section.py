@@ -130,9 +130,8 @@ def _factor_sentences(design: Design) -> list[str]:
 def _trials_sentence(sample: Sample, summary: PhaseSummary) -> str:
     """Say how many trials a phase had, and of what."""
     phase = summary.phase
-    rows_per_trial = sample.design.rows_per_showing(phase)  # each of a trial's ratings has a row of its own
-    fewest = summary.trials.min() // rows_per_trial
-    most = summary.trials.max() // rows_per_trial
+    fewest = summary.trials.min()
+    most = summary.trials.max()
     number = f"{fewest}" if fewest == most else f"{fewest} to {most}"
     opening = f"The {phase.name} phase had {number} trials"
     if phase.is_test:

@@ -52,6 +52,9 @@ def summarise_phases(sample: Sample) -> list[PhaseSummary]:
     summaries = []
     for index, phase in enumerate(sample.design.phases):
         inside = phases == index
+        rows_per_trial = sample.design.rows_per_showing(phase)
+        if rows_per_trial > 1:  # each of a trial's ratings has a row of its own, and the last has the feedback
+            inside &= inside.cumsum(axis=1) % rows_per_trial == 0
         if not inside.any():
             continue
         # From here on, arrays run over the phase's trials, person after person.

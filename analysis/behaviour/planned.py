@@ -25,7 +25,6 @@ EXPLORATORY = "exploratory"
 """The family of the tests that were added or changed later."""
 STATED = "stated"
 """The family of a design's tests where nothing shows when they were stated, as in imported data."""
-FAMILY = PLANNED
 
 PER_PERSON = ("participants", "scores", "counted", "missing", "trials")
 """The attributes of `SideScores` that have a value for each participant."""
@@ -197,9 +196,6 @@ def count_comparisons(
                 key = (comparison.name, counted.condition, *(side.condition for side in counted.sides))
                 found.setdefault(key, replace(counted, family=family, keep_missing=keep_missing))
     return list(found.values())
-
-
-plan = count_comparisons
 
 
 def _in_each_condition(
