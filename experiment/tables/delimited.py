@@ -105,7 +105,9 @@ def split_plain_rows(text: str, separator: str, header: list[str], above: int) -
 
     Any other table gives None.
     """
-    if len(text) < LONG or '"' in text or separator == " " or text.count("\r") != text.count("\r\n"):
+    if len(text) < LONG or '"' in text or separator == " ":
+        return None
+    if "\r" in text and text.count("\r") != text.count("\r\n"):
         return None
     start = 0
     for _ in range(above):

@@ -27,7 +27,8 @@ def read_cells(path: Path, required: Sequence[str], raw: bytes | None = None) ->
     """Read a table that has the `required` columns, with every cell as text. `raw` stands in for the file's bytes."""
     table = read_table(path, required, required=len(required), raw=raw)
     columns = table.positions([*table.header, *required])
-    cells = pd.DataFrame(table.body[:, list(columns.values())], columns=list(columns), dtype=object, copy=False)
+    by_name = {name: pd.Series(table.body[:, position], dtype=object, copy=False) for name, position in columns.items()}
+    cells = pd.DataFrame(by_name, copy=False)
     cells[ROW] = table.rows
     return cells
 

@@ -117,9 +117,10 @@ class SignedNumberCell(NumberCell):
     """A number that may be negative, such as a rating on a scale from -3 to 3."""
 
     def read_cell(self, cell: str) -> float:
-        if cell.startswith(("-", "−")):
-            return -number(cell[1:])
-        return number(cell)
+        try:
+            return -number(cell[1:]) if cell.startswith(("-", "−")) else number(cell)
+        except ValueError:
+            raise ValueError(f"{cell!r} is not a plain number") from None
 
 
 class HeightCell(NumberCell):
