@@ -19,7 +19,7 @@ from ...experiment.study.runs.records import software
 from ...experiment.study.stored_results import PRIVATE_FOLDER, Manifest, WrittenResult, read_manifest, write_manifest
 from ...experiment.tables.tabular import csv_text
 from ..results import Tables
-from .page import Report, report_of
+from .page import Report, report_of, reported_classes
 
 REPORT = "report.html"
 
@@ -47,7 +47,7 @@ def write_report(out: str | Path, result: object, *more: object) -> Report:
 def check_folder(out: Path) -> None:
     """Refuse a folder that a report could not be saved in. Call this before any long work."""
     ours = _checked_manifest(out).digests()
-    result_classes = filter(is_dataclass, report_of.registry)
+    result_classes = filter(is_dataclass, reported_classes())
     tables = [field.name for kind in result_classes for field in fields(kind) if "DataFrame" in str(field.type)]
     table_files = [f"{folder}{table}.csv" for folder in ("", f"{PRIVATE_FOLDER}/") for table in tables]
     _check_free(out, [REPORT, "results.txt", *ours, *table_files], ours)

@@ -1,6 +1,7 @@
 """What a report is made of, and how it becomes HTML. All text is plain, and is escaped here."""
 
 import base64
+import importlib
 import io
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -231,7 +232,15 @@ class Report:
 @singledispatch
 def report_of(result: object) -> Report:
     """Build the report of a result. Each kind of result registers its own function, with `report_of.register`."""
+    if isinstance(result, tuple(reported_classes())):
+        return report_of(result)
     raise TypeError(f"There is no report for a {type(result).__name__}. Give the result of analyse, fit or the like.")
+
+
+def reported_classes() -> list[type]:
+    """List the kinds of result that have a report. Their modules are slow to import, so that waits until now."""
+    importlib.import_module("..all_reports", __package__)
+    return [kind for kind in report_of.registry if kind is not object]
 
 
 def _data_url(media_type: str, content: bytes) -> str:
