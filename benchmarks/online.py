@@ -17,7 +17,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
-from ibre.experiment import KALISH, collect, init_study, load_data, publish, serve
+from ibre.experiment import KALISH, collect, init_study, load_data, load_design, publish, serve
 from ibre.experiment.task.online.journal_files import served_files
 from online_participants import as_events, as_lines, bare_bundle, browser_job, start_browsers, take_part
 
@@ -33,16 +33,24 @@ def result_of(job: dict) -> dict:
     return json.loads(start_browsers(job).communicate()[0])
 
 
+def cpu_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, fields[11:13])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+
+
 def crowd(folder: Path) -> None:
     """Everyone opens the link at the same moment, on a server that runs as `ibre serve` does."""
-    study = init_study(folder, "ibre-basic", seed=1)
+    study = init_study(folder, load_design("ibre-basic").with_blocks(2).changed(name="short"), seed=1)
     bundle = bare_bundle(study, PEOPLE)
     command = [sys.executable, "-c", "from ibre.cli import main; main()", "serve", study, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = next(match[0] for line in server.stdout if (match := re.search(r"http://[\d.:]+/", line)))
             job = browser_job(bundle, url, task="crowd", people=PEOPLE, pace_ms=PACE_MS)
+            cpu_before_s = cpu_seconds(server.pid)
             result = result_of(job)
+            cpu_s = cpu_seconds(server.pid) - cpu_before_s
             peak_kb = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1])
         finally:
             server.kill()  # It has no chance to tidy up, so only what it had written counts.
@@ -56,7 +64,9 @@ def crowd(folder: Path) -> None:
     print(
         f"  median {np.median(waits):.0f} ms, 99th centile {np.percentile(waits, 99):.0f} ms, most {waits.max():.0f} ms"
     )
-    print(f"  the server's peak memory was {peak_kb / 1000:.0f} MB")
+    print(
+        f"  the server took {1000 * cpu_s / given:.1f} ms of CPU for each answer, and {peak_kb / 1000:.0f} MB at most"
+    )
     print(f"  the computer's load was {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores")
 
 

@@ -26,8 +26,8 @@ from .request_checks import BodyReader, OwnSiteOnly
 from .served_board import PlaceState
 from .served_bundle import LOG, OfferedBundles, ServedBundle, public_file
 
-WRITING_THREADS = 32
-"""Each write waits for the disk, so many go on side by side."""
+WRITING_THREADS = 128
+"""Each write waits for the disk, and a slow disk can sync many files at one go."""
 READING_THREADS = 2
 PAGE = "index.html"
 TEXT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".json": "application/json"}
