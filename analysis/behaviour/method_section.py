@@ -197,7 +197,8 @@ def _analysis_paragraph(analysis: Analysis, conditions: Conditions) -> str:
     assert review is not None
     designs = [sample.design for sample in (*review.samples, *analysis.samples)]
     sentences = ["Analysis.", *measure_sentences(designs, PAST)]
-    if any(map(_has_probabilistic_feedback, designs)):
+    defines_accuracy = any(sentence.startswith("Accuracy") for sentence in sentences)
+    if any(map(_has_probabilistic_feedback, designs)) and not defines_accuracy:
         sentences.append("A response counted as correct if it was the item’s likeliest outcome, whatever the feedback.")
 
     families = []

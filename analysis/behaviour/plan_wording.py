@@ -35,7 +35,8 @@ _MEASURES = {
 _COMPARISONS = "Each comparison {was} tested against chance, or against another such score."
 _DIFFERENCES = "A difference of differences {was} tested against zero."
 _T_TESTS = (
-    "The t tests {were} two-sided and over participants, and Welch’s between conditions. Bayes factors {were} JZS, "
+    "The t tests {were} two-sided and over participants, and Welch’s between conditions. Cohen’s d for a "
+    "difference within participants {was} taken over the SD of the differences (d_z). Bayes factors {were} JZS, "
     "with a Cauchy prior of scale .707."
 )
 _ANOVAS = (

@@ -164,7 +164,7 @@ def _table_cells(copy: StoredCopy, members: Sequence[Member], design_names: Mapp
     ids = np.array([present_ids.get(stored) for stored in stored_ids], object)[codes]
     ids = pd.Series(ids, copy.cells.index, object)
     designs = parse(copy.cells, "design", lambda cell: design_names.get(cell.casefold(), cell))
-    cells = copy.cells.assign(participant=ids, design=designs)
+    cells = copy.cells.assign(participant=ids, design=pd.Series(designs, copy.cells.index, object))
     if copy.record.kind != "imported" and "kind" not in cells:
         cells["kind"] = copy.record.kind
     cells = older_formats.with_watched_column(cells, copy.record.about)
@@ -194,13 +194,13 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
             spelling.setdefault(column_key(name), name)
     for table in tables:
         table.columns = [spelling[column_key(name)] for name in table.columns]
-    cells = pd.concat(tables, ignore_index=True)
+    cells = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0].reset_index(drop=True)
     tables.clear()
     return pd.DataFrame({name: _compact(column) for name, column in cells.items()}, copy=False)
 
 
 def _compact(column: pd.Series) -> pd.Series:
-    codes, distinct = pd.factorize(column.to_numpy())
+    codes, distinct = pd.factorize(column)
     if len(distinct) > MOST_DISTINCT_SHARE * len(column):
         return column.copy()
     return pd.Series(pd.Categorical.from_codes(codes, distinct))
