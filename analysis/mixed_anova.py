@@ -82,7 +82,7 @@ def mixed_anova(
     first_within_axis = scores.ndim - len(within)
     within_levels = scores.shape[first_within_axis:]
     cells = scores.reshape(*scores.shape[:first_within_axis], math.prod(within_levels))
-    analysed = ~np.isnan(cells).any(axis=-1)
+    analysed = np.isfinite(cells.sum(axis=-1))
     if included is not None:
         analysed &= included
     between_levels = tuple(int(highest) + 1 for highest in groups.max(axis=0, initial=0))

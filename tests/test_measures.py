@@ -190,4 +190,4 @@ def test_the_analysed_trials_are_written_as_every_other_table_is():
         guessing(design(TRAINING | {"name": "träning", "items": items}, TEST | {"rate": {}}))
     ).analysed_trials
     assert "response_factor" in table
-    assert trials_csv(table).decode() == csv_text(table)
+    assert trials_csv(table).decode() == csv_text(table.astype(object))

@@ -165,9 +165,8 @@ def _factor_levels(condition: ConditionLabels, slots: list[int]) -> str:
 
 
 def _share_definition(conditions: Conditions) -> str:
-    words = {condition.words for condition in conditions.values() if condition.design.pairs}
-    only = words.pop() if len(words) == 1 else None
-    if only is None:
+    only, *others = [condition.words for condition in conditions.values() if condition.design.pairs]
+    if only is None or any(words != only for words in others):
         return "The share is that of the second outcome of a pair (R), among choices of it and of the first (C)."
     return f"The {only.rare} share is that of the {only.rare} outcome, among choices of it and the {only.common} one."
 

@@ -197,7 +197,7 @@ def _without_condition_rows(section: Section) -> Section:
     """Drop the row that would name a report's only condition at the top of each table."""
     blocks = []
     for block in section.blocks:
-        if isinstance(block, ReportTable) and block.by == "design" and len(set(block.data.get("design", ()))) == 1:
+        if isinstance(block, ReportTable) and block.by == "design" and len(block.groups()) == 1:
             block = replace(block, by=None)
         blocks.append(block)
     return replace(section, blocks=blocks)

@@ -34,7 +34,7 @@ def _accuracy_pictures(analysis: Analysis, conditions: Conditions) -> list[Pictu
     remarks = _MEANS
     if has_probabilistic_feedback(analysis):
         remarks += " A choice is correct if it is the item’s likeliest outcome, whatever the feedback on that trial."
-    if (curves.groupby(["design", "phase"])["participants"].nunique() > 1).any():
+    if curves.groupby(["design", "phase"])["participants"].nunique().to_numpy().max() > 1:
         remarks += " Each block includes only those who responded in it."
     titled = curves.assign(level="Correct outcome: " + curves["outcome"])
     figure = _curves_figure(titled, conditions, "accuracy", PROPORTION_CORRECT.label)
@@ -59,7 +59,7 @@ def _is_worth_drawing(factor: str, rows: pd.DataFrame, conditions: Conditions) -
         return 1 < len(levels) <= MOST_PANELS
     named = {item.type for condition in conditions.values() for item in condition.design.all_items}
     in_training = {phase.name for labels in conditions.values() for phase in labels.design.phases if not phase.is_test}
-    trained = set(rows.loc[rows["phase"].isin(in_training), "level"])
+    trained = set(rows.loc[rows["phase"].isin(list(in_training)), "level"])
     return 1 < len(levels) <= MOST_PANELS and bool(named & trained)
 
 
@@ -77,7 +77,7 @@ def _curves_figure(curves: pd.DataFrame, conditions: Conditions, value: str, lab
     curves = curves.assign(condition=[conditions[name].heading for name in curves["design"]])
     panel = "level"
     line = "condition"
-    if curves["condition"].nunique() == 1 or curves["level"].nunique() > MOST_PANELS:
+    if len(set(curves["condition"])) == 1 or len(set(curves["level"])) > MOST_PANELS:
         panel = "condition"
         line = "level"
     by_panel = list(curves.groupby(panel, sort=False))

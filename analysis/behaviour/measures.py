@@ -164,7 +164,7 @@ class TrialCells:
 def trials_of(sample: Sample, side: ComparisonSide) -> np.ndarray:
     """Mark the trials that one side of a comparison is about, as participants x trials."""
     is_choice, is_against = select(sample.structure, side)
-    trials = is_choice.any(axis=1)[sample.slots] & ~sample.watched
+    trials = (is_choice.sum(axis=1) > 0)[sample.slots] & ~sample.watched
     if side.blocks:
         first_block, last_block = side.blocks
         blocks = sample.blocks

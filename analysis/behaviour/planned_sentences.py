@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from ...experiment.design.comparisons import RATING
 from ..published.printed_results import Published
 from ..report.apa import NumberFormat, Row, apa, final_p, listed, losses, mean_and_sd, percent
@@ -78,7 +76,7 @@ def comparison_details(analysis: Analysis, conditions: Conditions, family: str) 
             details.append(f"{label}: no test was possible. {row['note']}")
             continue
         write = percent if counted.measure.is_proportion else counted.measure.write
-        means = [write(np.nanmean(scores)) for scores in counted.scores_tested()]
+        means = [write(one_sample(scores, 0).mean) for scores in counted.scores_tested()]
         evidence = [final_p(row)]
         if not math.isnan(row["t"]):
             interval = "95% CI" if len(means) == 1 else f"{_ESTIMATES[len(means)]} {write(row['estimate'])}, 95% CI"

@@ -65,7 +65,7 @@ class ScoredAnova:
     @cached_property
     def analysed(self) -> np.ndarray:
         """Whether each participant has a score in every cell."""
-        return ~np.isnan(self.scores).any(axis=tuple(range(1, self.scores.ndim)))
+        return np.isfinite(self.scores.sum(axis=tuple(range(1, self.scores.ndim))))
 
     @cached_property
     def tests(self) -> AnovaTable:
