@@ -2,11 +2,8 @@
 
 from typing import Annotated
 
-import pandas as pd
 from typer import Argument
 
-from ..experiment import design_names, load_design
-from ..experiment.design.catalogue import design_path
 from ..experiment.files import read_text
 from . import options
 from .printing import say, show_report, show_table
@@ -50,6 +47,8 @@ def analyse(
 def _show_design(name: str) -> None:
     """Print a design's file. What follows from it comes after, as comments, so the output is still a design file."""
     from ..analysis.behaviour.condition_labels import preview
+    from ..experiment import load_design
+    from ..experiment.design.catalogue import design_path
 
     summary = preview(load_design(name))
     say(read_text(design_path(name)))
@@ -58,6 +57,10 @@ def _show_design(name: str) -> None:
 
 
 def _list_designs() -> None:
+    import pandas as pd
+
+    from ..experiment import design_names, load_design
+
     rows = []
     for name in design_names():
         design = load_design(name)

@@ -5,9 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..experiment import InputError, draft_mapping, import_study
-from ..experiment.design.catalogue import design_path
-from ..experiment.exchange.importing.design_files import is_unfinished
+from ..experiment import InputError
 from ..experiment.files import read_toml
 from .printing import say
 
@@ -24,6 +22,8 @@ def import_(
     design: Annotated[str | None, Option(help="With --draft: the built-in design or the design file.")] = None,
 ) -> None:
     """Turn another lab's files into a study."""
+    from ..experiment import import_study
+
     if draft:
         if out:
             raise InputError("A draft makes no study, so it takes no --out. Name the file to write with --mapping.")
@@ -44,6 +44,10 @@ def import_(
 
 def _draft(files: list[Path], mapping: Path, design: str | None) -> None:
     """Write the drafts, and say what the user has to do next."""
+    from ..experiment import draft_mapping
+    from ..experiment.design.catalogue import design_path
+    from ..experiment.exchange.importing.design_files import is_unfinished
+
     written = draft_mapping(files, mapping, design)
     say(f"Drafted {' and '.join(map(str, written))}.")
     unfinished = [file for file in written if is_unfinished(file)]

@@ -6,14 +6,16 @@ Each command imports what it needs when it is called, so that the other commands
 import re
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from ..experiment import InputError
-from ..experiment.study.runs.log import RunLog
 from . import options
 from .printing import say, show_report
+
+if TYPE_CHECKING:
+    from ..experiment.study.runs.log import RunLog
 
 LEAST_WIDTH = 800
 LEAST_HEIGHT = 600
@@ -89,7 +91,7 @@ def run(
         say(f"Some markers cannot be trusted, so tell the researcher. No trial was lost. {marker_faults}")
 
 
-def _how_it_ended(log: RunLog, screens_read: int) -> str:
+def _how_it_ended(log: "RunLog", screens_read: int) -> str:
     run = log.run
     if run.status == "declined":
         return f"{run.participant} declined. No responses were stored."
@@ -106,7 +108,7 @@ def _how_it_ended(log: RunLog, screens_read: int) -> str:
     return " ".join(sentences)
 
 
-def _what_was_saved(log: RunLog) -> str:
+def _what_was_saved(log: "RunLog") -> str:
     design = log.design
     if log.course.finished:
         total = f"{log.done}"

@@ -3,14 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import pandas as pd
 from typer import Argument, Option
 
-from ..experiment import InputError, design_names
+from ..experiment import InputError
 from ..experiment.files import write_whole
-from ..experiment.study.new_folders import check_outside_data
-from ..experiment.tables.tabular import csv_text
-from ..experiment.trials.dataset import WHOSE_PARAMETERS
 from . import options
 from .printing import ProgressDisplay, say, show_report, show_table, working
 
@@ -33,6 +29,8 @@ Values = Annotated[list[str] | None, Option("--param", help="NAME=VALUE. May be 
 
 def models(name: Annotated[str | None, Argument(help="Show this model's parameters.")] = None) -> None:
     """List the models, or one model's parameters."""
+    import pandas as pd
+
     from ..models import get_model, model_names
 
     if not name:
@@ -67,6 +65,9 @@ def predict(
     """Show what the models predict for a design. With DATA, add one model's probabilities to its trials."""
     from ..analysis import Runner, predict, predict_trials, write_report
     from ..analysis.report.output_folder import check_folder
+    from ..experiment.study.new_folders import check_outside_data
+    from ..experiment.tables.tabular import csv_text
+    from ..experiment.trials.dataset import WHOSE_PARAMETERS
     from ..experiment.trials.response_kinds import RATING_ASSUMPTION
     from ..models.core.model import PREDICTED_RATING
 
@@ -167,6 +168,8 @@ def _is_published(data: str) -> bool:
 
 
 def _check_not_a_design(data: str | None) -> None:
+    from ..experiment import design_names
+
     if data is None or Path(data).is_dir():
         return
     is_design_file = data.lower().endswith(".toml") and Path(data).name != "study.toml"

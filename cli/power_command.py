@@ -5,9 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from ..experiment import KALISH, load_designs
-from ..experiment.study.settings.study_file import read_settings
-from ..experiment.trials.response_kinds import RATING_NOISE
 from . import options
 from .planning_commands import Correlation, SimulatedModel
 from .printing import show_report, working
@@ -24,8 +21,9 @@ def power(
     population: options.Population = None,
     correlation: Correlation = None,
     rating_noise: Annotated[
-        float, Option(help="The noise in simulated ratings. The default gives an SD of up to a fifth of the scale.")
-    ] = RATING_NOISE,
+        float | None,
+        Option(help="The noise in simulated ratings. By default 0.6, an SD of up to a fifth of the scale."),
+    ] = None,
     studies: Annotated[
         int | None,
         Option(help="Simulated studies for each size. By default 1,000, or 500 for each of several populations."),
@@ -43,6 +41,9 @@ def power(
     """Find how many participants each test needs. On words, under each of the built-in populations."""
     from ..analysis import power, write_report
     from ..analysis.planning.power import SIZES
+    from ..experiment import KALISH, load_designs
+    from ..experiment.study.settings.study_file import read_settings
+    from ..experiment.trials.response_kinds import RATING_NOISE
 
     designs = design or KALISH
     rule = None
@@ -58,7 +59,7 @@ def power(
             parameters=options.parameters(param),
             population=population,
             correlation=correlation,
-            rating_noise=rating_noise,
+            rating_noise=RATING_NOISE if rating_noise is None else rating_noise,
             studies=studies,
             target=target,
             rule=rule,

@@ -5,23 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-
 from ..experiment import InputError
-from ..experiment.study.stored_results import PROGRESS_FOLDER
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from rich.progress import TaskID
+
     from ..analysis.jobs import Runner
     from ..analysis.report.page import Report
-
-"""The folder, among a command's results, in which finished work is saved so that the command can resume."""
 
 
 def say(text: str = "") -> None:
     """Print a line. A letter that the console lacks becomes a question mark, where print would fail."""
+    from rich.console import Console
+
     encoding = Console().encoding
     print(text.encode(encoding, "replace").decode(encoding))
 
@@ -39,7 +36,7 @@ def agreed(question: str, flag: str, warning: str = "") -> bool:
     return answer.strip().casefold() in ("y", "yes")
 
 
-def show_table(table: pd.DataFrame) -> None:
+def show_table(table: "pd.DataFrame") -> None:
     """Print a table in full, without its index."""
     say(table.to_string(index=False))
 
@@ -55,6 +52,9 @@ class ProgressDisplay:
     """Shows how far each task has got: as a bar in a terminal, and as a line for each tenth in a log file."""
 
     def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
         self._console = Console(stderr=True)
         self.bars = Progress(
             TextColumn("{task.description}"),
@@ -75,6 +75,8 @@ class ProgressDisplay:
             self._log(task, done, total)
 
     def _move_bar(self, task: str, done: int, total: int) -> None:
+        from rich.markup import escape
+
         if task not in self._bar_of:
             self._bar_of[task] = self.bars.add_task(escape(task))
         self.bars.update(self._bar_of[task], completed=done, total=total)
@@ -91,6 +93,7 @@ def working(out: Path, workers: int | None = None, scheduler: str | None = None)
     """Provide a runner that shows its progress and saves its work. First check that results can go to `out`."""
     from ..analysis.jobs import Runner
     from ..analysis.report.output_folder import check_folder
+    from ..experiment.study.stored_results import PROGRESS_FOLDER
 
     check_folder(out)
     progress = ProgressDisplay()
