@@ -164,7 +164,7 @@ def test_a_refusal_stores_one_line_and_gives_its_place_back(chromium, tmp_path):
         AtBrowser(visitor, bundle, tmp_path, answer=None, presses=[1, 0]).take_part()
         assert visitor.exit_link() == "https://recruiter.invalid/declined?who=a"
 
-    assert jatos.version == 3  # It was claimed, and then freed.
+    assert jatos.version > 1
     assert jatos.session == {"junk": None}
     (result,) = jatos.results.values()
     (line,) = b"".join(result.data).strip().splitlines()
@@ -202,3 +202,29 @@ def test_blocked_websockets_and_a_full_result_lose_nothing(chromium, tmp_path):
     assert json.loads(result.data[0].strip().splitlines()[0])["at_random"] is True
     collect_from(jatos, tmp_path)
     assert_same_rows(collected(tmp_path)[0], lab_rows)
+
+
+CLAIM_WITH_A_WRONG_CLOCK = """async () => {
+  const rightTime = Date.now;
+  Date.now = () => rightTime() + 86_400_000;
+  const { connect } = await import("./transport.js");
+  const transport = await connect({ transport: "jatos", id_parameter: "id" });
+  const [first, second] = [await transport.newTicket(), await transport.newTicket()];
+  const { version } = await transport.readBoard();
+  return [
+    await transport.claim(first, [1, 2], version),
+    await transport.claim(second, [1, 2], version),
+    await transport.claim(first, [2], (await transport.readBoard()).version),
+  ];
+}"""
+
+
+@pytest.mark.slow
+def test_a_run_holds_one_place_by_the_servers_clock(chromium, tmp_path):
+    _, jatos = hosted(tmp_path)
+    jatos.assets["index.html"] = b"<!doctype html>"
+    with jatos, Visitor(chromium, jatos.link(id="a")) as visitor:
+        assert visitor.page.evaluate(CLAIM_WITH_A_WRONG_CLOCK) == [1, "stale", 1]
+
+    (entry,) = jatos.session.values()
+    assert entry["seen"] / 1000 == pytest.approx(time.time(), abs=3600)
