@@ -100,7 +100,8 @@ class Troubled(AtBrowser):
         return super().choose(trial)
 
     def spoil_appends(self):
-        self.jatos.append_faults.extend(["drop", "duplicate", "lose confirmation", "drop"])
+        """Each fault but the last leads to another try, so all of them happen even if there is one answer to send."""
+        self.jatos.append_faults.extend(["drop", "lose confirmation", "drop", "duplicate"])
 
     def reload(self):
         until(lambda: not self.jatos.append_faults)
@@ -159,13 +160,12 @@ def test_a_troubled_session_goes_from_the_link_to_the_analysis(chromium, ibre, t
 @pytest.mark.slow
 def test_a_refusal_stores_one_line_and_gives_its_place_back(chromium, tmp_path):
     bundle, jatos = hosted(tmp_path)
-    jatos.session["junk"] = None  # Any participant can write to the batch session.
     with jatos, Visitor(chromium, jatos.link(id="a")) as visitor:
         AtBrowser(visitor, bundle, tmp_path, answer=None, presses=[1, 0]).take_part()
         assert visitor.exit_link() == "https://recruiter.invalid/declined?who=a"
 
     assert jatos.version > 1
-    assert jatos.session == {"junk": None}
+    assert jatos.session == {}
     (result,) = jatos.results.values()
     (line,) = b"".join(result.data).strip().splitlines()
     assert json.loads(line)["kind"] == "declined"
@@ -210,8 +210,9 @@ CLAIM_WITH_A_WRONG_CLOCK = """async () => {
   const { connect } = await import("./transport.js");
   const transport = await connect({ transport: "jatos", id_parameter: "id" });
   const [first, second] = [await transport.newTicket(), await transport.newTicket()];
-  const { version } = await transport.readBoard();
+  const { entries, version } = await transport.readBoard();
   return [
+    entries,
     await transport.claim(first, [1, 2], version),
     await transport.claim(second, [1, 2], version),
     await transport.claim(first, [2], (await transport.readBoard()).version),
@@ -223,8 +224,10 @@ CLAIM_WITH_A_WRONG_CLOCK = """async () => {
 def test_a_run_holds_one_place_by_the_servers_clock(chromium, tmp_path):
     _, jatos = hosted(tmp_path)
     jatos.assets["index.html"] = b"<!doctype html>"
+    jatos.session["junk"] = None  # Any participant can write to the batch session.
     with jatos, Visitor(chromium, jatos.link(id="a")) as visitor:
-        assert visitor.page.evaluate(CLAIM_WITH_A_WRONG_CLOCK) == [1, "stale", 1]
+        assert visitor.page.evaluate(CLAIM_WITH_A_WRONG_CLOCK) == [[], 1, "stale", 1]
 
+    del jatos.session["junk"]
     (entry,) = jatos.session.values()
     assert entry["seen"] / 1000 == pytest.approx(time.time(), abs=3600)
