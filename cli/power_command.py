@@ -22,7 +22,7 @@ def power(
     correlation: Correlation = None,
     rating_noise: Annotated[
         float | None,
-        Option(help="The noise in simulated ratings. By default 0.6, an SD of up to a fifth of the scale."),
+        Option(help="Noise in simulated ratings. By default 0.6: an SD of up to a fifth of the scale."),
     ] = None,
     studies: Annotated[
         int | None,
