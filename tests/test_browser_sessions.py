@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from browser import (
@@ -20,6 +21,7 @@ from ibre.experiment import load_design
 from ibre.experiment.task.online.collecting.collection import collect
 from ibre.experiment.task.online.serving.server import StudyServer
 from ibre.experiment.task.screens import BACK
+from playwright.sync_api import Error as PlaywrightError
 from studies import picture_study, shortened
 
 pytestmark = pytest.mark.slow
@@ -29,6 +31,11 @@ pytestmark = pytest.mark.slow
 def chromium():
     with launched_chromium() as browser:
         yield browser
+
+
+def five_trials():
+    trained = [{"cues": "I+PC", "outcome": "C", "count": 3}, {"cues": "I+PR", "outcome": "R"}]
+    return shortened("ibre-basic", every={"blocks": 1}, first={"items": trained}, last={"items": [{"cues": "I"}]})
 
 
 def learner(bundle, guesses):
@@ -107,13 +114,12 @@ def test_pictures_watched_trials_questions_checks_rests_and_confidence(chromium,
     assert run["answers"]["check_attempts"] == "2"
     assert (rows["fixation_s"].astype(float) < rows["onset_s"].astype(float)).all()
     tested = rows[rows["watched"] == "0"]
-    assert (tested["response_s"].astype(float) < tested["feedback_s"].astype(float)).all()
+    assert (tested["response_s"].astype(float) <= tested["feedback_s"].astype(float)).all()
 
 
 def test_a_time_limit_passes(chromium, tmp_path):
     folder = tmp_path / "study"
-    design = shortened("ibre-basic", every={"blocks": 1}, last={"items": [{"cues": "I"}]})
-    bundle = online_study(folder, [design], timing={"limit_ms": 100, "warning_ms": 20})
+    bundle = online_study(folder, [five_trials()], timing={"limit_ms": 100, "warning_ms": 20})
 
     class LookingAway(AtBrowser):
         def await_trial(self, screen, name):
@@ -173,8 +179,9 @@ class Unlucky(AtBrowser):
 
     def lose_confirmations(self):
         def store_and_cut(route):
-            route.fetch()
-            route.abort()
+            with suppress(PlaywrightError):  # The next fault may already have closed the tab.
+                route.fetch()
+                route.abort()
             self.has_a_confirmation_to_lose = False
 
         self.mend()
@@ -208,9 +215,14 @@ def test_under_50_faults_every_answer_arrives_once(chromium, tmp_path):
 
 def test_unsent_answers_pause_the_study_and_can_be_downloaded(chromium, tmp_path):
     folder = tmp_path / "study"
-    bundle = online_study(folder, [shortened("ibre-basic", every={"blocks": 1})])
+    bundle = online_study(folder, [five_trials()])
     download = tmp_path / "answers.jsonl"
-    hurry_a_minute = "{ const now = performance.now.bind(performance); performance.now = () => now() + 61000; }"
+    # Each time that the outbox looks at the clock, another minute has gone by.
+    hurry_the_outbox = """() => {
+      let late = performance.now();
+      const now = performance.now.bind(performance);
+      performance.now = () => Error().stack.includes("outbox") ? late += 61000 : now();
+    }"""
 
     class CutOff(AtBrowser):
         def choose(self, trial):
@@ -220,9 +232,10 @@ def test_unsent_answers_pause_the_study_and_can_be_downloaded(chromium, tmp_path
                 self.visitor.context.set_offline(True)
             if trial.number == 3:
                 self.await_trial(trial, "after the cut")
-                page.evaluate(hurry_a_minute)
+                page.evaluate(hurry_the_outbox)
             if trial.number == 4:
                 self.visitor.sees("have not reached us yet")
+                page.evaluate("delete performance.now")
                 with page.expect_download() as offered:
                     page.get_by_role("link", name="Download my answers").click()
                 offered.value.save_as(download)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -89,6 +90,13 @@ def test_a_pilot_is_compiled_again_only_after_a_change(tmp_path):
     second = publish(tmp_path, pilot=True).bundle
     assert json.loads(second.read("manifest.json"))["text"]["title"]["text"] == "Diagnosis"
     assert second.key == first.key
+
+
+def test_an_older_pilot_from_another_computer_does_not_change_the_key(tmp_path):
+    pilot = publish(make_study(tmp_path / "laptop", "ibre-basic"), pilot=True).bundle
+    first = online_study(tmp_path / "server", "ibre-basic")
+    shutil.copy(pilot.path, first.path.parent)
+    assert published(tmp_path / "server").key == first.key
 
 
 def test_a_bundle_keeps_the_plan_that_stood_at_publishing(tmp_path):

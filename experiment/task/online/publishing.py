@@ -129,7 +129,7 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
         made=now(),
         pilot=pilot,
         id_parameter=settings.online.id_parameter,
-        key=earlier[0].key if earlier else secrets.token_hex(KEY_BYTES),
+        key=_study_key(earlier),
         conditions=tuple(condition.label for condition in places),
         plan=plan,
         source=source,
@@ -139,6 +139,12 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
     public = player_files() | _compiled_files(folder, places, records, stage)
     public["manifest.json"] = _as_json(manifest_of(facts, settings, stage))
     return Publication(write_bundle(folder, facts, records, public), stage.smallest_screen(), notes)
+
+
+def _study_key(earlier: Sequence[Bundle]) -> str:
+    """Keep the key that participants' IDs came from. A pilot that was merged in from elsewhere may have another."""
+    in_order = [bundle for bundle in earlier if not bundle.pilot] or earlier
+    return in_order[0].key if in_order else secrets.token_hex(KEY_BYTES)
 
 
 def _places(folder: Path, conditions: list[Condition], people: int | None, pilot: bool, seed: int) -> list[Condition]:

@@ -81,7 +81,9 @@ export class Stage {
   async show(layers) {
     advise(null);
     this.draw(layers);
-    this.#onset = await this.#frames.next();
+    const drawn = performance.now();
+    // On a busy computer, the next frame can be dated before the drawing was done.
+    this.#onset = Math.max(await this.#frames.next(), drawn);
     return this.#onset;
   }
 
