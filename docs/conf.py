@@ -12,9 +12,9 @@ extensions = [
     "myst_parser",
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
-    "sphinx.ext.napoleon",
     "sphinx_copybutton",
     "command_reference",
+    "docstrings",
 ]
 
 myst_enable_extensions = ["deflist", "html_image"]
@@ -25,8 +25,6 @@ templates_path = ["tools/templates"]
 autodoc_typehints = "none"
 autodoc_default_options = {"members": True, "exclude-members": "model_config"}
 autodoc_inherit_docstrings = False
-napoleon_use_ivar = True
-napoleon_use_rtype = False
 
 html_theme = "pydata_sphinx_theme"
 html_title = f"ibre {release}"

@@ -67,6 +67,7 @@ def fit(
     fix : values to hold in every model that has the parameter. A population also has ``lapse``.
     likelihood : ``population`` or ``population-test``, in which people differ; ``table``, ``test-trials`` or
         ``all-trials``, in which they do not. By default ``population``, or ``table`` for published counts.
+    seed : fixes every random step
     quick : search less thoroughly
     nodes, threshold_mm : how models see bars
     per_participant : also fit each participant alone
@@ -78,7 +79,15 @@ def fit(
 
     Returns
     -------
-    The comparison, for `write_report`. Its `winner` is None unless the data single one out.
+    A `ModelComparison`, for `write_report` or for your own use. Its `winner` is None unless the data single one out.
+    Its main tables are `fits`, `parameters`, `predictions`, `ranking` and `model_checks`. docs/fitting.md lists all.
+
+    Examples
+    --------
+    >>> models = ["corner-no-shift", "corner-value"]
+    >>> comparison = fit("published:kalish2001", models, designs="kalish2001-exp1", quick=True, runner=Runner(1))
+    >>> comparison.fits.sort_values("g2")["model"].tolist()
+    ['corner-value', 'corner-no-shift']
     """
     check_rule_changes(rule_changes, fit)
     names = several(models)

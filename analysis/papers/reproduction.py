@@ -66,7 +66,15 @@ def reproduce(seed: int = 0, runner: Runner | None = None) -> Reproduction:
 
     Returns
     -------
-    Each claim with its verdict, and the tables behind them, for `write_report`.
+    A `Reproduction`, for `write_report` or for your own use. Its table `claims` has a row for each published result,
+    with the columns paper, key, claim, published, ours, verdict and rule.
+
+    Examples
+    --------
+    This fits many models, and takes minutes.
+
+    >>> claims = reproduce().claims  # doctest: +SKIP
+    >>> claims[["paper", "claim", "verdict"]]  # doctest: +SKIP
     """
     runner = runner or Runner()
 

@@ -109,7 +109,14 @@ def findings(
 
     Returns
     -------
-    Whether each finding holds at each model's fit, and over what share of its parameter space.
+    A `Scoreboard`, for `write_report` or for your own use. Its table `findings` says whether each finding holds at each
+    model's fit, and over what share of its parameter space. docs/findings.md lists the columns.
+
+    Examples
+    --------
+    >>> scoreboard = findings("rescorla-wagner", sets=20, quick=True, runner=Runner(1))
+    >>> scoreboard.findings["model"].unique().tolist()
+    ['rescorla-wagner']
     """
     runner = runner or Runner()
     effort = _choose_effort(sets, quick)

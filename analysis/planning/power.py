@@ -136,12 +136,14 @@ def power(
     studies : simulated studies for each size and population; by default 1,000, or 500 if there are several
     target : the power to find a sample size for
     rule : who is excluded
+    seed : fixes every random step
     runner : the workers, and where finished work is kept
     rule_changes : changes to that rule, such as ``min_accuracy=0.75``
 
     Returns
     -------
-    The power curves, sample sizes and chances of each verdict, for `write_report`.
+    A `Power`, for `write_report` or for your own use. Its table `power` has the curves, `sample_sizes` the N for each
+    test, and `verdicts` the chance of each verdict.
 
     Examples
     --------

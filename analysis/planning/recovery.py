@@ -98,11 +98,20 @@ def recover(
     likelihood : as for `fit`; by default ``population``, as there
     criterion : what selects a model, ``bic`` or ``aic``. By default ``aic`` under a population likelihood, since
         `fit` ranks by it, and otherwise ``bic``.
+    seed : fixes every random step
     runner : the workers, and where finished work is kept
 
     Returns
     -------
-    What came back, for `write_report`.
+    A `Recovery`, for `write_report` or for your own use. Its table `confusion` says how often each true model led to
+    each choice of model, and `identifiability` says how well each parameter came back.
+
+    Examples
+    --------
+    >>> models = ["rescorla-wagner", "adit"]
+    >>> result = recover("kruschke1996-exp1", models, 10, datasets=5, likelihood="table", runner=Runner(1))
+    >>> result.confusion.columns.tolist()
+    ['generating', 'selected', 'share', 'ci_low', 'ci_high']
     """
     loaded = load_designs(designs)
     estimator = recovery_estimator(likelihood or default_likelihood(participants * len(loaded), loaded), participants)

@@ -122,7 +122,16 @@ def trace(
 
     Returns
     -------
-    A `Trace`. Give it to `write_report`, or use its tables.
+    A `Trace`, for `write_report` or for your own use. Its table `trace` has a row for each number on each trial, with
+    columns that include participant, trial, item, quantity, cue, outcome and value. `trace_training` and `trace_test`
+    have the means, and `trace_parameters` has each person's parameters.
+
+    Examples
+    --------
+    >>> table = trace(designs="ibre-basic", model="exit", first=2).trace
+    >>> attention = table[table["quantity"] == "attention"]
+    >>> sorted(attention["cue"].unique())
+    ['(context)', 'I', 'PC', 'PR']
     """
     if model is None:
         raise InputError(f"Give the model to trace, with {argument('model')}.")

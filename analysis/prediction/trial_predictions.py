@@ -50,6 +50,15 @@ def predict_trials(
     The trial table, with a ``p_<outcome>`` column for each outcome. Its ``attrs["whose_parameters"]`` says whose
     parameters were used. In a design with ratings, ``predicted_rating`` is the rated outcome's probability on the
     scale, which is our assumption.
+
+    Examples
+    --------
+    >>> from ibre.models import simulate
+    >>> trials = simulate("ibre-basic", "exit", participants=2, seed=1)
+    >>> predicted = predict_trials(trials, "rescorla-wagner", {"learning_rate": 0.2})
+    >>> predicted[["trial", "p_C", "p_R"]].head(1)  # nothing has been learned before the first trial
+       trial  p_C  p_R
+    0      1  0.5  0.5
     """
     check_encoding(population, nodes, threshold_mm)
     chosen = get_model(model, nodes=nodes, threshold_mm=threshold_mm)

@@ -109,8 +109,22 @@ def plot_learning(
 ) -> None:
     """Plot rows of `learning_curves`, with blocks counted on through the phases.
 
-    There is a curve of the column `value` for each name in the column `by`. `outcomes` gives the order in which
-    colours are handed out to those names.
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    curves : one condition's rows, with the columns phase, block, ci_low and ci_high, and those of `by` and `value`
+    outcomes : the order in which the curves get their colours
+    by : the column that has a name for each curve
+    value : the column to plot
+    label : the vertical axis's label
+
+    Examples
+    --------
+    >>> from ibre.analysis import analyse
+    >>> from ibre.models import simulate
+    >>> analysis = analyse(simulate("ibre-basic", "exit", participants=10, seed=1))
+    >>> ax = Figure().subplots()
+    >>> plot_learning(ax, analysis.learning_curves)
     """
     order = list(dict.fromkeys([*outcomes, *curves[by]]))
     phases = list(curves.groupby("phase", sort=False))
@@ -190,6 +204,21 @@ def plot_shares(ax: Axes, scores: pd.DataFrame, tests: pd.DataFrame, label: str 
     """Plot one condition's `participant_scores` as points, under the means and intervals of its `choice_tests`.
 
     A dashed line marks one half, or each row's ``null`` if `tests` has that column.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    scores : a row for each participant and item, with the columns item and rare_share
+    tests : a row for each item, with the columns item, rare_share, ci_low and ci_high
+    label : the horizontal axis's label
+
+    Examples
+    --------
+    >>> from ibre.analysis import analyse
+    >>> from ibre.models import simulate
+    >>> analysis = analyse(simulate("ibre-basic", "exit", participants=10, seed=1))
+    >>> ax = Figure().subplots()
+    >>> plot_shares(ax, analysis.participant_scores, analysis.choice_tests)
     """
     strips = []
     for row in tests.to_dict("records"):
@@ -204,7 +233,21 @@ def transfer_roles(transfer: pd.DataFrame) -> list[str]:
 
 
 def plot_transfer(ax: Axes, transfer: pd.DataFrame) -> None:
-    """Plot one condition's rows of the transfer table, as stacked bars."""
+    """Plot one condition's rows of the transfer table, as stacked bars.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    transfer : a row for each item, with a share and a count for each response, such as the columns C and n_C
+
+    Examples
+    --------
+    >>> from ibre.analysis import analyse
+    >>> from ibre.models import simulate
+    >>> analysis = analyse(simulate("ibre-basic", "exit", participants=10, seed=1))
+    >>> ax = Figure().subplots()
+    >>> plot_transfer(ax, analysis.transfer)
+    """
     roles = transfer_roles(transfer)
     has_role_colours = set(roles) <= set(ROLE_COLOURS)
     left = np.zeros(len(transfer))
@@ -220,7 +263,20 @@ def plot_transfer(ax: Axes, transfer: pd.DataFrame) -> None:
 
 
 def plot_profile(ax: Axes, predictions: pd.DataFrame) -> None:
-    """Plot one design and role of `predictions`: any observed share as a bar, and each model's share as a point."""
+    """Plot one design and role of `predictions`: any observed share as a bar, and each model's share as a point.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    predictions : has the columns item, model and predicted, as in the result of `fit`. It may also have observed, and
+        low and high for a range.
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> shares = {"item": ["I", "PC+PR"], "model": "exit", "predicted": [0.3, 0.6], "observed": [0.2, 0.7]}
+    >>> plot_profile(ax, pd.DataFrame(shares))
+    """
     items = list(dict.fromkeys(predictions["item"]))
     row_of_item = {item: row for row, item in enumerate(items)}
     if "observed" in predictions:
@@ -240,7 +296,19 @@ def plot_profile(ax: Axes, predictions: pd.DataFrame) -> None:
 
 
 def plot_agreement(ax: Axes, predictions: pd.DataFrame) -> None:
-    """Plot the observed share against the predicted one, for every cell of one model's `predictions`."""
+    """Plot the observed share against the predicted one, for every cell of one model's `predictions`.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    predictions : has the columns design, predicted and observed, as in the result of `fit`
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> shares = {"design": "ibre-basic", "predicted": [0.3, 0.6], "observed": [0.2, 0.7]}
+    >>> plot_agreement(ax, pd.DataFrame(shares))
+    """
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for index, (design, rows) in enumerate(predictions.groupby("design", sort=False)):
         style: dict[str, Any] = {"color": _repeating_colour(index), "markersize": 3.5, "alpha": 0.8}
@@ -249,7 +317,21 @@ def plot_agreement(ax: Axes, predictions: pd.DataFrame) -> None:
 
 
 def plot_power(ax: Axes, curves: pd.DataFrame, target: float, by: str = "item") -> None:
-    """Plot power against sample size, with a curve for each value of the column `by` and a line at the `target`."""
+    """Plot power against sample size, with a curve for each value of the column `by` and a line at the `target`.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    curves : has the columns participants, power, ci_low and ci_high, as in the result of `power`
+    target : the power that is wanted
+    by : the column that has a name for each curve
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> curve = pd.DataFrame({"item": "PC+PR", "participants": [20, 40], "power": [0.5, 0.8]})
+    >>> plot_power(ax, curve.assign(ci_low=[0.45, 0.75], ci_high=[0.55, 0.85]), target=0.8)
+    """
     for index, (name, rows) in enumerate(curves.groupby(by, sort=False)):
         colour = _repeating_colour(index)
         line = "o-" if index < len(COLOURS) else "s--"
@@ -260,7 +342,20 @@ def plot_power(ax: Axes, curves: pd.DataFrame, target: float, by: str = "item") 
 
 
 def plot_matrix(ax: Axes, table: pd.DataFrame, rows: str, columns: str) -> None:
-    """Plot a confusion or inversion matrix. `rows` and `columns` name the columns of `table` that label its axes."""
+    """Plot a confusion or inversion matrix.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    table : a row for each cell, with the column share, as in the result of `recover`
+    rows, columns : the columns of `table` that label the two axes
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> cells = pd.DataFrame({"generating": ["exit", "exit", "adit", "adit"], "selected": ["exit", "adit"] * 2})
+    >>> plot_matrix(ax, cells.assign(share=[0.9, 0.1, 0.2, 0.8]), "generating", "selected")
+    """
     labels = list(dict.fromkeys(table[rows]))
     shares = table.pivot(index=rows, columns=columns, values="share").loc[labels, labels].to_numpy()
     ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
@@ -276,7 +371,20 @@ def plot_matrix(ax: Axes, table: pd.DataFrame, rows: str, columns: str) -> None:
 
 
 def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
-    """Plot one parameter's `estimates` against its true values."""
+    """Plot one parameter's `estimates` against its true values.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    estimates : has the columns true and recovered, as in the result of `recover`
+    logarithmic : whether the recovered values get a log scale
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> estimates = pd.DataFrame({"true": [0.1, 0.2, 0.4], "recovered": [0.12, 0.18, 0.45]})
+    >>> plot_recovery(ax, estimates, logarithmic=False)
+    """
     identity = np.linspace(min(estimates["true"]), max(estimates["true"]))  # it is a curve on a log axis
     ax.plot(identity, identity, color=GREY, linewidth=0.8)
     ax.scatter(estimates["true"], estimates["recovered"], s=9, color=BLUE, alpha=0.6, linewidths=0)
@@ -290,7 +398,19 @@ def plot_recovery(ax: Axes, estimates: pd.DataFrame, logarithmic: bool) -> None:
 
 
 def plot_distributions(ax: Axes, values: dict[str, np.ndarray], label: str) -> None:
-    """Plot each set of simulated participants' shares as a violin, with its mean."""
+    """Plot each set of simulated participants' shares as a violin, with its mean.
+
+    Parameters
+    ----------
+    ax : the Matplotlib axes to draw on
+    values : the participants' shares, by the name of each violin
+    label : the vertical axis's label
+
+    Examples
+    --------
+    >>> ax = Figure().subplots()
+    >>> plot_distributions(ax, {"PC+PR": np.array([0.25, 0.5, 0.75, 1.0])}, "Rare share")
+    """
     for position, scores in enumerate(values.values()):
         bodies: Any = ax.violinplot(scores, [position], showextrema=False, widths=0.8)["bodies"]
         bodies[0].set(facecolor=BLUE, alpha=0.3)

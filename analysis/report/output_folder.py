@@ -35,6 +35,13 @@ def write_report(out: str | Path, result: object, *more: object) -> Report:
     Returns
     -------
     The report, whose `findings` are its conclusions in words.
+
+    Examples
+    --------
+    >>> from ibre.analysis import analyse
+    >>> report = write_report("results", analyse("published:kalish2001"))
+    >>> Path("results/report.html").exists()
+    True
     """
     report = report_of(result)
     for other in more:

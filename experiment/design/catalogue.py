@@ -18,7 +18,17 @@ Designs = str | Path | Design | Iterable[str | Path | Design]
 
 
 def design_names() -> list[str]:
-    """List the names of the built-in designs."""
+    """List the names of the built-in designs.
+
+    Returns
+    -------
+    The names, which `load_design` and every ``designs`` argument take.
+
+    Examples
+    --------
+    >>> design_names()[:2]
+    ['allergist-blocking', 'chen2023-ibre']
+    """
     return list(_built_in_names())
 
 

@@ -68,7 +68,16 @@ def export_study(
 
     Returns
     -------
-    The folder.
+    The folder. It holds the trials, a codebook, the designs and the exclusion rule, as docs/data.md describes.
+
+    Examples
+    --------
+    >>> from ibre.experiment import load_data
+    >>> from ibre.models import simulate
+    >>> trials = simulate("ibre-basic", "exit", participants=5, seed=1)
+    >>> shared = export_study(trials, "public")
+    >>> len(load_data(shared).trials)
+    560
     """
     if not isinstance(data, Dataset):
         data = load_data(data, include=include)

@@ -33,6 +33,12 @@ def init_study(folder: str | Path, designs: Designs = KALISH, seed: int | None =
     Returns
     -------
     The folder.
+
+    Examples
+    --------
+    >>> study = init_study("symptoms", "ibre-basic")
+    >>> (study / "study.toml").exists()
+    True
     """
     with new_study(Path(folder), designs, seed):
         return Path(folder)

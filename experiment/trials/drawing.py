@@ -44,7 +44,7 @@ def schedule(design: str | Path | Design, seed: int = 0, participants: int = 1) 
 
     Returns
     -------
-    A trial table with empty responses.
+    A trial table with empty responses. Its columns include participant, design, phase, block, trial, item and correct.
 
     Examples
     --------

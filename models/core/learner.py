@@ -12,7 +12,7 @@ from .trial import Array, Feedback, Trial
 
 
 class Learner(Model):
-    """A model that is written trial by trial, in NumPy, and is compiled. See docs/models.md.
+    """A model that is written trial by trial, in NumPy, and is compiled. See docs/own-model.md.
 
     Subclass it: list the `parameters`, declare each `State`, and write `respond` and `learn`. In those steps,
     parameters and state are attributes of ``self``. Anything else that is set on ``self`` lasts for the trial.
@@ -38,7 +38,7 @@ class Learner(Model):
             raise InputError(
                 f"{cls.__name__} is a Learner, so it cannot have a session method. To change its probabilities, "
                 "override respond, and call super().respond(trial) there. To write the whole session yourself, "
-                "subclass Model. See docs/models.md."
+                "subclass Model. See docs/own-model.md."
             )
         # A variant must not pass for its parent, or for one of its parent's forms.
         cls.name = vars(cls).get("name", cls.__name__)
@@ -54,7 +54,7 @@ class Learner(Model):
 
     def respond(self, trial: Trial) -> Array:
         """Return the outcomes' probabilities, or anything in proportion to them. This runs on every trial."""
-        raise InputError(f"The model {self.name} needs a respond method. See docs/models.md.")
+        raise InputError(f"The model {self.name} needs a respond method. See docs/own-model.md.")
 
     def learn(self, trial: Feedback) -> None:
         """Change the state. This runs after `respond`, on trials with feedback."""

@@ -25,7 +25,7 @@ CHUNK = 512
 
 
 class Model:
-    """Any model. Subclass `Learner`, which is compiled; or subclass this, and write `session`. See docs/models.md.
+    """Any model. Subclass `Learner`, which is compiled; or subclass this, and write `session`. See docs/own-model.md.
 
     Attributes
     ----------
@@ -54,7 +54,7 @@ class Model:
         An argument named ``offered``, if there is one, gets trials x outcomes: whether each can be chosen.
         A `Learner` has steps in place of this method.
         """
-        raise InputError(f"The model {self.name} has no session method. See docs/models.md.")
+        raise InputError(f"The model {self.name} has no session method. See docs/own-model.md.")
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={value:.3g}" for name, value in self.settle().items())

@@ -24,6 +24,12 @@ class Parameter:
     default : its value where none is given
     scale : ``log`` searches small values as closely as large ones. It may start at zero.
     symbol : as in the paper
+
+    Examples
+    --------
+    >>> rate = Parameter("learning_rate", low=0.01, high=1, default=0.2, scale="log")
+    >>> rate.default
+    0.2
     """
 
     name: str

@@ -58,6 +58,18 @@ def State(*axes: str) -> Array:
     Returns
     -------
     A declaration, to assign to a name in the class.
+
+    Examples
+    --------
+    >>> from ibre.models import Learner
+    >>> class Counting(Learner):
+    ...     count = State("outcome")
+    ...
+    ...     def respond(self, trial):
+    ...         return 1 + self.count
+    ...
+    ...     def learn(self, trial):
+    ...         self.count += trial.teacher
     """
     return Quantity(axes, lasting=True)
 
@@ -72,5 +84,20 @@ def Traced(*axes: str) -> Array:
     Returns
     -------
     A declaration, to assign to a name in the class.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ibre.models import Learner
+    >>> class Delta(Learner):
+    ...     weight = State("cue", "outcome")
+    ...     output = Traced("outcome")
+    ...
+    ...     def respond(self, trial):
+    ...         self.output = trial.cues @ self.weight
+    ...         return np.exp(self.output)
+    ...
+    ...     def learn(self, trial):
+    ...         self.weight += 0.1 * np.outer(trial.cues, trial.error(self.output))
     """
     return Quantity(axes, lasting=False)

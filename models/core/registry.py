@@ -38,6 +38,11 @@ def model_names() -> list[str]:
     Returns
     -------
     Their names, each followed by those of its nested forms.
+
+    Examples
+    --------
+    >>> model_names()[:2]
+    ['corner', 'corner-value']
     """
     return [name for family in (*FAMILIES, *RIVALS) for name in (family.name, *family.forms)]
 
@@ -54,6 +59,12 @@ def get_model(name: Named, *, nodes: tuple[float, ...] | None = None, threshold_
     Returns
     -------
     The model, with that encoding of bars.
+
+    Examples
+    --------
+    >>> model = get_model("rescorla-wagner")
+    >>> [parameter.name for parameter in model.parameters]
+    ['learning_rate', 'decisiveness']
     """
     if isinstance(name, type) and issubclass(name, Model):
         name = name()

@@ -40,7 +40,7 @@ class Workings:
         if not isinstance(model, Learner) or not isinstance(replay, LearnerReplay):
             raise InputError(
                 f"{model.name} is written as a session, which shows only its probabilities: `ibre predict` gives "
-                "those. To trace it, write it as a Learner. See docs/models.md."
+                "those. To trace it, write it as a Learner. See docs/own-model.md."
             )
         self.model = model
         self.sample = sample

@@ -56,9 +56,17 @@ def draft_mapping(files: Sources, mapping: str | Path = "mapping.toml", design: 
 
     Returns
     -------
-    list of Path
-        The files written. A design can be drafted only once the mapping has no "?" left. Groups that had different
-        designs get a file each.
+    The paths of the files that were written. A design can be drafted only once the mapping has no "?" left. Groups
+    that had different designs get a file each.
+
+    Examples
+    --------
+    >>> from ibre.models import simulate
+    >>> theirs = simulate("ibre-basic", "exit", participants=5, seed=1)  # stands in for another lab's table
+    >>> theirs = theirs[["participant", "phase", "item", "response"]]
+    >>> written = draft_mapping(theirs, "mapping.toml", design="ibre-basic")
+    >>> [file.name for file in written]
+    ['mapping.toml']
     """
     drafts = DraftFiles(Path(mapping))
     try:

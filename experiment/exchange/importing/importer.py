@@ -43,8 +43,19 @@ def import_study(
 
     Returns
     -------
-    ImportedDataset
-        A `Dataset` that, printed or shown in a notebook, says what was understood.
+    An `ImportedDataset`, whose `trials` is the trial table of docs/data.md. Printed or shown in a notebook, it says
+    what was understood.
+
+    Examples
+    --------
+    >>> from ibre.models import simulate
+    >>> theirs = simulate("ibre-basic", "exit", participants=5, seed=1)  # stands in for another lab's table
+    >>> theirs = theirs[["participant", "phase", "item", "response"]]
+    >>> theirs.columns = ["subject", "stage", "stimulus", "answer"]
+    >>> columns = {"participant": "subject", "phase": "stage", "item": "stimulus", "response": "answer"}
+    >>> data = import_study(theirs, {"design": "ibre-basic", "columns": columns})
+    >>> len(data.trials)
+    560
     """
     if isinstance(mapping, Mapping):
         where = "The mapping"
