@@ -2,15 +2,20 @@
 
 import re
 import shlex
-import time
 
 import pandas as pd
 import pytest
-from conftest import ROOT, edit_study
-from desktop import BOX, patches
+from conftest import ROOT
 from ibre.experiment import design_names, load_design
+from tutorial_steps import PICTURES, TUTORIALS, follow
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CONTENTS_PAGES = ["tutorials", "how-to", "results", "reference"]
+NUMBER = re.compile(r"\d*\.\d+|\d+")
+TOLERANCE = 0.03
+"""Another processor rounds differently, which can change a few simulated responses."""
+WIDE_TOLERANCE = 0.2
+"""It can also send a quick fit along another path, or move an N that rests on few simulated studies."""
 
 
 def blocks(page, language):
@@ -21,30 +26,58 @@ def commands(page):
     return [shlex.split(line)[1:] for block in blocks(page, "sh") for line in block.splitlines()]
 
 
-def click_through(desktop, arguments):
-    """Takes the first answer everywhere, except to say that the card matches."""
-    process, deadline = desktop.start(*arguments), time.monotonic() + 240
-    while process.poll() is None and "--autopilot" not in arguments and time.monotonic() < deadline:
-        screen = desktop.screen()
-        if boxes := patches(screen, BOX, least=60) or patches(screen, "#D55E00"):
-            desktop.do("mousemove", 0, 0)  # after a click that came too early, one in the same place is taken for habit
-            desktop.click(boxes[-1 if arguments == ["calibrate"] else 0])
-            time.sleep(0.4 * (arguments == ["calibrate"]))
-    output, code = desktop.finish(process)
-    assert code == 0, output
+def agree(shown, made, tolerance):
+    """Whether two outputs have the same words, and numbers that differ by no more than rounding and `tolerance`."""
+    if NUMBER.sub("#", shown).split() != NUMBER.sub("#", made).split():
+        return False
+    for number, other in zip(NUMBER.findall(shown), NUMBER.findall(made), strict=True):
+        _, point, decimals = number.partition(".")
+        rounding = 1.5 * 10.0 ** -len(decimals) if point else 0
+        if float(other) != pytest.approx(float(number), rel=tolerance, abs=rounding):
+            return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("made", "expected"),
+    [
+        ("57% rare,\n  p = .21", True),
+        ("58% rare, p = .22", True),
+        ("60% rare, p = .21", False),
+        ("57% rare, p = .23", False),
+        ("57% common, p = .21", False),
+        ("57% rare, p = -.21", False),
+    ],
+)
+def test_outputs_agree_only_within_the_tolerance(made, expected):
+    assert agree("57% rare, p = .21", made, TOLERANCE) == expected
 
 
 @pytest.mark.slow
-def test_the_tutorial(desktop, ibre, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", TUTORIALS)
+def test_a_tutorial_shows_what_its_steps_print(name, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for arguments in commands("docs/tutorial.md"):
-        click_through(desktop, arguments) if arguments[0] in ("calibrate", "run") else ibre(*arguments)
-        if arguments[0] == "init":
-            edit_study(tmp_path / "overlap", feedback_ms=0, gap_ms=0, acknowledge_ms=0, double_click_ms=0)
-    assert (tmp_path / "plan/items/kalish2001-exp1-searched.toml").exists()
-    assert pd.read_csv("results/analysis/private/left_out.csv")["participant"].item() == "check1"
-    assert "too few for a test" in (tmp_path / "results/analysis/report.html").read_text("utf-8")
-    assert len(pd.read_csv("overlap-public/data/study-ibre_data.csv")) == 156
+    desktop = request.getfixturevalue("desktop") if name == "run" else None
+    page = TUTORIALS[name]
+    outputs = list(follow(page, desktop))
+    assert len(outputs) == len(blocks(page, "sh")) + len(blocks(page, "python"))
+    for output in outputs:
+        tolerance = WIDE_TOLERANCE if output.code.startswith(("ibre fit", "ibre power")) else TOLERANCE
+        advice = f"If the change is meant, run docs/tools/rewrite_tutorials.py {name}"
+        assert output.shown.strip(), output.code
+        assert agree(output.shown, output.made, tolerance), f"{output.code}now prints\n{output.made}{advice}"
+    for pattern in PICTURES[name].values():
+        assert len(list(tmp_path.glob(pattern))) == 1, pattern
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["analysis.md", "preregistration.md"])
+def test_the_commands_of_a_page_write_their_reports(page, ibre, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands(f"docs/{page}"):
+        ibre(*arguments)
+    last_folder = commands(f"docs/{page}")[-1][-1]
+    assert (tmp_path / last_folder / "report.html").exists()
 
 
 @pytest.mark.slow
@@ -84,7 +117,10 @@ def test_the_python_examples(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("page", "language", "file"),
     [
-        ("models.md", "python", "my_model.py"),
+        ("own-model.md", "python", "my_model.py"),
+        ("own-model.md", "python", "fading.py"),
+        ("own-model.md", "python", "kalman.py"),
+        ("own-model.md", "python", "novel_exit.py"),
         ("designs.md", "toml", "my_design.toml"),
         ("designs.md", "toml", "blocking.toml"),
         ("importing.md", "toml", "dome2025.toml"),
@@ -102,7 +138,14 @@ def test_links_lead_somewhere(page):
         assert target.exists(), link
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], link
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], link
+
+
+@pytest.mark.parametrize("name", CONTENTS_PAGES)
+def test_a_contents_page_links_to_each_page_that_the_site_lists_under_it(name):
+    page = ROOT / "docs" / f"{name}.md"
+    in_the_site = re.findall(r"(?m)^[\w-]+$", "".join(blocks(page, "{toctree}")))
+    assert re.findall(r"(?m)^- \[.*?\]\(([\w-]+)\.md\)", page.read_text("utf-8")) == in_the_site
 
 
 def test_the_table_of_designs_is_complete_and_true():
@@ -110,4 +153,6 @@ def test_the_table_of_designs_is_complete_and_true():
         r"\| `(.*)` \| (bars|words) \| (\d+) \| \D*(\d+) \|", (ROOT / "docs/designs.md").read_text("utf-8")
     )
     designs = map(load_design, design_names())
-    assert sorted(rows) == [(each.name, each.display.kind, f"{len(each.cues)}", f"{each.length}") for each in designs]
+    assert sorted(rows) == [
+        (design.name, design.display.kind, f"{len(design.cues)}", f"{design.length}") for design in designs
+    ]
