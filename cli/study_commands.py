@@ -7,8 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .. import experiment
-from ..experiment import KALISH, InputError
-from ..experiment.exchange.exporting import check_export, linkable, linking_warning
+from ..experiment import InputError
 from ..experiment.study.names import STUDY_FILE
 from . import options
 from .printing import agreed, say, show_table
@@ -22,6 +21,8 @@ def init(
     seed: Annotated[int | None, Option(min=0, help="The study's seed. By default a random one.")] = None,
 ) -> None:
     """Make a study folder. By default its conditions are Kalish's three experiments."""
+    from ..experiment import KALISH
+
     experiment.init_study(study, design or KALISH, seed)
     say(f"Made {study}. Edit {study / STUDY_FILE}, and try the task with:")
     say(f'  ibre run "{study}" --participant try1 --pilot')
@@ -109,6 +110,8 @@ def export(
     ] = False,
 ) -> None:
     """Write a Psych-DS data set to share, with new IDs and no dates."""
+    from ..experiment.exchange.exporting import check_export, linkable, linking_warning
+
     data = experiment.load_data(study, include=include or ())
     answers = list(dict.fromkeys(answer or ()))
     check_export(data, out, answers)
