@@ -17,12 +17,13 @@ from .jobs import Runner
 from .report.output_folder import write_report
 from .report.page import Report
 
-DESIGNS = (KALISH[0], KALISH[2])
-"""The experiment in which Kalish found the effect, and the one in which it vanished."""
+DESIGNS = KALISH
 PEOPLE = 60
 """So many in each experiment show the effect for more than nine seeds in ten. Kalish's 15 usually miss it."""
 TRUTH = "corner"
 MODELS = (TRUTH, "corner-no-shift", "novelty:threshold")
+LIKELIHOOD = "population-test"
+"""Kalish fitted only the test's choices, and so does the demo."""
 
 
 def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
@@ -32,7 +33,8 @@ def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
         init_study(folder, DESIGNS, seed)
     _run_participants(folder, seed, runner)
     data = load_data(folder)
-    return write_report(folder, analyse(data), fit(data, MODELS, seed=seed, quick=True, runner=runner))
+    comparison = fit(data, MODELS, likelihood=LIKELIHOOD, seed=seed, quick=True, runner=runner)
+    return write_report(folder, analyse(data), comparison)
 
 
 def _run_participants(folder: Path, seed: int, runner: Runner) -> None:
