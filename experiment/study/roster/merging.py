@@ -18,6 +18,7 @@ from ..plan_storage import keep_plans
 from ..runs.changes import write_change
 from ..runs.discovery import is_export, survey
 from ..runs.locks import study_lock
+from ..settings.sections import is_picture
 from ..settings.study_file import write_excluded
 from .inconsistencies import stopped_merge
 from .members import ERASED, Member, Roster
@@ -130,7 +131,7 @@ def _write(roster: Roster, excluded: dict[str, str], out: Path) -> MergeSummary:
         f"{file} is not in a study's data folder, and was left behind."
         for file in dict.fromkeys(member.copy.files.trials for member in left_behind if member.holds_id)
     ]
-    notes += _copy_settings(roster.found.studies, out)
+    notes += _copy_settings(roster.found.studies, _pictures_seen(carried), out)
     write_excluded(out, excluded)
     return MergeSummary(len(carried), (*notes, *roster.remarks))
 
@@ -153,15 +154,21 @@ def _write_trials(roster: Roster, carried: Sequence[Member], out: Path) -> None:
             place_table(member, out, roster.history.erased_from(key))
 
 
-def _copy_settings(studies: Sequence[Path], out: Path) -> list[str]:
+def _pictures_seen(members: Sequence[Member]) -> set[str]:
+    """Name the picture files that these people were shown, which the study file may no longer name."""
+    runs = [member.copy.record.run for member in members]
+    return {name for run in runs if run for name in run.pictures}
+
+
+def _copy_settings(studies: Sequence[Path], pictures: set[str], out: Path) -> list[str]:
     """Copy each settings file from the first study that has it, and say where another study's differs."""
     notes = []
     first_with: dict[Path, Path] = {}
     for study in studies:
-        for name in _settings_files(study):
+        for name in _settings_files(study, pictures):
             first = first_with.setdefault(name, study)
             if not _same_settings(first / name, study / name):
-                notes.append(f"{study / name} differs from {first / name}, which was kept. Each run has its own copy.")
+                notes.append(f"{study / name} differs from {first / name}, which was kept. {_consequence(name)}")
     for name, study in first_with.items():
         if not (out / name).exists():
             (out / name).parent.mkdir(parents=True, exist_ok=True)
@@ -169,11 +176,30 @@ def _copy_settings(studies: Sequence[Path], out: Path) -> list[str]:
     return notes
 
 
-def _settings_files(study: Path) -> list[Path]:
-    """List the study file, the designs, the pictures, and whatever else the study file names, within the study."""
-    named = {STUDY_FILE, *(Path(text).as_posix() for text in _texts_in(read_toml(study / STUDY_FILE)))}
+def _consequence(name: Path) -> str:
+    """Say what it means for the data that two computers have different files of this name."""
+    if is_picture(name.name):
+        return "People may have seen different pictures under this name."
+    if name.suffix == ".py":
+        return "The computers may have sent different markers."
+    return "Each run has its own copy."
+
+
+def _settings_files(study: Path, pictures: set[str]) -> list[Path]:
+    """List the study file, the designs, the pictures, and whatever else the study file names, within the study.
+
+    A markers file can import the Python files beside it, so those come too.
+    """
+    texts = {STUDY_FILE, *pictures, *_texts_in(read_toml(study / STUDY_FILE))}
+    named = {Path(text.replace("\\", "/")) for text in texts}
+    code_folders = {name.parent for name in named if name.suffix == ".py"}
     names = (path.relative_to(study) for path in study.rglob("*") if path.is_file() and not is_hidden(path))
-    return [name for name in names if name.as_posix() in named or name.parts[0] in ("designs", "pictures")]
+    wanted = []
+    for name in names:
+        can_be_imported = name.suffix == ".py" and name.parent in code_folders
+        if name in named or can_be_imported or name.parts[0] in ("designs", "pictures"):
+            wanted.append(name)
+    return wanted
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -55,7 +55,7 @@ class StudyStatus:
     runs : a row for each participant. Its column ``left_out`` says why someone is not analysed.
     conditions : those of the study file, as (design, group)
     problems : what needs putting right
-    concerns : people who are analysed, but may not have done the task
+    concerns : people who are analysed, but may not have done the task, or whose event markers failed
     notes : corrected IDs, copies that count once, and exports that do not count
     target_n : how many participants are to finish: as the plan has it, or else as the study file does
     plan : the analysis plan, once a real participant has fixed it
@@ -175,8 +175,9 @@ def study_status(folder: str | Path) -> StudyStatus:
     problems += _runs_to_resume(rows)
     runs = pd.DataFrame(rows.values(), columns=list(BLANK_ROW)).astype({"left_out": str})
     runs = runs.sort_values(["started", "participant"], ignore_index=True)
+    worries += _marker_faults(roster, analysed=True)
     worries += online_flags(roster, analysed=True)
-    notes = [*_notes(roster), *online_notes(roster)]
+    notes = [*_notes(roster), *_marker_faults(roster, analysed=False), *online_notes(roster)]
     plan, target_n = _plan_and_target(roster, problems, notes)
     return StudyStatus(runs, conditions, tuple(dict.fromkeys(problems)), tuple(worries), tuple(notes), target_n, plan)
 
@@ -281,6 +282,19 @@ def _runs_to_resume(rows: dict[Member, Row]) -> Iterator[str]:
             yield f"{member.participant} has done {done}. To go on, run them with --resume."
         elif row["status"] == "complete" and record.run and record.run.unanswered and not _is_running(member):
             yield f"{member.participant} has not answered the closing questions. To ask them, use --resume."
+
+
+def _marker_faults(roster: Roster, analysed: bool) -> Iterator[str]:
+    """Say what went wrong with the event markers of the runs that are analysed, or of the others, such as pilots."""
+    for member in roster.members:
+        is_analysed = not member.why_left_out
+        if is_analysed != analysed or member.is_withdrawn or not member.copies:
+            continue
+        run = member.copy.record.run
+        sittings = run.sittings if run else ()
+        faults = " ".join(sitting.marker_faults for sitting in sittings if sitting.marker_faults)
+        if faults:
+            yield f"{member.participant} has markers that cannot be trusted. {faults}"
 
 
 def _look_at_trials(roster: Roster, rule: ExclusionRule, problems: list[str]) -> tuple[dict[str, str], list[str]]:
