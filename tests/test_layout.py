@@ -19,7 +19,7 @@ from ibre.experiment.task.desktop.preview import preview
 from ibre.experiment.task.desktop.scene import Rect, Scene, check_drawn, paint
 from ibre.experiment.task.screens import Page, QuestionScreen, Scale, TrialScreen
 from ibre.experiment.task.study_checks import open_study
-from ibre.experiment.task.text_direction import embedded
+from ibre.experiment.task.text_direction import embedded, with_ends
 from ibre.experiment.task.typed_answers import accepted, entry_rule
 from PIL import Image
 from studies import picture_study
@@ -170,6 +170,13 @@ def test_an_english_line_that_begins_with_a_hebrew_name_still_runs_from_the_left
     (scene,) = layout_of().pages(Page("שפעת has F, and חזרת has K", ("OK",)))
     _, image = scene.images[-1]
     assert column_of("F", image) < column_of("K", image)
+
+
+def test_a_negative_end_of_a_scale_keeps_its_sign_in_front_in_right_to_left_text():
+    hebrew = render(with_ends("א {low}", -8, 8), "DejaVu Sans", 40, 600, 100, right_to_left=True)
+    columns = np.flatnonzero(hebrew.any(axis=0))
+    rows_of_first_mark = np.count_nonzero(hebrew[:, columns[0] + 3])
+    assert rows_of_first_mark < 8  # a minus sign is thin, and the side of an 8 is tall
 
 
 def test_two_latin_names_side_by_side_keep_their_order_in_right_to_left_feedback():

@@ -89,6 +89,12 @@ class TrialScreen:
         """The number of different answers that the screen takes."""
         return len(self.scale.points) if self.scale else len(self.boxes)
 
+    def needs_confirming(self, by_keys: bool) -> bool:
+        """Say whether its answer takes more than one press, as on a slider or where 10 must be typed."""
+        if not self.scale:
+            return False
+        return self.scale.slider or (by_keys and not self.keys)
+
 
 @dataclass(frozen=True)
 class FeedbackScreen:

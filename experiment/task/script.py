@@ -8,7 +8,7 @@ from ..study.runs.run import Run
 from ..study.settings.sections import Question, is_picture
 from .screens import Page, QuestionScreen
 from .stimuli import stimuli_for
-from .text_direction import embedded, is_right_to_left
+from .text_direction import embedded, is_right_to_left, with_ends
 from .typed_answers import entry_rule
 
 COLOUR_VISION = "colour_vision"
@@ -183,6 +183,5 @@ class Script:
 
 
 def _with_scale(template: str, ends: tuple[int, int], labels: tuple[str, str]) -> str:
-    for placeholder, value in zip(("{low}", "{high}", "{least}", "{most}"), (*ends, *labels), strict=True):
-        template = template.replace(placeholder, str(value))
-    return template
+    least, most = labels
+    return with_ends(template.replace("{least}", least).replace("{most}", most), *ends)

@@ -20,6 +20,7 @@ from ..study.settings.study_file import Condition, StudySettings
 from .markers import check_marker_file
 from .pictures import picture
 from .stimuli import stimuli_for
+from .unfilled_text import check_placeholders
 
 FRAME_MS = 17
 SHORTEST_TO_SEE_MS = 100
@@ -44,6 +45,7 @@ def open_study(folder: Path) -> tuple[StudySettings, list[Design]]:
         _check_pictures(condition, folder)
         _check_contrast(condition.settings.appearance)
         stimuli_for(condition.settings, condition.design).check_distinct()
+        check_placeholders(condition)
         if condition.settings.lab.markers:
             check_marker_file(folder, condition.settings.lab.markers)
     _check_pictures_as_seen(conditions, folder)
@@ -73,6 +75,11 @@ def _check_outcome_labels(study: StudySettings, designs: list[Design]) -> None:
         for section in sorted({design.display.kind for design in designs}):
             names = keys.get(section, {}).get("outcome_names")
             if isinstance(names, dict):
+                if keys[section].get("shuffle_outcomes"):
+                    raise InputError(
+                        f"{study.where}: names that are given by label are never shuffled. Remove "
+                        f"{section}.shuffle_outcomes, or give {section}.outcome_names as a list."
+                    )
                 for label in names:
                     _check_known(f"outcome in {section}.outcome_names", label, known)
 

@@ -52,6 +52,18 @@ def embedded(name: str, study_is_right_to_left: bool) -> str:
     return name
 
 
+def with_ends(template: str, low: float, high: float) -> str:
+    """Put the ends of a range in a text's ``{low}`` and ``{high}``.
+
+    Among right-to-left letters a minus sign would be set behind its number, unless a mark comes before it.
+    """
+    _, right_to_left = _count_letters(template)
+    for placeholder, number in (("{low}", low), ("{high}", high)):
+        mark = LEFT_TO_RIGHT_MARK if right_to_left and number < 0 else ""
+        template = template.replace(placeholder, f"{mark}{number:.12g}")
+    return template
+
+
 def _wording(settings: Settings) -> Iterator[str]:
     """Go through the study's pages, messages and questions."""
     for section in (settings.text, settings.bars, settings.words, *settings.phases.values()):

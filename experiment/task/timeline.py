@@ -36,6 +36,8 @@ CONSENT = "consent"
 CONSENTED = "consented"
 COMPLETE = "complete"
 END = "end"
+ALWAYS = 1
+"""The `every` of a rest that does not depend on the number of trials so far."""
 
 
 def trial_step_name(line: int) -> str:
@@ -221,15 +223,15 @@ class _TrialPart:
     def of_phase(self, phase: Phase, then: str) -> Steps:
         """Make a phase's page, and its trials with the rests before them and the gates after them."""
         lines = self._lines[phase.name]
-        rest_lines = self._rest_lines(phase)
+        rests = self._rests(phase)
         rest_page = self.script.page(self.script.text.rest)
-        ways_in = [f"rest {line + 1}" if line in rest_lines else trial_step_name(line) for line in lines]
+        ways_in = [f"rest {line + 1}" if line in rests else trial_step_name(line) for line in lines]
         steps = _page(f"before {phase.name}", self.script.opening(phase.name), then=ways_in[0])
         has_feedback = []
         for line, way_in, following in zip(lines, ways_in, [*ways_in[1:], then], strict=True):
             name = trial_step_name(line)
-            if line in rest_lines:
-                steps[way_in] = RestStep(rest_page, self.script.settings.pages.rest_every, name)
+            if line in rests:
+                steps[way_in] = RestStep(rest_page, rests[line], name)
             has_feedback.append(self.plan[line]["correct"] != "")
             gate = gate_after(phase, has_feedback)
             gate_name = f"gate {line + 1}"
@@ -238,11 +240,25 @@ class _TrialPart:
                 steps[gate_name] = GateStep(gate, met=then, next=following)
         return steps
 
-    def _rest_lines(self, phase: Phase) -> set[int]:
-        """Find the lines before which a rest could be due, however many trials earlier criteria have spared."""
+    def _rests(self, phase: Phase) -> dict[int, int]:
+        """Give the lines before which a rest could come, each with the `every` of its `RestStep`."""
         every = self.script.settings.pages.rest_every
         if not every or not self.script.text.rest.strip():
-            return set()
+            return {}
+        if self.script.design.rows_per_showing(phase) > 1:
+            return dict.fromkeys(self._rest_lines_between_showings(phase, every), ALWAYS)
+        return dict.fromkeys(self._possible_rest_lines(phase, every), every)
+
+    def _rest_lines_between_showings(self, phase: Phase, every: int) -> list[int]:
+        """Place the rests of a phase that rates each outcome. A rest that falls due within a showing waits for its end.
+
+        They go by the lines of the plan, so after a criterion the first may come sooner or later than usual.
+        """
+        starts = [line for line in self._lines[phase.name] if line and self._first_lines[line] == line]
+        return [line for line in starts if line // every > self._first_lines[line - 1] // every]
+
+    def _possible_rest_lines(self, phase: Phase, every: int) -> set[int]:
+        """Find the lines before which a rest could be due, however many trials earlier criteria have spared."""
         phases = self.script.design.phases
         remainders = {0}
         for earlier in phases[: phases.index(phase)]:

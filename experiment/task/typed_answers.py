@@ -4,6 +4,7 @@ import re
 
 from ..study.settings.sections import Question, Wording
 from .screens import EntryRule, QuestionScreen
+from .text_direction import with_ends
 
 LONGEST_NUMBER = 12
 LONGEST_TEXT = 500
@@ -22,13 +23,10 @@ def entry_rule(question: Question, text: Wording) -> EntryRule:
     too_long = text.too_long.replace("{longest}", str(longest))
     if not question.range:
         return EntryRule(longest, text.type_text, too_long, not_a_number="", out_of_range="")
-    low, high = question.range
-
-    def with_range(template: str) -> str:
-        return template.replace("{low}", f"{low:.12g}").replace("{high}", f"{high:.12g}")
-
-    advice = with_range(text.type_number)
-    return EntryRule(longest, advice, too_long, with_range(text.not_a_number), with_range(text.out_of_range))
+    advice = with_ends(text.type_number, *question.range)
+    not_a_number = with_ends(text.not_a_number, *question.range)
+    out_of_range = with_ends(text.out_of_range, *question.range)
+    return EntryRule(longest, advice, too_long, not_a_number, out_of_range)
 
 
 def accepted(question: Question, typed: str) -> str:

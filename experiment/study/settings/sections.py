@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from ...validation import Strict, any_case
 
@@ -44,6 +44,12 @@ def _key(name: str) -> str:
     if not is_character and name.casefold() not in ARROWS:
         raise ValueError(f"{name!r} cannot be an answer key. Give one character, or one of {', '.join(ARROWS)}")
     return name
+
+
+def _not_by_label(names: object) -> object:
+    if isinstance(names, dict):
+        raise ValueError("cues' names are always shuffled, so give a list, such as ['fish', 'eggs']")
+    return names
 
 
 def _form_of_names(names: object) -> str:
@@ -136,7 +142,7 @@ class Story(Strict):
 class WordStory(Story):
     cue_looks_key: ClassVar[tuple[str, str]] = ("words", "cue_names")
 
-    cue_names: Names
+    cue_names: Annotated[Names, BeforeValidator(_not_by_label)]
     no_cue: str
     missing_cue: str
     example_cues: Names

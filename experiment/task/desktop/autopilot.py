@@ -47,7 +47,7 @@ class Autopilot(WindowResponder):
         self.window.idle(self.pause_s)
         response = self.answers.rate(trial) if is_confidence else self.answers.choose(trial)
         box = response.box or 0
-        if trial.scale and self._needs_confirming(trial):
+        if trial.scale and trial.needs_confirming(self.settings.by_keys):
             self._give_rating(scene, trial.scale.points[box])
         elif trial.keys:
             self.window.input.send_key(trial.keys[box])

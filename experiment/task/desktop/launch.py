@@ -147,7 +147,7 @@ def _kind_of_run(pilot: bool, autopilot: AutopilotModel | None) -> Kind:
 def _responder(
     window: Window, layout: Layout, log: RunLog, markers: Markers | None, autopilot: AutopilotModel | None
 ) -> WindowResponder:
-    trial_markers = TrialMarkers(markers, log.run) if markers else None
+    trial_markers = TrialMarkers(markers, log.run, log.note_marker_faults) if markers else None
     if autopilot:
         return Autopilot(window, layout, log.design, trial_markers, ScriptedByPlan(autopilot.boxes(log), log))
     return WindowResponder(window, layout, log.design, trial_markers)

@@ -14,6 +14,7 @@ from ...design.schema import Design
 from ...study.settings.run_settings import Settings
 from ..screens import Page, QuestionScreen, ReadyScreen, TrialScreen
 from ..stimuli import stimuli_for
+from ..text_direction import with_ends
 from .lettering import paginate
 from .scale_layout import LEAST_SCALE_PX, add_rating
 from .scene import Rect, Scene, paint
@@ -88,8 +89,7 @@ class Layout(Widgets):
         scale = trial.scale
         assert scale
         if refused:
-            hint = self.settings.text.out_of_range.replace("{low}", str(scale.low))
-            trial = replace(trial, hint=hint.replace("{high}", str(scale.high)))
+            trial = replace(trial, hint=with_ends(self.settings.text.out_of_range, scale.low, scale.high))
         scene = self.trial(trial, tallest_mm)
         add_rating(self, scene, scale, shown, value)
         return scene

@@ -54,8 +54,7 @@ def check_screens_fit(script: Script, layout: Layout) -> None:
             screens.append(replace(cues.fill(forms[0].screen), looks=looks))
     for screen in dict.fromkeys(screens):
         layout.trial(screen, tallest_mm)
-        is_typed = script.settings.by_keys and not screen.keys
-        if screen.scale and (screen.scale.slider or is_typed):
+        if screen.scale and screen.needs_confirming(script.settings.by_keys):
             layout.rated(screen, tallest_mm, str(screen.scale.high + 1), None, refused=True)
     for step in timeline.steps.values():
         if isinstance(step, EntryStep):

@@ -1,6 +1,6 @@
 """Describes what happens in the window as marker events, in the design's own labels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...design.schema import Design
 from ...study.runs.run import Run
@@ -13,9 +13,11 @@ from .scene import Scene
 
 
 class TrialMarkers:
-    """Sends the events of one run's trials to a lab's `markers`."""
+    """Sends the events of one run's trials to a lab's `markers`, and hands their faults to `save_faults`."""
 
-    def __init__(self, markers: Markers, run: Run) -> None:
+    def __init__(self, markers: Markers, run: Run, save_faults: Callable[[str], None] | None = None) -> None:
+        self._save_faults = save_faults
+        self._saved_faults = ""
         self._markers = markers
         self._run = run
         self._plan = run.plan()
@@ -26,6 +28,13 @@ class TrialMarkers:
         """Send one event. `box` is the index of the box or point, if the event is an answer."""
         event = self._describe(name, trial, scene, box, clock_s=clock_s, time_s=time_s)
         self._markers.send(event)
+
+    def keep_faults(self) -> None:
+        """Save any new fault, so that a crash cannot hide it. Call this between trials, where there is time."""
+        faults = self._markers.faults()
+        if self._save_faults and faults != self._saved_faults:
+            self._save_faults(faults)
+            self._saved_faults = faults
 
     def sample(self, design: Design, layout: Layout) -> Iterator[MarkerEvent]:
         """Make events for trial 0 that cover the run: each item's display, and in each phase each kind of event."""

@@ -116,6 +116,8 @@ class WindowResponder(PageResponder):
         while True:
             self.window.put_pointer(None)
             gap_began = self._begin_gap() if leave_gap else clock()
+            if leave_gap and self._markers:
+                self._markers.keep_faults()
             self.window.draw(scene)  # its images are made during the gap, even if the cross comes first
             if cross:
                 self.window.draw(cross)
@@ -153,7 +155,7 @@ class WindowResponder(PageResponder):
         limit_s = trial.limit_ms / 1000 or math.inf
         until = onset + limit_s
         rating = None
-        if trial.scale and self._needs_confirming(trial):
+        if trial.scale and trial.needs_confirming(self.settings.by_keys):
             rating = RatingInput(trial.scale, scene, mouse=not self.settings.by_keys)
         while True:
             event = self._next_event(until)
@@ -168,12 +170,6 @@ class WindowResponder(PageResponder):
                 box = event.button(scene, trial.keys, mouse=not trial.keys)
             if box is not None:
                 return event, box
-
-    def _needs_confirming(self, trial: TrialScreen) -> bool:
-        """Say whether a screen's answer takes more than one press, as on a slider or where 10 must be typed."""
-        if not trial.scale:
-            return False
-        return trial.scale.slider or (self.settings.by_keys and not trial.keys)
 
     def _change_rating(self, rating: RatingInput, trial: TrialScreen, event: InputEvent) -> int | None:
         """Apply an event to a rating, and show the result. Return the point's index once it is confirmed."""
