@@ -28,6 +28,8 @@ autodoc_inherit_docstrings = False
 
 html_theme = "pydata_sphinx_theme"
 html_title = f"ibre {release}"
+html_static_path = ["tools/static"]
+html_css_files = ["manual.css"]
 html_show_copyright = False
 html_show_sourcelink = False
 html_context = {"default_mode": "light"}  # the figures have white backgrounds
