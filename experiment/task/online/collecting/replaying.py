@@ -199,7 +199,9 @@ def _screen_of(screen: BrowserScreen, made: str) -> Screen:
     calibration = None
     if screen.matched:
         try:
-            calibration = Calibration(px_per_mm=screen.px_per_mm, resolution=size, method="matched", made=made)
+            calibration = Calibration(
+                px_per_mm=screen.px_per_mm, resolution=size, method="matched", made=made, moves_pointer=False
+            )
         except ValidationError:
             raise ImpossibleEvent("gives a scale that no screen has") from None
     return Screen(number=0, size=size, px_per_mm=screen.px_per_mm, calibration=calibration)
