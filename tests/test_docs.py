@@ -55,7 +55,7 @@ def test_outputs_agree_only_within_the_tolerance(made, expected):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TUTORIALS)
-def test_a_tutorial_shows_what_its_steps_print(name, request, tmp_path, monkeypatch):
+def test_a_tutorial_shows_what_its_steps_print(name, request, ibre, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     desktop = request.getfixturevalue("desktop") if name == "run" else None
     page = TUTORIALS[name]
@@ -68,6 +68,9 @@ def test_a_tutorial_shows_what_its_steps_print(name, request, tmp_path, monkeypa
         assert agree(output.shown, output.made, tolerance), f"{output.code}now prints\n{output.made}{advice}"
     for pattern in PICTURES[name].values():
         assert len(list(tmp_path.glob(pattern))) == 1, pattern
+    if name == "run":  # its last step says what an analysis of the export would find
+        ibre("analyse", "symptoms-public", "--out", "results")
+        assert "too few for a test" in (tmp_path / "results" / "report.html").read_text("utf-8")
 
 
 @pytest.mark.slow
@@ -118,9 +121,6 @@ def test_the_python_examples(tmp_path, monkeypatch):
     ("page", "language", "file"),
     [
         ("own-model.md", "python", "my_model.py"),
-        ("own-model.md", "python", "fading.py"),
-        ("own-model.md", "python", "kalman.py"),
-        ("own-model.md", "python", "novel_exit.py"),
         ("designs.md", "toml", "my_design.toml"),
         ("designs.md", "toml", "blocking.toml"),
         ("importing.md", "toml", "dome2025.toml"),

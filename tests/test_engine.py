@@ -369,7 +369,8 @@ def test_mistakes_in_a_model_are_named():
 
 
 def test_the_manual_shows_these_examples_and_its_snippets_run(capsys):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "models.md").read_text("utf-8"), re.DOTALL)
+    pages = [(ROOT / "docs" / name).read_text("utf-8") for name in ("models.md", "own-model.md")]
+    blocks = re.findall(r"```python\n(.*?)```", "".join(pages), re.DOTALL)
     assert {Path(each).read_text("utf-8") for each in (FADING, NOVEL_EXIT, KALMAN)} < set(blocks)
     for block in blocks[1:]:
         exec(block, {"__name__": "snippet"})
