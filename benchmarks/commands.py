@@ -1,95 +1,195 @@
-"""Measure the time and peak memory of whole commands, and the gain from a second worker. It needs Linux.
+"""Time every command on a small and a large input, and print a table. It needs Linux and an idle machine.
 
-uv run python benchmarks/commands.py
+uv run python benchmarks/commands.py [--beside ENVIRONMENT] [--dome FILE] [--only WORD...]
+
+With --beside, each command also runs in that virtual environment, which holds an earlier release. With --dome, the
+large fit is to the trials of Dome and Wills (2025).
 """
 
+import argparse
+import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
+import importing
 import pandas as pd
-from ibre.experiment import init_study, load_design
-from ibre.experiment.study.runs.log import RunLog
-from ibre.experiment.study.runs.records import Record
-from ibre.experiment.study.settings.study_file import read_settings
-from ibre.experiment.task.session import Scripted, run_session
+
+EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
+FEW_RUNS = 10
+MANY_RUNS = 1000
+REPEATS = 3
+QUICK_S = 3
+"""A command that takes less than this is run several times, and its least time is given."""
+BARS = "--design kalish2001-exp3 --model corner"
+
+ONE_PREDICTION = """
+import timeit
+from ibre.experiment import schedule
 from ibre.models import get_model
-from ibre.models.core.stand_in import model_boxes
 
-DESIGN = "kalish2001-exp3"
-REAL_RUNS = 10
-"""How many sessions of a study are really run. The rest are copies of these."""
-
-
-def measure(command: str, folder: Path) -> float:
-    """Run a command in a process of its own, print its time and peak memory, and return the seconds."""
-    arguments = [Path(sys.executable).with_name("ibre"), *command.split()]
-    began = time.perf_counter()
-    process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status != 0:
-        sys.exit(f"This command failed: ibre {command}")
-    megabytes = usage.ru_maxrss / 1024
-    print(f"{seconds:6.1f} s {megabytes:6.0f} MB  ibre {command}", flush=True)
-    return seconds
+model = get_model("exit")
+tables = iter([schedule("kruschke1996-exp1", seed=seed) for seed in range(200)])
+print(min(timeit.repeat(lambda: model.predict(next(tables)), number=40, repeat=5)) / 40)
+"""
 
 
-def study_of_runs(folder: Path, people: int) -> None:
-    """Make a study with a file for each person, as a lab has."""
-    settings = read_settings(init_study(folder, [DESIGN], seed=0))
-    originals = []
-    for number in range(REAL_RUNS):
-        with RunLog.start(folder, settings, [load_design(DESIGN)], f"p{number}") as log:
-            run_session(log, Scripted(model_boxes(get_model("corner"), log)))
-        originals.append((log.record, pd.read_csv(log.path.with_suffix(".csv"))))
-    for number in range(REAL_RUNS, people):
-        record, trials = originals[number % REAL_RUNS]
-        copy_run(record, trials, number, folder)
+@dataclass(frozen=True)
+class Case:
+    """A command to time. It is `new` if an earlier release cannot run it, or does other work for it."""
+
+    size: str
+    command: str
+    new: bool = False
 
 
-def copy_run(record: Record, trials: pd.DataFrame, number: int, folder: Path) -> None:
-    """Store a run again with a new ID, seed and times. Repeated times would take less memory than real ones."""
-    participant = f"p{number}"
-    path = folder / "data" / f"{participant}.json"
-    record = record.with_run(participant=participant, seed=number)
-    path.write_text(record.model_dump_json(indent=1), "utf-8")
-
-    rt_ms = np.random.default_rng(number).lognormal(mean=7, sigma=0.4, size=len(trials)).round(1)
-    elapsed_ms = rt_ms.cumsum()
-    began = pd.Timestamp("2026-01-01") + pd.Timedelta(hours=3 * number)
-    trials = trials.assign(
-        participant=participant,
-        rt_ms=rt_ms,
-        onset_s=(elapsed_ms / 1000).round(4),
-        onset_utc=began + pd.to_timedelta(elapsed_ms.round(), "ms"),
-    )
-    trials.to_csv(path.with_suffix(".csv"), index=False, encoding="utf-8-sig")
+def study_cases(runs: int) -> list[Case]:
+    """In a command, OUT stands for a new folder, and REPEAT for the number of the repeat."""
+    size = f"{runs:,} runs"
+    return [
+        Case(size, f"status runs{runs}"),
+        Case(size, f"analyse runs{runs} --out OUT"),
+        Case(size, f"export runs{runs} --out OUT"),
+        Case(size, f"merge runs{runs} --out OUT"),
+        Case(size, f"rename runs{runs} pREPEAT renamedREPEAT"),
+        Case(size, f"withdraw runs{runs} renamedREPEAT"),
+    ]
 
 
-def compare_workers(command: str, folder: Path) -> None:
-    """Print how much faster a command is with two workers than with one."""
-    name = command.split()[0]
-    with_one = measure(f"{command} --workers 1 --out {name}1", folder)
-    with_two = measure(f"{command} --workers 2 --out {name}2", folder)
-    print(f"Two workers are {with_one / with_two:.2f} times as fast as one on {name}.")
+CASES = [
+    Case("", "--help"),
+    Case("", "designs"),
+    Case("", "models"),
+    Case("", "init OUT"),
+    Case("Kalish's three designs", "preview study --out OUT"),
+    *study_cases(FEW_RUNS),
+    *study_cases(MANY_RUNS),
+    Case("30 people", f"simulate {BARS} --participants 30 --out OUT"),
+    Case("5,000 people", f"simulate {BARS} --participants 5000 --out OUT"),
+    Case("5,000 people in one table", "analyse table5000 --out OUT"),
+    Case("20 files", "import raw20/csv --mapping jspsych.toml --out OUT"),
+    Case("2,000 files", "import raw2000/csv --mapping jspsych.toml --out OUT"),
+    Case("a published table, quickly", "fit published:kalish2001 --model novelty --quick --out OUT"),
+    Case("EXIT and novelty, 354 people", "fit dome --model exit novelty --out OUT"),
+    Case("30 people", "predict table30 --model corner --out OUT.csv"),
+    Case("5,000 people", "predict table5000 --model corner --out OUT.csv"),
+    Case("a design", "predict --design ibre-basic --out OUT", new=True),
+    Case("a design", "trace --design ibre-basic --model exit --out OUT", new=True),
+    Case("5,000 people", "trace table5000 --model corner --population defaults --out OUT", new=True),
+    Case("100 studies of 20", f"power {BARS} --participants 20 --studies 100 --out OUT"),
+    Case("its defaults", "power --out OUT"),
+    Case("2 studies of 10", f"recover {BARS} --likelihood table --participants 10 --datasets 2 --out OUT"),
+    Case("8 studies of Kalish's designs", "recover --likelihood table --datasets 8 --out OUT"),
+    Case("test items", f"discriminate {BARS} corner-no-shift --draws 6 --rounds 2 --datasets 5 --out OUT"),
+    Case("one model, quickly", "findings --model adit --quick --out OUT"),
+    Case("every model", "findings --out OUT", new=True),
+    Case("", "reproduce --out OUT", new=True),
+    Case("", "demo OUT", new=True),
+]
+
+
+class Release:
+    """An installed ibre, with a folder of inputs that it has made itself."""
+
+    def __init__(self, environment: Path, folder: Path, dome: Path | None) -> None:
+        self.programs = environment / "bin"
+        self.folder = folder
+        self.outputs = 0
+        self.run("init study")
+        self.run("demo demo")
+        for runs in (FEW_RUNS, MANY_RUNS):
+            copy_runs(folder / "demo", folder / f"runs{runs}", runs)
+        for people in (30, 5000):
+            self.run(f"simulate {BARS} --participants {people} --out table{people}")
+        if dome:
+            self.run(f"import {dome.resolve()} --mapping {EXAMPLES / 'dome2025.toml'} --out dome")
+
+    def run(self, command: str) -> tuple[float, float]:
+        """Run a command in a process of its own. Give its seconds, and its largest process's peak memory in GB."""
+        self.outputs += 1
+        arguments = [self.programs / "ibre", *shlex.split(command.replace("OUT", f"out{self.outputs}"))]
+        began = time.perf_counter()
+        process = subprocess.Popen(arguments, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit(f"This command failed in {self.programs}: ibre {command}")
+        return time.perf_counter() - began, usage.ru_maxrss / 2**20
+
+    def time(self, command: str) -> tuple[float, float]:
+        results = []
+        for repeat in range(REPEATS):
+            results.append(self.run(command.replace("REPEAT", str(repeat))))
+            if results[0][0] > QUICK_S:
+                break
+        return min(results)
+
+    def time_one_prediction(self) -> float:
+        return float(subprocess.check_output([self.programs / "python", "-c", ONE_PREDICTION], cwd=self.folder))
+
+
+def copy_runs(demo: Path, study: Path, runs: int) -> None:
+    """Make a study with a file for each person, as a lab has, by storing the demo's runs under new IDs and seeds."""
+    (study / "data").mkdir(parents=True)
+    shutil.copy(demo / "study.toml", study)
+    originals = sorted((demo / "data").glob("sim*.json"))
+    for number in range(runs):
+        original = originals[number % len(originals)]
+        participant = f"p{number}"
+        record = json.loads(original.read_text("utf-8"))
+        record["run"] |= {"participant": participant, "seed": number}
+        (study / "data" / f"{participant}.json").write_text(json.dumps(record, indent=1), "utf-8")
+
+        trials = pd.read_csv(original.with_suffix(".csv"), dtype=str, keep_default_na=False)
+        began = pd.Timestamp("2026-01-01") + pd.Timedelta(hours=3 * number)
+        onsets = began + pd.to_timedelta(3 * trials.index, "s")
+        trials = trials.assign(participant=participant, onset_utc=onsets)
+        trials.to_csv(study / "data" / f"{participant}.csv", index=False, encoding="utf-8-sig")
+
+
+def folder_with_raw_files(folder: Path) -> Path:
+    for people in (20, 2000):
+        (folder / f"raw{people}").mkdir(parents=True)
+        importing.write_files(folder / f"raw{people}", people)
+    shutil.copy(importing.MAPPING, folder)
+    return folder
+
+
+def print_row(name: str, size: str, seconds: float, memory: str, earlier_seconds: float | None) -> None:
+    duration = f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    ratio = f"{earlier_seconds / seconds:.1f}" if earlier_seconds else ""
+    print(f"| `{name}` | {size} | {duration} | {memory} | {ratio} |", flush=True)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--dome", type=Path)
+    parser.add_argument("--only", nargs="+", default=[""], help="time only the commands that hold one of these words")
+    options = parser.parse_args()
+    cases = [case for case in CASES if any(word in case.command for word in options.only)]
+    if not options.dome:
+        cases = [case for case in cases if "dome" not in case.command]
+
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for people in (500, 5000, 10_000):
-            measure(f"simulate --design {DESIGN} --model corner --participants {people} --out table{people}", folder)
-        for people in (500, 5000):
-            study_of_runs(folder / f"runs{people}", people)
-            for kind in ("table", "runs"):
-                measure(f"analyse {kind}{people} --out {kind}{people}-report", folder)
-        compare_workers("power", folder)
-        compare_workers("recover --likelihood table --datasets 8", folder)
+        folder = folder_with_raw_files(Path(name) / "now")
+        earlier = None
+        if options.beside:
+            earlier = Release(options.beside.resolve(), shutil.copytree(folder, Path(name) / "earlier"), options.dome)
+        now = Release(Path(sys.prefix), folder, options.dome)
+
+        print("| Command | Input | Time | Peak memory | Speed-up |\n|---|---|---|---|---|")
+        before = earlier.time_one_prediction() if earlier else None
+        print_row("model.predict", "one person, in Python", now.time_one_prediction(), "", before)
+        for case in cases:
+            seconds, gigabytes = now.time(case.command)
+            before = earlier.time(case.command)[0] if earlier and not case.new else None
+            print_row(case.command.split()[0], case.size, seconds, f"{gigabytes:.1f} GB", before)
 
 
 if __name__ == "__main__":

@@ -37,13 +37,13 @@ def jspsych_rows(session: pd.DataFrame, number: int) -> list[dict]:
     return rows
 
 
-def write_files(folder: Path) -> None:
+def write_files(folder: Path, people: int = PEOPLE) -> None:
     """Write each person's file twice, in the folders csv and json."""
     trials = simulate("ibre-basic", "adit", SIMULATED_PEOPLE, population="defaults")
     sessions = [session for _, session in trials.groupby("participant")]
     (folder / "csv").mkdir()
     (folder / "json").mkdir()
-    for number in range(PEOPLE):
+    for number in range(people):
         rows = jspsych_rows(sessions[number % SIMULATED_PEOPLE], number)
         (folder / "json" / f"p{number}.json").write_text(json.dumps(rows), "utf-8")
         with (folder / "csv" / f"p{number}.csv").open("w", encoding="utf-8", newline="") as file:
