@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..experiment import KALISH, InputError, load_design
+from ..experiment import KALISH, InputError, load_design, load_designs
 from . import options
 from .printing import say, show_report, working
 
@@ -55,6 +55,7 @@ def simulate(
     from ..analysis.planning.simulated_study import simulate_study
     from ..models import get_model
     from ..models.core.choosing_people import choose_people, default_model, is_fit_folder
+    from ..models.core.simulated_table import how_simulated
 
     designs = design or KALISH
     chosen = model
@@ -70,7 +71,7 @@ def simulate(
     with working(out) as runner:
         simulate_study(out, designs, people, participants, seed, partial(runner.progress, "Simulating"))
     say(f"Simulated {participants * len(designs):,} participants from {people.model.label} into {out}.")
-    say(people.whose)
+    say(how_simulated(people, load_designs(designs)))
 
 
 def recover(
