@@ -36,7 +36,8 @@ STANDARD_DESIGN = "ibre-basic"
 CONFLICT_ITEM = "PC+PR"
 STANDARD_SHARE = 0.55
 """A parameter set shows the standard effect if its rare share on that item of that design is above this."""
-STANDARD_ORDERS = 8
+STANDARD_ORDERS = 64
+"""Some models are so sensitive to order that, with few orders, many sets would be kept by luck."""
 SETS_AT_ONCE = 512
 MOST_DRAWS_FOR_A_SET = 50
 """If fewer than one set in this many shows the standard effect, the model counts as not showing it."""
@@ -187,21 +188,26 @@ def draw_sets(model: Model, count: int, seed: int) -> tuple[list[list[float]], b
     -------
     The sets, and whether they show the effect. If too few do, they are simply the first that were drawn.
     """
-    sample = draw_sample(load_design(STANDARD_DESIGN), STANDARD_ORDERS, derive_seed(seed, "standard"))
-    is_conflict = sample.structure.type[sample.slots] == sample.structure.type_names.index(CONFLICT_ITEM)
-    cells = np.where(is_conflict[..., None], [0, 1], -1)  # the common and the rare outcome
-    replay = model.replay(sample)
     rng = stream(seed, "sets", model.label)
     kept: list[list[float]] = []
     drawn = 0
     while len(kept) < count:
         values = _anywhere_in_range(model, SETS_AT_ONCE, rng)
-        common, rare = replay.sums(values, cells, size=2).T
-        kept += values[rare > STANDARD_SHARE * (common + rare)].tolist()
+        rare_shares = _standard_rare_shares(model, values, derive_seed(seed, "standard", drawn))
+        kept += values[rare_shares > STANDARD_SHARE].tolist()
         drawn += SETS_AT_ONCE
         if drawn > SETS_AT_ONCE + MOST_DRAWS_FOR_A_SET * len(kept):
             return _anywhere_in_range(model, count, rng).tolist(), False
     return kept[:count], True
+
+
+def _standard_rare_shares(model: Model, values: np.ndarray, seed: int) -> np.ndarray:
+    """Give each set's rare share on the conflict item of the standard design."""
+    sample = draw_sample(load_design(STANDARD_DESIGN), STANDARD_ORDERS, seed)
+    is_conflict = sample.structure.type[sample.slots] == sample.structure.type_names.index(CONFLICT_ITEM)
+    cells = np.where(is_conflict[..., None], [0, 1], -1)  # the common and the rare outcome
+    common, rare = model.replay(sample).sums(values, cells, size=2).T
+    return rare / (common + rare)
 
 
 def _anywhere_in_range(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -115,7 +115,7 @@ def find_deciding_experiment(
         _warn_of_slow_models(contenders)
     with_sets = with_parameter_sets(contenders, effort.sets, derive_seed(seed, "search sets"), runner)
     score, outline = search_outlines(space, with_sets, effort, derive_seed(seed, "search"), runner)
-    return _confirm(outline, score, space, contenders, effort, seed, runner)
+    return confirm(outline, score, space, contenders, effort, seed, runner)
 
 
 def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
@@ -128,7 +128,7 @@ def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
         )
 
 
-def _confirm(
+def confirm(
     outline: Outline,
     score: float,
     space: SearchSpace,

@@ -172,17 +172,18 @@ def readings(result: DecidingExperiment) -> list[str]:
     item, choice, against = _item_and_outcomes(result)
     first, second = result.families
     return [
-        f"If people reliably choose {choice} for {item}, that goes against {models_in_prose(second)}, with all but "
-        f"the escaping parameter sets. The comparison “{DECIDING}” is then above chance.",
-        f"If they reliably choose {against}, that goes against {models_in_prose(first)} in the same way. The "
-        "comparison is then reliably below chance, and an analysis reports it as the reverse of what was planned.",
+        f"If people reliably choose {choice} for {item}, that goes against {models_in_prose(second)}. The comparison "
+        f"“{DECIDING}” is then above chance.",
+        f"If they reliably choose {against}, that goes against {models_in_prose(first)}. The comparison is then "
+        "below chance, which is the reverse of what the design file states.",
+        "The control is a standard inverse base-rate set, with its own cues and outcomes. It comes after the deciding "
+        "test, so it cannot affect that. A refit of the loser may match the deciding result by giving up the standard "
+        "effect, or by finding one of the parameter sets that escape. So the case is much stronger if the sample is "
+        "large enough for the control to show that effect in the same people.",
         "Neither result would show that the other family is right. A model that was not considered may predict the "
         "same, and a changed version of the loser might too. Nor can this design choose within a family.",
         "If there is no clear preference, check first that people learned the trained items of the test. If they "
         "did, neither family describes them alone. Some people may follow each, so look at the spread of their shares.",
-        "The control is a standard inverse base-rate set, with its own cues and outcomes. It comes after the deciding "
-        "test, so it cannot affect that. If it shows no effect in a large enough sample, the result says little about "
-        "what causes the inverse base-rate effect.",
     ]
 
 
