@@ -136,3 +136,11 @@ def test_a_pattern_is_named_by_its_items_even_if_they_hold_commas(levels, words)
     items = [{"cues": "A", "type": "a, b"}, {"cues": "B", "type": "a"}]
     (condition,) = conditions_of(Dataset.from_table(schedule(with_phase(EACH, 2, rate=None, items=items)))).values()
     assert pattern_in_words("a, b, a", levels, condition) == words
+
+
+@pytest.mark.slow
+def test_a_fit_of_too_few_choices_does_not_advise_the_likelihood_that_it_used():
+    short = with_phase(EACH, 0, blocks=1)
+    answer = report_of(fit(learners(short), "exit", **QUICK)).files["results.txt"]
+    assert "No model is ranked" in answer
+    assert "Fit single trials" not in answer

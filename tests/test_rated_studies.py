@@ -4,11 +4,13 @@ import shutil
 
 import pytest
 from conftest import edit_study, make_study, start_run
-from ibre.experiment import Design, InputError, merge_studies, study_status
+from ibre.experiment import Design, InputError, load_design, merge_studies, study_status
+from ibre.experiment.design.structure import structure_of
 from ibre.experiment.task.desktop.trial_markers import TrialMarkers
 from ibre.experiment.task.markers import MarkerEvent, Markers
 from ibre.experiment.task.session import run_session
 from ibre.experiment.task.study_checks import open_study
+from ibre.experiment.task.text_direction import is_right_to_left
 from PIL import Image
 from studies import Recording, picture_study
 
@@ -133,3 +135,14 @@ def test_a_merge_does_not_claim_that_runs_have_their_own_copy_of_a_picture(tmp_p
     (note,) = merge_studies([first, second], tmp_path / "all").notes
     assert "own copy" not in note
     assert "different pictures" in note
+
+
+def test_the_letters_of_placeholders_do_not_decide_which_way_text_runs(tmp_path):
+    study, _ = open_study(rated_study(tmp_path, text={"right": "נכון! {correct}"}))
+    assert is_right_to_left(study)
+
+
+def test_an_anova_between_conditions_is_told_what_they_are_called():
+    anova = {"name": "both", "measure": "rating", "between": ["Condition"]}
+    with pytest.raises(InputError, match="write group in between"):
+        structure_of(load_design("allergist-blocking").changed(anovas=[anova]))

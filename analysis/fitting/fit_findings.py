@@ -60,6 +60,9 @@ def adequacy(comparison: ModelComparison) -> str:
             f"The misfit of {in_prose(leader)} is more than sampling error would give, so it misses part of the data."
         )
     missed = sum(checks["misfit"])
+    if len(checks) == 1:
+        verdict = "reliably misses" if missed else "is consistent with"
+        return as_sentence(f"{in_prose(leader)} {verdict} the one statistic of the data that was checked.")
     verdict = f"reliably misses {missed} of the" if missed else "is consistent with all"
     return as_sentence(f"{in_prose(leader)} {verdict} {len(checks)} statistics of the data that were checked.")
 

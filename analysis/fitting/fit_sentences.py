@@ -50,6 +50,11 @@ def _headline(comparison: ModelComparison) -> str:
 
 
 def _none_ranked(comparison: ModelComparison) -> str:
+    if comparison.likelihood != "table":
+        return (
+            "No model is ranked, because none has fewer free parameters than there are independent choices to fit. "
+            "Collect more choices, or fix some parameters."
+        )
     advice = "Fix some parameters."
     if comparison.samples:
         advice = f"Fit single trials, with {argument('likelihood', 'population')}."

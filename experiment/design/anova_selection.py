@@ -82,6 +82,8 @@ def _check_factor_names(slots: Slots, anova: PlannedAnova) -> None:
     for factor in anova.between:
         if factor.casefold() in varies_within:
             raise InputError(f"Each participant has every {factor}, so list it in within, and not in between.")
+        if factor.casefold() == "condition":
+            raise InputError("To compare conditions, write group in between, or design if each has its own design.")
 
 
 def _check_levels(slots: Slots, anova: PlannedAnova, counted: list[int]) -> None:

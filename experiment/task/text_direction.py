@@ -4,6 +4,7 @@ Software usually takes the direction from a line's first letter. That swaps the 
 that", so here the direction belongs to the study.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -12,18 +13,21 @@ from ..study.settings.run_settings import Settings
 RIGHT_TO_LEFT_MARK = "\u200f"
 LEFT_TO_RIGHT_MARK = "\u200e"
 """Unicode's invisible letters, which have a direction and nothing else."""
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 def is_right_to_left(settings: Settings) -> bool:
     """Say whether a study is written from right to left.
 
     Unless the study says, it is if any of its pages or messages has mostly such letters. So wording that is left in
-    English makes no difference. The names of cues and outcomes do not count.
+    English makes no difference. Placeholders, and the names of cues and outcomes, do not count.
     """
     if settings.appearance.text_direction != "auto":
         return settings.appearance.text_direction == "rtl"
     for text in _wording(settings):
-        left_to_right, right_to_left = _count_letters(text)
+        if text.isascii():  # It has no right-to-left letter, and counting is slow.
+            continue
+        left_to_right, right_to_left = _count_letters(_PLACEHOLDER.sub("", text))
         if right_to_left > left_to_right:
             return True
     return False
