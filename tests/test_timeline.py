@@ -1,6 +1,5 @@
 """A run as plain data, ratings as a kind of response, and the times of a trial's events."""
 
-import json
 from itertools import product
 
 import numpy as np
@@ -62,15 +61,15 @@ def links(step):
 @pytest.mark.parametrize("blank", [(), ("consent", "debrief"), ("declined", "closing", "read_again", "rest", "resume")])
 def test_every_step_can_be_reached_and_leads_to_a_step(tmp_path, blank):
     state = planned(tmp_path, CRITERION, text=dict.fromkeys(blank, ""), **EVERYTHING)
-    data = json.loads(timeline_of(state.run, CRITERION).to_json())
+    timeline = timeline_of(state.run, CRITERION)
     reached = set()
-    waiting = [data["checkpoints"][0]["step"]]
+    waiting = [timeline.start()]
     while waiting:
         name = waiting.pop()
         if name not in reached:
             reached.add(name)
-            waiting += links(data["steps"][name])
-    assert reached == set(data["steps"])
+            waiting += links(vars(timeline.steps[name]))
+    assert reached == set(timeline.steps)
 
 
 def test_a_long_run_is_compact_and_the_same_each_time(tmp_path):
@@ -79,7 +78,6 @@ def test_a_long_run_is_compact_and_the_same_each_time(tmp_path):
     timeline = timeline_of(state.run, design)
     assert len(timeline.trials()) == 4996
     assert len(timeline.forms) <= 2 * (len(design.outcomes) + 1)
-    assert len(timeline.to_json()) < 300 * design.length
     assert timeline == timeline_of(state.run, design)
 
 

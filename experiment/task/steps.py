@@ -7,15 +7,11 @@
 - the steps that it has passed, and the last trial, to know where a resumed run starts.
 """
 
-import json
 from collections.abc import Container
-from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, ClassVar, Literal
-
-from pydantic import BaseModel
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
 
 from ..study.runs.course import Gate
-from ..validation import FORMAT
 from .screens import NO_BOX, FeedbackScreen, Page, QuestionScreen, ReadyScreen, TrialScreen
 
 
@@ -186,26 +182,3 @@ class Timeline:
     def trials(self) -> list[TrialStep]:
         """List the trials' steps, in the order of the plan."""
         return [step for step in self.steps.values() if isinstance(step, TrialStep)]
-
-    def as_data(self) -> dict[str, Any]:
-        """Give the timeline as dictionaries and lists, with the fields' names as keys. Each step gains its `kind`."""
-        return {"format": FORMAT, **_plain(self)}
-
-    def to_json(self) -> str:
-        """Write `as_data` as compact JSON."""
-        return json.dumps(self.as_data(), separators=(",", ":"), allow_nan=False)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json")
-    if isinstance(value, dict):
-        return {key: _plain(member) for key, member in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(member) for member in value]
-    if not is_dataclass(value):
-        return value
-    data = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, Step):
-        return {"kind": value.kind, **data}
-    return data
