@@ -28,6 +28,13 @@ def any_case(key: str = "") -> BeforeValidator:
     return BeforeValidator(lower)
 
 
+_PLAIN_REASONS = {
+    "string_pattern_mismatch": "a name must be filled in, on one line, with no space at either end",
+    **dict.fromkeys(("tuple_type", "list_type"), "give a list, in square brackets"),
+    **dict.fromkeys(("model_type", "dict_type"), "give keys with their values, as in { key = value }"),
+}
+"""Our words for those of pydantic's errors whose own words are about Python, and not about the file."""
+
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
@@ -51,7 +58,5 @@ def _first_mistake(error: ValidationError) -> str:
         return f"unknown key {key!r}. Check its spelling and its section."
     if mistake["type"] == "missing":
         return f"the key {key!r} is missing. Add it."
-    reason = mistake["msg"].removeprefix("Value error, ")
-    if mistake["type"] == "string_pattern_mismatch":
-        reason = "a name must be filled in, on one line, with no space at either end"
+    reason = _PLAIN_REASONS.get(mistake["type"]) or mistake["msg"].removeprefix("Value error, ")
     return f"{key}: {reason}." if key else f"{reason}."
