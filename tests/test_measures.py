@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from ibre.analysis import analyse, write_report
-from ibre.analysis.behaviour.analysed_trials import trials_csv
 from ibre.analysis.report.page import report_of
 from ibre.experiment import Design, schedule
 from ibre.experiment.tables.tabular import csv_text
@@ -178,16 +177,32 @@ def test_the_analysed_trials_give_back_the_scores_and_leave_out_the_excluded(tmp
     trials = schedule("ibre-basic", participants=6)
     trials["response"] = [taught or rng.choice(["C", "R", ""]) for taught in trials["correct"]]
     analysis = analyse(trials, participants={"3": "asleep"})
-    written = pd.read_csv(io.BytesIO(report_of(analysis).files["analysed_trials.csv"]))
+    written = pd.read_csv(io.StringIO(csv_text(report_of(analysis).tables["analysed_trials"])))
     assert set(written["participant"]) == {1, 2, 4, 5, 6}
     shares = written.query("type == 'PC+PR'").groupby("participant")["chose_rare"].mean()
     np.testing.assert_allclose(shares, analysis.participant_scores.query("item == 'PC+PR'")["rare_share"])
 
 
-def test_the_analysed_trials_are_written_as_every_other_table_is():
+def test_a_level_that_looks_like_a_formula_stays_text_in_the_analysed_trials():
     items = [{"cues": "A", "outcome": "x", "factors": {"response": '=1+1, "a"'}}, {"cues": "B", "outcome": "y"}]
     table = analyse(
         guessing(design(TRAINING | {"name": "träning", "items": items}, TEST | {"rate": {}}))
     ).analysed_trials
-    assert "response_factor" in table
-    assert trials_csv(table).decode() == csv_text(table.astype(object))
+    written = pd.read_csv(io.StringIO(csv_text(table)))
+    assert set(written["response_factor"].dropna()) == {'\'=1+1, "a"'}
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1), slice(2, 3)])
+def test_a_table_is_written_as_pandas_writes_it(columns):
+    table = pd.DataFrame(
+        {
+            "text": ["a,b", 'say "so"', "two\nlines", "", None],
+            "mixed": pd.Series([1, 1.0, True, -2, None], dtype=object),
+            "float": [0.1 + 0.2, -1e-7, np.inf, 1e22, np.nan],
+            "single": np.array([0.1, 0.1, 2, 3, np.nan], np.float32),
+            "count": pd.array([1, -2, 1, 0, None], dtype="Int8"),
+            "flag": [True, False, True, True, False],
+            "level": pd.Categorical(["é", "b", "é", None, "b"]),
+        }
+    ).iloc[:, columns]
+    assert csv_text(table) == table.to_csv(index=False, lineterminator="\n")

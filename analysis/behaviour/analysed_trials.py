@@ -10,11 +10,7 @@ import pandas as pd
 
 from ...experiment import Sample
 from ...experiment.design.phases import PHASE
-from ...experiment.tables.tabular import csv_line
 from .scores import side_of_roles
-
-_ROWS_AT_ONCE = 50_000
-"""The file is written in parts of this many rows, which bounds memory."""
 
 
 def analysed_trials(samples: Sequence[Sample]) -> pd.DataFrame:
@@ -86,18 +82,3 @@ def _names(names: Sequence[str], indices: np.ndarray) -> pd.Series:
 def _flags(values: np.ndarray, known: np.ndarray) -> pd.Series:
     """Give 1 or 0 where the value is `known`, and a missing value elsewhere."""
     return pd.Series(pd.arrays.IntegerArray(values.astype(np.int8), mask=~known))
-
-
-def trials_csv(table: pd.DataFrame) -> bytes:
-    """Write the table as `csv_text` would. Each distinct cell is written only once, which is several times as fast."""
-    columns = []
-    for position, (_, column) in enumerate(table.items(), start=1):
-        ending = "\n" if position == table.shape[1] else ","
-        codes, values = pd.factorize(column)
-        cells = [csv_line([value]).removesuffix("\n") + ending for value in values.tolist()]
-        columns.append((codes, np.array([*cells, ending], object)))  # a missing value has the code -1
-    parts = [csv_line(table.columns).encode()]
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = np.column_stack([cells[codes[start : start + _ROWS_AT_ONCE]] for codes, cells in columns])
-        parts.append("".join(rows.ravel().tolist()).encode())
-    return b"".join(parts)

@@ -10,7 +10,6 @@ from ..report.data_summary import data_cautions, data_subtitle
 from ..report.page import Picture, Report, ReportTable, Section, report_of
 from ..report.privacy import rule_settings, with_private_folder
 from . import analysis_figures, curve_figures
-from .analysed_trials import trials_csv
 from .analysis import Analysis
 from .analysis_sentences import conflict_details, conflict_headline, conflict_verdicts, item_results, pooled_findings
 from .analysis_tables import item_test_tables, other_measures, pooled_tests, rating_table, training_tables
@@ -77,7 +76,6 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
         sections = [_without_condition_rows(section) for section in sections]
 
     tables = analysis.tables()
-    tables.pop("analysed_trials", None)  # it is large, and has a faster writer of its own
     if data.left_out:
         tables["left_out"] = left_out_table(data)
 
@@ -90,7 +88,7 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
         tables=with_private_folder(tables),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=cautions,
-        files={"results.txt": draft, "analysed_trials.csv": trials_csv(analysis.analysed_trials)},
+        files={"results.txt": draft},
         opening=opening,
         lead=len(headline),
     )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -21,6 +22,9 @@ from .workbook import Worksheet, read_workbook
 MAX_ROWS = 5_000_000
 ROW = "_row"
 """The column that holds each row's number in its file, with its line where the two differ. It is for messages."""
+_ROWS_AT_ONCE = 50_000
+"""A table is written in parts of this many rows, which bounds memory."""
+_NEEDS_QUOTES = re.compile(r'[,"\n\r]')
 
 
 def read_cells(path: Path, required: Sequence[str], raw: bytes | None = None) -> pd.DataFrame:
@@ -91,15 +95,43 @@ def respelt_headings(headings: Iterable[Any], names: Iterable[str]) -> list[Any]
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
-    """Write a table as CSV in which no cell can run as a formula."""
-    safe = table.copy()
-    for name, column in table.items():
-        if pd.api.types.is_numeric_dtype(column):
-            continue
-        guarded = {cell: as_text(cell) for cell in column.unique() if as_text(cell) is not cell}
-        if guarded:
-            safe[name] = column.replace(guarded)
-    return safe.rename(columns=as_text).to_csv(index=False, header=header, lineterminator="\n")
+    """Write a table as CSV in which no cell can run as a formula.
+
+    Each distinct cell of a column is put into text only once, which is several times as fast as `DataFrame.to_csv`.
+    """
+    parts = [csv_line(table.columns)] if header else []
+    if table.empty:
+        return "".join(parts)
+    # A row that is one empty cell is quoted, so that it is not read as a blank line.
+    empty_cell = '""' if table.shape[1] == 1 else ""
+    columns = []
+    for position, (_, column) in enumerate(table.items(), start=1):
+        ending = "\n" if position == table.shape[1] else ","
+        codes, texts = _distinct_cells(column)
+        cells = [(text or empty_cell) + ending for text in [*texts, ""]]  # a missing value has the code -1
+        columns.append((codes, np.array(cells, object)))
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = np.column_stack([cells[codes[start : start + _ROWS_AT_ONCE]] for codes, cells in columns])
+        parts.append("".join(rows.ravel().tolist()))
+    return "".join(parts)
+
+
+def _distinct_cells(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Give each row's index into a list of the column's cells as CSV text. A missing value has the index -1."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        # To pandas, 1, 1.0 and True are one value. So a column of mixed types is put into text first.
+        codes, texts = pd.factorize(column.map(lambda cell: str(as_text(cell)), na_action="ignore"))
+        return codes, [_quoted(text) for text in texts.tolist()]
+    codes, values = pd.factorize(column)
+    if pd.api.types.is_numeric_dtype(column):
+        return codes, np.asarray(values).astype(str).tolist()
+    return codes, [_quoted(str(as_text(value))) for value in values.tolist()]
+
+
+def _quoted(text: str) -> str:
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def csv_line(cells: Iterable[object]) -> str:
