@@ -323,3 +323,12 @@ def test_an_edit_while_the_first_participant_reads_the_consent_page_leaves_them_
             path.write_text("name =", "utf-8")
         run_session(log, Guessing(log))
     assert load_data(study).as_planned.participants == ["first"]
+
+
+@pytest.mark.slow
+def test_an_erasure_removes_the_table_of_analysed_trials(study):
+    write_report(study / "results", analyse(study))
+    table = study / "results" / "analysed_trials.csv"
+    assert "later1" in table.read_text("utf-8")
+    withdraw(study, "later1", erase=True)
+    assert not table.exists()

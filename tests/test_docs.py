@@ -109,7 +109,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
     exec(blocks("README.md", "python")[0], names)
     assert (tmp_path / "results" / "fits.csv").exists()
     assert (tmp_path / "results" / "choice_tests.csv").exists()
-    assert "These data are simulated from corner" in (tmp_path / "results" / "report.html").read_text("utf-8")
+    assert "These data are simulated from Corner" in (tmp_path / "results" / "report.html").read_text("utf-8")
     exec(blocks("docs/python.md", "python")[0], names)
     assert (tmp_path / "inside" / "trace.csv").exists()
     assert "<img" in names["comparison"]._repr_html_()

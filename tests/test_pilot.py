@@ -109,7 +109,7 @@ def test_the_demo_goes_on_after_an_interruption_and_says_that_it_is_simulated(tm
         early.setattr(demo.RunLog, "start", interrupt)
         demo.demo(tmp_path)
     report = demo.demo(tmp_path, runner=HERE)
-    assert "simulated from corner" in report.cautions[0]
+    assert "simulated from Corner" in report.cautions[0]
     assert report.opening
     assert len(report.headline) == 2
     with pytest.raises(InputError, match="another seed"):

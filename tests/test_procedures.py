@@ -135,7 +135,7 @@ def test_autopilot_takes_keys_criteria_stages_ratings_and_watched_pictures(deskt
     assert list(rated["confidence"].notna()) == [False] * 20 + [True] * 8
     assert list(pd.notna(watched["response"])) == list(watched["watched"] == 0)
     assert "--include autopilot" in ibre("analyse", studies[2], "--out", tmp_path / "out", fails=True)
-    assert "simulated from exit" in ibre("analyse", studies[2], "--include", "autopilot", "--out", tmp_path / "out")
+    assert "simulated from EXIT" in ibre("analyse", studies[2], "--include", "autopilot", "--out", tmp_path / "out")
 
 
 MODEL_FILE = """

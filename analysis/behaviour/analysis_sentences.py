@@ -20,6 +20,14 @@ _WITHOUT_A_PREFERENCE = {
     "unclear": "there was no reliable preference",
     "untested": "no test was possible",
 }
+_APPEARS = "the effect appears"
+_FINDINGS = {
+    "above": _APPEARS,
+    "unclear": "it is not reliably shown",
+    "even": "it is not reliably shown",
+    "below": "the common outcome was preferred",
+}
+"""What each verdict on a conflict item means for the inverse base-rate effect."""
 _CONTRAST_VERDICTS = {
     "above": "differed",
     "below": "differed",
@@ -83,29 +91,39 @@ def _base_rate_sentences(verdicts: Sequence[_ItemVerdict], conditions: Condition
     tested = [found for found in verdicts if found.verdict != "untested"]
     if not tested:
         return ["These data allow no test of the inverse base-rate effect."]
-    shown = [found for found in tested if found.verdict == "above"]
-    if not shown:
+    if not any(found.verdict == "above" for found in tested):
         return ["These data do not show a reliable inverse base-rate effect."]
-    sentences = [f"The inverse base-rate effect appears {_places(shown, tested, conditions)}."]
-    unclear = [found for found in tested if found.verdict in ("even", "unclear")]
-    if unclear:
-        sentences.append(f"It is not reliably shown {_places(unclear, tested, conditions)}.")
-    opposite = [found for found in tested if found.verdict == "below"]
-    if opposite:
-        sentences.append(f"The common outcome was preferred {_places(opposite, tested, conditions)}.")
-    return sentences
+    if len(conditions) > 1:
+        clauses = _findings_by_condition(tested)
+    elif all(found.verdict == "above" for found in tested):
+        clauses = [f"{_APPEARS} in these data"]
+    else:
+        clauses = _findings_by_item(tested)
+    clauses[0] = clauses[0].replace(_APPEARS, "the inverse base-rate effect appears")
+    return [f"{clause[0].upper()}{clause[1:]}." for clause in clauses]
 
 
-def _places(some: Sequence[_ItemVerdict], tested: Sequence[_ItemVerdict], conditions: Conditions) -> str:
-    """Say where `some` of the `tested` items are. A condition all of whose items are among them goes by its title."""
-    if len(conditions) == 1:
-        return "in these data" if len(some) == len(tested) else f"on {listed(found.item for found in some)}"
-    places = []
-    for title in dict.fromkeys(found.condition.title for found in some):
-        items = [found.item for found in some if found.condition.title == title]
-        is_every_item = len(items) == sum(found.condition.title == title for found in tested)
-        places.append(f"in {title}" if is_every_item else f"on {listed(items)} in {title}")
-    return listed(places)
+def _findings_by_condition(verdicts: Sequence[_ItemVerdict]) -> list[str]:
+    """List together the conditions that have one finding on all their items. Give each other one its own clause."""
+    titles_by_finding: dict[str, list[str]] = {finding: [] for finding in _FINDINGS.values()}
+    clauses = []
+    for title in dict.fromkeys(found.condition.title for found in verdicts):
+        own = [found for found in verdicts if found.condition.title == title]
+        first, *others = _findings_by_item(own)
+        if others:
+            clauses.append(f"in {title}, {first}, but {', and '.join(others)}")
+        else:
+            titles_by_finding[_FINDINGS[own[0].verdict]].append(title)
+    throughout = [f"{finding} in {listed(titles)}" for finding, titles in titles_by_finding.items() if titles]
+    return sorted([*throughout, *clauses], key=lambda clause: _APPEARS not in clause)
+
+
+def _findings_by_item(verdicts: Sequence[_ItemVerdict]) -> list[str]:
+    """Give a clause for each finding in one condition, which names its items. Those that show the effect come first."""
+    items_by_finding: dict[str, list[str]] = {finding: [] for finding in _FINDINGS.values()}
+    for found in verdicts:
+        items_by_finding[_FINDINGS[found.verdict]].append(found.item)
+    return [f"{finding} on {listed(items)}" for finding, items in items_by_finding.items() if items]
 
 
 def conflict_details(analysis: Analysis, conditions: Conditions) -> list[str]:

@@ -10,7 +10,7 @@ from .anova_means import Levels, combinations_of, follow_up_table, follow_ups, m
 from .condition_labels import Conditions
 from .planned_sentences import of_family
 from .score_wording import describe_anova_measure
-from .scored_anovas import ScoredAnova
+from .scored_anovas import ScoredAnova, effect_label
 
 MOST_MEANS = 8
 """A sentence lists at most this many means. More are left to the tables."""
@@ -44,7 +44,7 @@ def effect_name(effect: str) -> str:
     ('main effect of block', 'group × block interaction')
     """
     if ":" in effect:
-        return f"{effect.replace(':', ' × ')} interaction"
+        return f"{effect_label(effect)} interaction"
     return f"main effect of {effect}"
 
 
@@ -101,13 +101,9 @@ def anova_results(scored: ScoredAnova, conditions: Conditions) -> str:
     return " ".join(sentences)
 
 
-def _varying(scored: ScoredAnova, factors: Sequence[str]) -> list[str]:
-    return [factor for factor in factors if len(scored.factors[factor]) > 1]
-
-
 def _design_sentence(scored: ScoredAnova, conditions: Conditions) -> str:
-    within = _varying(scored, list(scored.within))
-    between = _varying(scored, list(scored.between))
+    within = scored.varying(scored.within)
+    between = scored.varying(scored.between)
     sizes = " × ".join(str(len(scored.factors[factor])) for factor in (*between, *within))
     if len(within) + len(between) == 1:
         sizes = "one-way"
@@ -140,7 +136,10 @@ def _level_name(factor: str, level: str) -> str:
 
 
 def _level_names(levels: Levels) -> str:
-    return " with ".join(_level_name(factor, level) for factor, level in levels.items())
+    names = [_level_name(factor, level) for factor, level in levels.items()]
+    if len(names) < 2:
+        return listed(names)
+    return f"{names[0]} with {listed(names[1:])}"
 
 
 def _listed_means(scored: ScoredAnova, factors: Sequence[str]) -> list[str]:
@@ -153,7 +152,7 @@ def _listed_means(scored: ScoredAnova, factors: Sequence[str]) -> list[str]:
 
 def _cell_sentence(scored: ScoredAnova) -> list[str]:
     """List the cells' means, if they are few."""
-    factors = _varying(scored, list(scored.factors))
+    factors = scored.varying(scored.factors)
     if len(combinations_of(scored, factors)) > MOST_MEANS:
         return []
     return [f"The means were: {'; '.join(_listed_means(scored, factors))}."]

@@ -17,7 +17,7 @@ from ...experiment.design.structure import Structure
 from ..report.data_summary import titles
 from ..sources import Data
 from .base_rates import Frequencies, contradictions, showings
-from .score_wording import anova_question, comparison_question
+from .plan_wording import planned_tests_table
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,7 @@ def share_names(conditions: Iterable[ConditionLabels]) -> str:
 
 def preview(design: Design) -> list[str]:
     """List what an analysis of the design will compare, so that it can be checked before anyone is run."""
-    tests = [f"{comparison.name}: {comparison_question(design, comparison)}" for comparison in design.comparisons]
-    tests += [f"{anova.name}: {anova_question(design, anova)}" for anova in design.anovas]
+    tests = [f"{test['name']}: {test['question']}" for test in planned_tests_table([design]).to_dict("records")]
     if design.pairs:
         for item_type in structure_of(design).types:
             kind = "" if item_type.kind == "other" else f" ({item_type.kind})"

@@ -95,9 +95,9 @@ def _columns(panels: int) -> int:
 
 def anova_picture(scored: ScoredAnova, number: int, conditions: Conditions) -> Picture:
     """Draw the means of an analysis that was run. Blocks go along the axis, and groups share a panel."""
-    within = [factor for factor, levels in scored.within.items() if len(levels) > 1]
+    within = scored.varying(scored.within)
     within.sort(key=lambda factor: factor.casefold() != BLOCK)
-    between = [factor for factor, levels in scored.between.items() if len(levels) > 1]
+    between = scored.varying(scored.between)
     factors = [*within[:1], *between, *within[1:]]
     drawn = factors[:MOST_FACTORS_DRAWN]
     if len(drawn) == MOST_FACTORS_DRAWN and len(scored.factors[drawn[-1]]) > MOST_PANELS:

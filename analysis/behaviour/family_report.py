@@ -15,7 +15,7 @@ from .condition_labels import Conditions, conditions_of
 from .curve_figures import anova_picture
 from .planned import EXPLORATORY, PLANNED, STATED
 from .planned_sentences import comparison_label, of_family
-from .scored_anovas import ScoredAnova
+from .scored_anovas import ScoredAnova, effect_label
 
 _ANOVA_TERMS = (
     "Sums of squares are Type III. ε is Greenhouse and Geisser’s measure of sphericity, and the corrected p has both "
@@ -125,7 +125,7 @@ class FamilyReport:
         write = scored.measure.write
         effects = ReportTable(
             f"The {name}, on {people(int(scored.analysed.sum()))}. {_ANOVA_TERMS}",
-            scored.table.assign(effect=scored.table["effect"].str.replace(":", " × ")),
+            _with_effect_labels(scored.table),
             {
                 "Effect": "effect",
                 "F": ("f", two),
@@ -140,10 +140,15 @@ class FamilyReport:
         )
         follow_ups = ReportTable(
             "Follow-up tests of its reliable effects. Holm’s correction runs within each effect.",
-            anova_follow_ups([scored]),
-            {"Effect": "effect", "Contrast": "contrast", "At": "at", **test_columns("Difference", "difference", write)},
+            _with_effect_labels(anova_follow_ups([scored])),
+            {"Contrast": "contrast", "At": "at", **test_columns("Difference", "difference", write)},
+            by="effect",
         )
         return [effects, _cell_table(scored, name), follow_ups]
+
+
+def _with_effect_labels(table: pd.DataFrame) -> pd.DataFrame:
+    return table if table.empty else table.assign(effect=table["effect"].map(effect_label))
 
 
 def _cell_table(scored: ScoredAnova, name: str) -> ReportTable:

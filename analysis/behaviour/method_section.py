@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from ...experiment import Dataset, Design, Sample, stream
+from ...experiment.design.comparisons import ACCURACY
 from ...experiment.design.heights import Distribution
 from ...experiment.design.phases import Criterion, Phase
 from ...experiment.study.procedure import procedure_of
@@ -17,10 +18,10 @@ from ..report.apa import listed, people
 from ..report.data_summary import SIMULATED_KINDS
 from ..report.privacy import left_out_kind
 from .analysis import Analysis
-from .condition_labels import ConditionLabels, Conditions, share_names
+from .condition_labels import Conditions, share_names
 from .phase_summaries import PhaseSummary, trial_name
 from .plan_section import exclusion_sentences, plan_paragraph
-from .plan_wording import PAST, measure_sentences, statistics_sentences
+from .plan_wording import PAST, measure_sentences, measures_used, statistics_sentences
 from .planned import STATED
 from .procedure_section import answers_sentence, procedure_paragraphs
 from .rule_sentences import missing_treatment
@@ -35,9 +36,13 @@ def method(analysis: Analysis, conditions: Conditions, summaries: Mapping[str, S
     """Write the paragraphs on the participants, each condition, the procedure, the analysis and its plan."""
     data = analysis.data
     assert isinstance(data, Dataset)
-    paragraphs = [f"{_participants(data, conditions)} {exclusion_sentences(analysis)}"]
+    participants = [_participants(data, conditions), exclusion_sentences(analysis), *_who_is_left(analysis, conditions)]
+    paragraphs = [" ".join(participants)]
+    headings_by_text: dict[str, list[str]] = {}
     for sample in data.samples:
-        paragraphs.append(_condition_paragraph(sample, conditions[sample.name], summaries[sample.name]))
+        text = _describe_condition(sample, summaries[sample.name])
+        headings_by_text.setdefault(text, []).append(conditions[sample.name].heading)
+    paragraphs += [f"{listed(headings)}. {text}" for text, headings in headings_by_text.items()]
     paragraphs += procedure_paragraphs(data)
     return [*paragraphs, _analysis_paragraph(analysis, conditions), *plan_paragraph(analysis)]
 
@@ -48,8 +53,7 @@ def _participants(data: Dataset, conditions: Conditions) -> str:
     if data.kinds and data.kinds <= SIMULATED_KINDS:
         text += f", simulated from {listed(map(in_prose, facts['models'])) or 'a model'}"
     if len(data.samples) > 1:
-        sizes = [f"{len(sample)} in {conditions[sample.name].title}" for sample in data.samples]
-        text += f": {listed(sizes)}"
+        text += f": {_sizes(data.samples, conditions)}"
     text += "."
     if facts["sources"]:
         text += f" The source is {listed(facts['sources'])}."
@@ -61,12 +65,25 @@ def _participants(data: Dataset, conditions: Conditions) -> str:
     return text + answers_sentence(data)
 
 
-def _condition_paragraph(sample: Sample, condition: ConditionLabels, summaries: Sequence[PhaseSummary]) -> str:
+def _sizes(samples: Sequence[Sample], conditions: Conditions) -> str:
+    return listed(f"{len(sample)} in {conditions[sample.name].title}" for sample in samples)
+
+
+def _who_is_left(analysis: Analysis, conditions: Conditions) -> list[str]:
+    if analysis.exclusions.empty:
+        return []
+    sentence = f"That left {people(sum(map(len, analysis.samples)))}"
+    if len(conditions) > 1:
+        sentence += f": {_sizes(analysis.samples, conditions)}"
+    return [f"{sentence}."]
+
+
+def _describe_condition(sample: Sample, summaries: Sequence[PhaseSummary]) -> str:
     design = sample.design
     cues = f"{len(design.cues)} cues"
     if design.display.has_heights:
         cues += ", shown as bars,"
-    sentences = [f"{condition.heading}. There were {cues} and {len(design.outcomes)} outcomes."]
+    sentences = [f"There were {cues} and {len(design.outcomes)} outcomes."]
     for summary in summaries:
         sentences += _phase_sentences(sample, summary)
     sentences += _factor_sentences(design)
@@ -97,8 +114,8 @@ def _rating_sentence(design: Design, phase: Phase) -> str:
     rated = design.rated(phase)
     scale = f"on a scale from {phase.rate.low} to {phase.rate.high}"
     if len(rated) == 1:
-        return f"On each trial, participants rated how likely the outcome “{rated[0]}” was, {scale}."
-    return f"On each trial, participants rated in turn how likely each of {listed(rated)} was, {scale}."
+        return f"On each of its trials, participants rated how likely the outcome “{rated[0]}” was, {scale}."
+    return f"On each of its trials, participants rated in turn how likely each of {listed(rated)} was, {scale}."
 
 
 def _test_items(sample: Sample, phase: Phase) -> str:
@@ -197,11 +214,10 @@ def _analysis_paragraph(analysis: Analysis, conditions: Conditions) -> str:
     assert review is not None
     designs = [sample.design for sample in (*review.samples, *analysis.samples)]
     sentences = ["Analysis.", *measure_sentences(designs, PAST)]
-    defines_accuracy = any(sentence.startswith("Accuracy") for sentence in sentences)
-    if any(map(_has_probabilistic_feedback, designs)) and not defines_accuracy:
+    if any(map(_has_probabilistic_feedback, designs)) and ACCURACY not in measures_used(designs):
         sentences.append("A response counted as correct if it was the item’s likeliest outcome, whatever the feedback.")
 
-    families = []
+    families = ["the tests of training"] if len(analysis.training_tests) else []
     for family in dict.fromkeys(comparison.family for comparison in review.comparisons):
         families.append("the comparisons" if family == STATED else f"the {family} comparisons")
     if len(analysis.choice_tests):

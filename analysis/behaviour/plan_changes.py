@@ -13,7 +13,7 @@ from ...experiment.trials.exclusion import normalised_id
 from ..report.apa import listed, people
 from .design_tests import run_design_tests
 from .planned import PLANNED
-from .rule_sentences import missing_treatment, requirements
+from .rule_sentences import looks_at_a_test, missing_treatment, requirements
 
 _Labels = dict[str, set[tuple[str, str, str]]]
 """For each item type, or each level of a factor, its items. An item is given by its phase, cues and outcome."""
@@ -23,7 +23,7 @@ def changes_to(
     plan: AnalysisPlan, data: Dataset, rule: ExclusionRule, kept: Sequence[Sample], kept_by_plan: Sequence[Sample]
 ) -> list[str]:
     """Say how the analysis that is asked for differs from the planned one. A mere rewording is no difference."""
-    sentences = [*_test_changes(data), *_rule_changes(plan.exclusion, rule)]
+    sentences = [*_test_changes(data), *_rule_changes(plan.exclusion, rule, plan.designs)]
     for design in data.designs:
         planned = plan.design_named(design.name)
         if planned and planned != design:
@@ -64,10 +64,12 @@ def _only(samples: Sequence[Sample], participants: Sequence[str]) -> list[Sample
     return [part for part in parts if len(part)]
 
 
-def _rule_changes(planned: ExclusionRule, present: ExclusionRule) -> Iterator[str]:
-    if _meaning(planned) != _meaning(present):
-        before = f"required participants to {requirements(planned)}" if requirements(planned) else "excluded nobody"
-        after = f"requires participants to {requirements(present)}" if requirements(present) else "excludes nobody"
+def _rule_changes(planned: ExclusionRule, present: ExclusionRule, designs: Sequence[Design]) -> Iterator[str]:
+    if _meaning(planned, designs) != _meaning(present, designs):
+        required_before = requirements(planned, designs)
+        required_now = requirements(present, designs)
+        before = f"required participants to {required_before}" if required_before else "excluded nobody"
+        after = f"requires participants to {required_now}" if required_now else "excludes nobody"
         yield f"The exclusion rule was changed: the planned one {before}, and the later one {after}."
     if planned.missing != present.missing:
         yield (
@@ -76,16 +78,15 @@ def _rule_changes(planned: ExclusionRule, present: ExclusionRule) -> Iterator[st
         )
 
 
-def _meaning(rule: ExclusionRule) -> tuple:
+def _meaning(rule: ExclusionRule, designs: Sequence[Design]) -> tuple:
     """Reduce a rule to what decides whom it keeps, without its letter case, its order or any key that is idle."""
     answers = {}
     for question, kept in rule.answers.items():
         answers[question] = {answer.casefold() for answer in kept} if isinstance(kept, tuple) else kept
     if not rule.asks_for_accuracy:
         return (answers,)
-    phase = rule.accuracy_on.casefold()
-    last_blocks = None if phase == "test" else rule.last_blocks
-    return answers, rule.min_accuracy, rule.min_overall_accuracy, phase, last_blocks
+    last_blocks = None if looks_at_a_test(rule, designs) else rule.last_blocks
+    return answers, rule.min_accuracy, rule.min_overall_accuracy, rule.accuracy_on.casefold(), last_blocks
 
 
 def design_changes(planned: Design, present: Design) -> list[str]:

@@ -55,14 +55,14 @@ def plan_paragraph(analysis: Analysis) -> list[str]:
 
 def exclusion_sentences(analysis: Analysis) -> str:
     """State the exclusion rule and how many it excluded. If that was changed, the plan's comes first."""
-    present = exclusion_sentence(analysis.rule, len(analysis.exclusions))
+    present = exclusion_sentence(analysis.rule, len(analysis.exclusions), analysis.data.designs)
     review = analysis.review
     if review is None or not review.changes or not review.samples:
         return present
-    planned = exclusion_sentence(review.rule, review.excluded)
+    planned = exclusion_sentence(review.rule, review.excluded, review.data.designs)
     if planned == present:
         return present
-    return f"The planned tests follow the planned rule. {planned} All other results follow a later one. {present}"
+    return f"The planned tests follow the planned rule. {planned} All other results follow a later rule. {present}"
 
 
 def plan_section(analysis: Analysis) -> Section:
@@ -73,8 +73,9 @@ def plan_section(analysis: Analysis) -> Section:
     plan = review.plan
     rule = plan.exclusion
     sentences = [_WHEN_FIXED[plan.source], *_target_sentence(review)]
-    if requirements(rule):
-        sentences.append(f"To be analysed, participants had to {requirements(rule)}.")
+    required = requirements(rule, plan.designs)
+    if required:
+        sentences.append(f"To be analysed, participants had to {required}.")
     elif plan.source != "simulation":
         sentences.append("Nobody was to be excluded.")
     sentences.append(f"Trials with no response were to be {missing_treatment(rule)}.")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...experiment import Design
 from ...experiment.design.comparisons import ACCURACY, CHOICE, CONFIDENCE, RATING, RT_MS, WEIGHTED_CHOICE
-from .score_wording import anova_question, comparison_question
-from .score_wording import measure_name as measure_name
+from ..report.apa import listed
+from .score_wording import anova_question, comparison_question, measure_name
 
 
 class Tense(NamedTuple):
@@ -32,8 +32,12 @@ _MEASURES = {
     RT_MS: "Response times {were} summed up by each participant’s median.",
     CONFIDENCE: "Confidence {was} averaged for each participant.",
 }
-_COMPARISONS = "Each comparison {was} tested against chance, or against another such score."
-_DIFFERENCES = "A difference of differences {was} tested against zero."
+_COMPARISONS = {
+    1: "A comparison with a single score {was} tested against chance, or the level that it states.",
+    2: "A difference between two scores {was} tested against zero.",
+    4: "A difference of differences {was} tested against zero.",
+}
+"""How a comparison is tested, by the number of its sides."""
 _T_TESTS = (
     "The t tests {were} two-sided and over participants, and Welch’s between conditions. Cohen’s d for a "
     "difference within participants {was} taken over the SD of the differences (d_z). Bayes factors {were} JZS, "
@@ -44,35 +48,52 @@ _ANOVAS = (
     "and their effect size {was} generalised eta squared. A participant with an empty cell {was} left out of that "
     "ANOVA. Reliable effects {were} followed up with Holm-corrected t tests."
 )
+_OVER_GROUPS = (
+    "Means and follow-up tests over several groups {were} weighted equally by group, and those tests {were} given "
+    "Welch-Satterthwaite degrees of freedom."
+)
 
 
 def planned_tests_table(designs: Sequence[Design]) -> pd.DataFrame:
-    """List the comparisons and the ANOVAs. The columns are design, name and question."""
-    rows = []
+    """List the comparisons and the ANOVAs. The columns are design, name and question.
+
+    Several designs may state one test between them. It has one row, which lists those designs.
+    """
+    stated_by: dict[tuple[str, str, str], list[str]] = {}
     for design in designs:
-        rows += [(design.name, stated.name, comparison_question(design, stated)) for stated in design.comparisons]
-        rows += [(design.name, stated.name, anova_question(design, stated)) for stated in design.anovas]
+        for comparison in design.comparisons:
+            only_in = "" if comparison.condition else design.name
+            key = (only_in, comparison.name, comparison_question(design, comparison))
+            stated_by.setdefault(key, []).append(design.name)
+        for anova in design.anovas:
+            only_in = "" if "design" in map(str.casefold, anova.between) else design.name
+            stated_by.setdefault((only_in, anova.name, anova_question(design, anova)), []).append(design.name)
+    rows = [(listed(names), name, question) for (_, name, question), names in stated_by.items()]
     return pd.DataFrame(rows, columns=["design", "name", "question"])
+
+
+def measures_used(designs: Sequence[Design]) -> set[str]:
+    """Name the measures of the designs' comparisons and ANOVAs."""
+    used = {anova.measure_name for design in designs for anova in design.anovas}
+    for design in designs:
+        used.update(measure_name(design, comparison.first) for comparison in design.comparisons)
+    return used
 
 
 def measure_sentences(designs: Sequence[Design], tense: Tense) -> list[str]:
     """Define each measure that the designs' comparisons and ANOVAs use."""
-    used = {anova.measure_name for design in designs for anova in design.anovas}
-    for design in designs:
-        used.update(measure_name(design, comparison.first) for comparison in design.comparisons)
+    used = measures_used(designs)
     return [text.format(**tense._asdict()) for measure, text in _MEASURES.items() if measure in used]
 
 
 def statistics_sentences(designs: Sequence[Design], tense: Tense) -> list[str]:
-    """Say how the designs' comparisons, test items and ANOVAs are tested."""
-    comparisons = [comparison for design in designs for comparison in design.comparisons]
-    texts = []
-    if comparisons:
-        texts.append(_COMPARISONS)
-    if any(comparison.versus_difference for comparison in comparisons):
-        texts.append(_DIFFERENCES)
-    if comparisons or any(design.pairs and design.has_choice_test for design in designs):
-        texts.append(_T_TESTS)
-    if any(design.anovas for design in designs):
+    """Say how the designs' comparisons and ANOVAs are tested. Every study has t tests, if only those of training."""
+    numbers_of_sides = {len(comparison.sides) for design in designs for comparison in design.comparisons}
+    texts = [_COMPARISONS[sides] for sides in sorted(numbers_of_sides)]
+    texts.append(_T_TESTS)
+    anovas = [anova for design in designs for anova in design.anovas]
+    if anovas:
         texts.append(_ANOVAS)
+    if any(anova.between for anova in anovas):
+        texts.append(_OVER_GROUPS)
     return [text.format(**tense._asdict()) for text in texts]

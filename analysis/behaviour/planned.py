@@ -6,12 +6,12 @@ other. Four sides are a difference of differences.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...experiment import InputError, Sample
+from ...experiment import Design, InputError, Sample
 from ...experiment.design.comparisons import ComparisonSide, PlannedComparison
 from ...experiment.design.selection import select
 from ...experiment.design.structure import Structure
@@ -183,7 +183,7 @@ def count_comparisons(
     A comparison is made in each condition of its design, unless it names a condition of its own.
     """
     designs = {sample.design.name: sample.design for sample in samples}
-    found: dict[tuple[str, ...], CountedComparison] = {}
+    found: dict[Hashable, CountedComparison] = {}
     for design in designs.values():
         own_samples = [sample for sample in samples if sample.design.name == design.name]
         for comparison in design.comparisons:
@@ -191,11 +191,29 @@ def count_comparisons(
                 instances = _in_each_condition(comparison, own_samples, samples)
             except InputError as error:
                 instances = [CountedComparison(comparison, design.name, note=str(error))]
+            if not instances and not _is_stated_elsewhere(comparison, design, designs.values()):
+                note = f"It needs a condition besides {comparison.sides[-1].condition}, and these data hold none."
+                instances = [CountedComparison(comparison, design.name, note=note)]
             for counted in instances:
                 # Two designs may both state the comparison between them, and it counts once.
-                key = (comparison.name, counted.condition, *(side.condition for side in counted.sides))
-                found.setdefault(key, replace(counted, family=family, keep_missing=keep_missing))
-    return list(found.values())
+                found.setdefault(_identity(counted, samples), counted)
+    return [replace(counted, family=family, keep_missing=keep_missing) for counted in found.values()]
+
+
+def _identity(counted: CountedComparison, samples: Sequence[Sample]) -> Hashable:
+    """Reduce a comparison to its name and the responses that it counts, however its design spells those."""
+    structures = {sample.name: sample.structure for sample in samples}
+    sides = []
+    for side in counted.sides:
+        responses = np.array(select(structures[side.condition], side.stated))
+        sides.append((side.condition, side.measure, side.stated.blocks, responses.tobytes()))
+    return counted.comparison.name, counted.condition, *sides
+
+
+def _is_stated_elsewhere(comparison: PlannedComparison, design: Design, designs: Iterable[Design]) -> bool:
+    """A control's design may state the comparison that the other designs make with it."""
+    names = [stated.name for other in designs if other.name != design.name for stated in other.comparisons]
+    return comparison.name in names
 
 
 def _in_each_condition(

@@ -56,7 +56,7 @@ def describe_measure(design: Design, side: ComparisonSide, words: OutcomePair | 
 
 
 def describe_trials(design: Design, side: ComparisonSide) -> str:
-    """Say which trials a side counts, such as ``the control items in test, blocks 1 to 2``."""
+    """Say which trials a side counts, such as ``the control items in blocks 1 to 2 of test``."""
     types = {item.type.casefold() for item in design.all_items if item.type and item.type != item.cues}
     items = listed(side.items)
     if any(item.casefold() in types for item in side.items):
@@ -115,11 +115,13 @@ def measure_name(design: Design, side: ComparisonSide) -> str:
 
 
 def _when(side: ComparisonSide) -> str:
-    text = f" in {listed(side.phase)}" if side.phase else ""
-    if not side.blocks:
-        return text
-    first, last = side.blocks
-    return f"{text}, block {first}" if first == last else f"{text}, blocks {first} to {last}"
+    parts = []
+    if side.blocks:
+        first, last = side.blocks
+        parts.append(f"block {first}" if first == last else f"blocks {first} to {last}")
+    if side.phase:
+        parts.append(listed(side.phase))
+    return f" in {' of '.join(parts)}" if parts else ""
 
 
 def _only_outcome_rated(design: Design) -> str:

@@ -1,7 +1,7 @@
 """The analyses of variance that a design states: who takes part in each, their scores in its cells, and its tests."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -61,6 +61,10 @@ class ScoredAnova:
     @property
     def factors(self) -> Factors:
         return {**self.between, **self.within}
+
+    def varying(self, factors: Iterable[str]) -> list[str]:
+        """Keep those of some factors that have several levels in these data."""
+        return [factor for factor in factors if len(self.factors[factor]) > 1]
 
     @cached_property
     def analysed(self) -> np.ndarray:
@@ -122,6 +126,17 @@ def anova_tests(anovas: Sequence[ScoredAnova]) -> pd.DataFrame:
     if not anovas:
         return pd.DataFrame(columns=list(ANOVA_COLUMNS))
     return pd.concat([scored.table for scored in anovas], ignore_index=True)
+
+
+def effect_label(effect: str) -> str:
+    """Write an effect as a paper does.
+
+    Examples
+    --------
+    >>> effect_label("group:block")
+    'group × block'
+    """
+    return effect.replace(":", " × ")
 
 
 def _outline(anova: PlannedAnova) -> tuple:
@@ -254,7 +269,7 @@ def _obstacle(scored: ScoredAnova) -> str:
     """Say why an analysis cannot be run on its scores. The text is empty if it can."""
     if not scored.analysed.any():
         return "No participant has a score in every cell."
-    if all(len(levels) < 2 for levels in scored.factors.values()):
+    if not scored.varying(scored.factors):
         return f"These data have only one level of {listed(scored.factors)}."
     filled = set(map(tuple, scored.groups[scored.analysed].tolist()))
     for group in product(*(range(len(levels)) for levels in scored.between.values())):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
+from ...models.core.model_titles import all_in_prose
 from ..fitting.fit_setup import estimator_for
 from ..report.apa import listed, people, share
 
@@ -41,9 +42,9 @@ def how_each_models_people_differ(settings: Mapping[str, Any]) -> str:
     populations = settings["populations"]
     if len(populations) in (0, len(settings["models"])):
         return text
-    text += f" Here only the people of {listed(populations)} come from a population"
+    text += f" Here only the people of {listed(all_in_prose(populations))} come from a population"
     if 0 < len(settings["leaning"]) < len(settings["models"]):
-        text += f", and only those of {listed(settings['leaning'])} have a lean"
+        text += f", and only those of {listed(all_in_prose(settings['leaning']))} have a lean"
     return f"{text}."
 
 

@@ -298,7 +298,7 @@ def _check_rule(people: SimulatedPeople, leans: Leans, design: Design, rule: Exc
     drops = f"{threshold} drops {1 - kept:.0%} of the simulated people in {design.name}"
     if not isinstance(people, Population) and 1 - kept > MOST_EXCLUDED:
         raise InputError(
-            f"{drops}. With these parameters, {people.model.label} is less accurate than the rule asks, "
+            f"{drops}. With these parameters, {in_prose(people.model.label)} is less accurate than the rule asks, "
             "which says nothing about how many real people it would drop. Fit a pilot with ibre fit, and give its "
             f"folder with {argument('population')}. Or plan with {no_threshold}, and add the share "
             "that you expect to lose."

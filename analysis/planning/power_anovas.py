@@ -10,7 +10,7 @@ from ...experiment import Design, Sample, structure_of
 from ...experiment.design.anova_selection import BETWEEN_FACTORS, anova_slots
 from ...experiment.design.anovas import PlannedAnova
 from ...experiment.design.phases import BLOCK
-from ..behaviour.scored_anovas import ScoredAnova, run_anovas
+from ..behaviour.scored_anovas import ScoredAnova, effect_label, run_anovas
 from ..mixed_anova import mixed_anova
 from ..statistics import ALPHA
 
@@ -120,7 +120,7 @@ def count_effects(
     return [
         EffectCounts(
             design=anova.name,
-            item=f"{anova.anova.name}: {effect.replace(':', ' × ')}",
+            item=f"{anova.anova.name}: {effect_label(effect)}",
             significant=[int(counts[index]) for counts in significant],
             studies=studies,
             ges=float(pooled.ges[index]),

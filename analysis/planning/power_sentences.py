@@ -17,7 +17,16 @@ from ..report.data_summary import titles
 from .planning_sentences import how_people_differ
 from .power import Power
 from .power_anovas import ANOVA
-from .power_tables import AS_FITTED, DIRECTION_IN_DOUBT, NO_EFFECT, PILOT, SIGNS_DIFFER, TEST_COLUMNS, TOO_FEW
+from .power_tables import (
+    AS_FITTED,
+    DIRECTION_IN_DOUBT,
+    NO_EFFECT,
+    NO_SIZE_WILL_DO,
+    PILOT,
+    SIGNS_DIFFER,
+    TEST_COLUMNS,
+    TOO_FEW,
+)
 from .simulated_people import REAL_CORRELATION
 
 CONFLICT = "conflict"
@@ -90,7 +99,7 @@ def _headline(result: Power, row: Row) -> str:
         test += f" in {condition_name(result, row)}"
         unit += " in each design"
     target = percent(result.settings["target"])
-    if _has_no_size(row):
+    if row["note"] in NO_SIZE_WILL_DO:
         answer = f"no N will do for {target} power on {test}, {_why_no_size(row)}"
     else:
         answer = f"{target} power for {test} takes {_size_in_words(result, row, unit)}, {_effect_clause(result, row)}"
@@ -131,7 +140,7 @@ def _details(result: Power, rows: list[Row]) -> list[str]:
     """Write a paragraph for each condition, and for each contrast between two."""
     sentences: dict[str, list[str]] = {}
     for row in rows:
-        if _has_no_size(row):
+        if row["note"] in NO_SIZE_WILL_DO:
             answer = f"no N will do, {_why_no_size(row)}"
         else:
             answer = f"it takes {_size_in_words(result, row)}, {_effect_clause(result, row)}"
@@ -154,11 +163,6 @@ def name_of_test(row: Row) -> str:
     if row["family"] == PAIRS_OF_CONDITIONS:
         return "the contrast"
     return row["item"]
-
-
-def _has_no_size(row: Row) -> bool:
-    """Say whether trying larger sizes would not help."""
-    return row["note"] in (NO_EFFECT, SIGNS_DIFFER, DIRECTION_IN_DOUBT)
 
 
 def _why_no_size(row: Row) -> str:

@@ -15,7 +15,7 @@ from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.validation import validate
 from ..report.apa import Row, listed, percent
 from .power_sentences import main_families
-from .power_tables import DIRECTION_IN_DOUBT, NO_EFFECT, SIGNS_DIFFER
+from .power_tables import NO_SIZE_WILL_DO
 
 SIZES_TABLE = "sample_sizes.csv"
 
@@ -32,14 +32,26 @@ def power_sentences_for(plan: AnalysisPlan, report: str | Path | None) -> list[s
     settings, sizes = _read_report(Path(report))
     rows: list[Row] = list(sizes.loc[sizes["family"].isin(main_families(sizes))].to_dict("records"))
     several_designs = len(settings["designs"]) > 1
-    needs = [_needs(row, settings["participants"], several_designs) for row in rows]
+    needs = []
+    without_size = []
+    for row in rows:
+        test = f"“{row['item']}” in {row['design']}" if several_designs else f"“{row['item']}”"
+        if row["note"] in NO_SIZE_WILL_DO:
+            without_size.append(f"{test} ({row['note']})")
+        else:
+            needs.append(f"{_size_needed(row['participants_holm'], settings['participants'])} for {test}")
     unit = "participants in each design" if several_designs else "participants"
     paragraph = [
         f"We estimated power from {settings['studies']:,} simulated studies for each sample size.",
         settings.get(WHOSE_PARAMETERS) or to_do("Name the model that was simulated, and its parameters."),
-        f"For {percent(settings['target'])} power, after any correction for multiple tests, the number of {unit} is "
-        f"{listed(needs)}.",
     ]
+    if needs:
+        paragraph.append(
+            f"For {percent(settings['target'])} power, after any correction for multiple tests, the number of {unit} "
+            f"is {listed(needs)}."
+        )
+    if without_size:
+        paragraph.append(f"The simulation gives no sample size for {listed(without_size)}.")
     if any(design.has_ratings for design in plan.designs):
         paragraph.append(f"{RATING_ASSUMPTION} The noise in the simulated ratings was assumed too.")
     return [" ".join(paragraph), *map(to_do, _mismatches(plan, settings, rows))]
@@ -56,16 +68,12 @@ def _read_report(path: Path) -> tuple[dict[str, Any], pd.DataFrame]:
     return result.settings, pd.read_csv(folder / SIZES_TABLE, dtype=names, keep_default_na=False, na_values=[""])
 
 
-def _needs(row: Row, tried: list[int], several_designs: bool) -> str:
-    test = f"“{row['item']}” in {row['design']}" if several_designs else f"“{row['item']}”"
-    size = row["participants_holm"]
-    if row["note"] in (NO_EFFECT, SIGNS_DIFFER, DIRECTION_IN_DOUBT):
-        return f"undefined for {test} ({row['note']})"
+def _size_needed(size: float, tried: list[int]) -> str:
     if math.isnan(size):
-        return f"over {tried[-1]:,} for {test}"
+        return f"over {tried[-1]:,}"
     if size == tried[0]:
-        return f"at most {size:,.0f} for {test}"
-    return f"{size:,.0f} for {test}"
+        return f"at most {size:,.0f}"
+    return f"{size:,.0f}"
 
 
 def _mismatches(plan: AnalysisPlan, settings: dict[str, Any], rows: list[Row]) -> list[str]:

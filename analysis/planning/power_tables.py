@@ -19,6 +19,8 @@ TOO_FEW = "needs more than were tried"
 NO_EFFECT = "no effect"
 DIRECTION_IN_DOUBT = "direction in doubt"
 SIGNS_DIFFER = "signs differ"
+NO_SIZE_WILL_DO = (NO_EFFECT, DIRECTION_IN_DOUBT, SIGNS_DIFFER)
+"""The reasons that trying larger sizes would not remove."""
 
 # These are the names that the tables give to a user's own fit, with its uncertainty and without.
 PILOT = "pilot"

@@ -19,7 +19,7 @@ from ..behaviour.exclusions import check_rule_fits
 from ..behaviour.plan_wording import FUTURE, measure_sentences, planned_tests_table, statistics_sentences
 from ..behaviour.rule_sentences import missing_treatment, requirements
 from ..report.apa import listed, people
-from ..report.design_table import design_table
+from ..report.design_table import design_table, how_to_read
 from ..report.page import Section
 from .power_summary import power_sentences_for, to_do
 
@@ -167,8 +167,8 @@ def _conditions(plan: AnalysisPlan) -> list[str]:
     if any(group for _, group in conditions):
         paragraphs.append(to_do("Say how the conditions differ in their procedure."))
     paragraphs += [_design_paragraph(design) for design in plan.designs]
-    paragraphs.append("A plus joins the cues of one trial, and an arrow points to its feedback.")
-    return paragraphs
+    notation = dict.fromkeys(sentence for design in plan.designs for sentence in how_to_read(design))
+    return [*paragraphs, " ".join(notation)]
 
 
 def _design_paragraph(design: Design) -> str:
@@ -200,8 +200,9 @@ def _analyses(designs: Sequence[Design]) -> list[str]:
 def _exclusions(plan: AnalysisPlan) -> str:
     rule = plan.exclusion
     sentences = ["Only participants who finish the task, and do not withdraw, will be analysed."]
-    if requirements(rule):
-        sentences.append(f"They must also {requirements(rule)}.")
+    required = requirements(rule, plan.designs)
+    if required:
+        sentences.append(f"They must also {required}.")
     else:
         sentences.append("None of them will be excluded by a rule.")
     if rule.asks_for_accuracy:

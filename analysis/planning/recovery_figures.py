@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ...experiment.study.names import file_name
+from ...models.core.model_titles import in_prose
 from ..report import figures
 from ..report.page import Picture
 from .discrimination import Discrimination
@@ -29,7 +30,7 @@ def recovery_pictures(result: Recovery) -> list[Picture]:
         for ax, parameter in zip(axes, model.free, strict=True):
             on_log_axes = parameter.scale == "log" and parameter.low > 0
             figures.plot_recovery(ax, estimates.loc[estimates["parameter"] == parameter.name], on_log_axes)
-        caption = f"True against recovered parameters of {model.label}. The line marks perfect recovery."
+        caption = f"True against recovered parameters of {in_prose(model.label)}. The line marks perfect recovery."
         pictures.append(Picture(f"recovery_{number}_{file_name(model.label)}", figure, caption))
     return pictures
 

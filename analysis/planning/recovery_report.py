@@ -4,6 +4,7 @@ import pandas as pd
 
 from ...experiment.errors import argument
 from ...experiment.study.names import file_name
+from ...models.core.model_titles import in_prose, model_title
 from ..fitting.fit_sentences import extension_note
 from ..report.apa import interval_columns, listed, percent, share, short, whole
 from ..report.page import Column, Report, ReportTable, Section, report_of
@@ -70,7 +71,8 @@ def _recovery_headline(result: Recovery) -> str:
         right = percent(1 - result.wrong.mean())
         return f"{given}, {criterion} selects the true model in {right} of {len(result.wrong):,} simulated studies."
     verdicts = list(result.identifiability["verdict"])
-    recovered = f"{verdicts.count('recovered')} of the {len(verdicts)} parameters of {result.models[0].label}"
+    model = in_prose(result.models[0].label)
+    recovered = f"{verdicts.count('recovered')} of the {len(verdicts)} parameters of {model}"
     return f"{given}, {recovered} are shown to be recovered."
 
 
@@ -83,7 +85,7 @@ def _parameter_verdicts(result: Recovery) -> list[str]:
             names = rows.loc[rows["verdict"] == verdict, "parameter"]
             if len(names):
                 clauses.append(f"{phrase} {listed(names)}")
-        sentences.append(f"For {label}, the design {'; it '.join(clauses)}.")
+        sentences.append(f"For {in_prose(str(label))}, the design {'; it '.join(clauses)}.")
     return sentences
 
 
@@ -137,7 +139,7 @@ def discrimination_report(result: Discrimination) -> Report:
     return Report(
         command="discriminate",
         title="Test items that tell the models apart",
-        subtitle=listed(model.label for model in result.models),
+        subtitle=listed(model_title(model.label) for model in result.models),
         findings=findings,
         sections=[Section("The searched test", pictures), Section("Tables", _discrimination_tables(result))],
         tables=result.tables() | confusions,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...experiment import Dataset, Design
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.wording import count_of
+from ...models.core.model_titles import all_in_prose
 from ..published.printed_results import Published
 from ..sources import Data
 from .apa import listed
@@ -46,7 +47,7 @@ def data_cautions(data: Data) -> list[str]:
     if data.kinds & SIMULATED_KINDS:
         which = "These data are" if data.kinds <= SIMULATED_KINDS else "Some of these data are"
         models = sorted({str(record.about["model"]) for record in data.records if "model" in record.about})
-        source = f" from {listed(models)}" if models else ""
+        source = f" from {listed(all_in_prose(models))}" if models else ""
         cautions.append(f"{which} simulated{source}. They are not evidence about people.")
         whose = [str(record.about[WHOSE_PARAMETERS]) for record in data.records if WHOSE_PARAMETERS in record.about]
         cautions += [f"How these data were simulated: {sentence}" for sentence in dict.fromkeys(whose)]

@@ -1,6 +1,7 @@
 """A design as the table that papers print: a column for each phase, which lists its trial types."""
 
 import math
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -29,7 +30,8 @@ def design_table(design: Design) -> pd.DataFrame:
 def design_block(design: Design) -> ReportTable:
     """Make the design's table for a report, with a caption that says how to read it."""
     table = design_table(design)
-    return ReportTable(_caption(design), table, {heading: heading for heading in table.columns})
+    caption = " ".join([f"The design of “{design.title or design.name}”.", *how_to_read(design)])
+    return ReportTable(caption, table, {heading: heading for heading in table.columns})
 
 
 def _heading(phase: Phase) -> str:
@@ -47,7 +49,7 @@ def _heading(phase: Phase) -> str:
 
 def _cells(phase: Phase) -> list[str]:
     if not phase.is_test:
-        return [_trial_type(item, phase) for item in phase.items]
+        return [_entry([item], phase) for item in phase.items]
     entries = _test_entries(phase)
     in_a_row = math.ceil(len(entries) / MOST_TEST_ROWS)
     return ["; ".join(entries[start : start + in_a_row]) for start in range(0, len(entries), in_a_row)]
@@ -58,12 +60,15 @@ def _test_entries(phase: Phase) -> list[str]:
     items_by_type: dict[str, list[Item]] = {}
     for item in phase.items:
         items_by_type.setdefault(item.type or item.cues, []).append(item)
-    entries = []
-    for name, items in items_by_type.items():
-        trial_types = ", ".join(_trial_type(item, phase) for item in items)
-        is_named_by_its_cues = all(item.cues == name for item in items)
-        entries.append(trial_types if is_named_by_its_cues else f"{name}: {trial_types}")
-    return entries
+    return [_entry(items, phase) for items in items_by_type.values()]
+
+
+def _entry(items: Sequence[Item], phase: Phase) -> str:
+    """List some items of one type, after the type's name if it has one of its own."""
+    name = items[0].type or items[0].cues
+    trial_types = ", ".join(_trial_type(item, phase) for item in items)
+    is_named_by_its_cues = all(item.cues == name for item in items)
+    return trial_types if is_named_by_its_cues else f"{name}: {trial_types}"
 
 
 def _trial_type(item: Item, phase: Phase) -> str:
@@ -81,19 +86,17 @@ def _trial_type(item: Item, phase: Phase) -> str:
     return text
 
 
-def _caption(design: Design) -> str:
-    sentences = [
-        f"The design of “{design.title or design.name}”.",
-        "A plus joins the cues of one trial, and an arrow points to the outcome that was given as feedback.",
-    ]
+def how_to_read(design: Design) -> list[str]:
+    """Explain the notation that a design's table uses, in a sentence for each sign."""
+    sentences = ["A plus joins the cues of one trial, and an arrow points to the outcome that is given as feedback."]
     if design.display.has_heights:
-        sentences.append("The named bars were tall, and the others short.")
+        sentences.append("The named bars are tall, and the others short.")
     if any(item.count > 1 for phase in design.phases if not phase.draw for item in phase.items):
-        sentences.append("A number before × says how often a trial came in each block.")
+        sentences.append("A number before × says how often a trial comes in each block.")
     if any(phase.draw for phase in design.phases):
-        sentences.append("A percentage is the chance of that trial, where trials were drawn at random.")
+        sentences.append("A percentage is the chance of that trial, where trials are drawn at random.")
     if any(item.type and item.type != item.cues for item in design.all_items):
         sentences.append("A name before a colon is an item type, whose items are analysed together.")
     if design.factors:
         sentences.append(f"Square brackets give an item’s level of {' and '.join(design.factors)}.")
-    return " ".join(sentences)
+    return sentences
