@@ -7,9 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..experiment import KALISH, InputError, load_design, load_designs
+from ..experiment import InputError
+from ..experiment.wording import count_of
 from . import options
-from .printing import say, show_report, working
+from .printing import ProgressDisplay, say, show_report, working
 
 Correlation = Annotated[
     float | None,
@@ -53,8 +54,10 @@ def simulate(
 ) -> None:
     """Write a study of simulated participants. On words, they are by default the built-in people."""
     from ..analysis.planning.simulated_study import simulate_study
+    from ..experiment import KALISH, load_design, load_designs
     from ..models import get_model
     from ..models.core.choosing_people import choose_people, default_model, is_fit_folder
+    from ..models.core.model_titles import in_prose
     from ..models.core.simulated_table import how_simulated
 
     designs = design or KALISH
@@ -68,9 +71,11 @@ def simulate(
     people = choose_people(designs, chosen, options.parameters(param), population)
     if blocks is not None:
         designs = [load_design(name).with_blocks(blocks) for name in designs]
-    with working(out) as runner:
-        simulate_study(out, designs, people, participants, seed, partial(runner.progress, "Simulating"))
-    say(f"Simulated {participants * len(designs):,} participants from {people.model.label} into {out}.")
+    progress = ProgressDisplay()
+    with progress.bars:
+        simulate_study(out, designs, people, participants, seed, partial(progress.update, "Simulating"))
+    simulated = count_of(participants * len(designs), "participant")
+    say(f"Simulated {simulated} from {in_prose(people.model.label)} into {out}.")
     say(how_simulated(people, load_designs(designs)))
 
 
@@ -94,6 +99,7 @@ def recover(
 ) -> None:
     """Find whether a design recovers parameters and models. By default, as `ibre fit` would fit them."""
     from ..analysis import Uncertainty, recover, write_report
+    from ..experiment import KALISH
 
     with working(out, workers, scheduler) as runner:
         result = recover(

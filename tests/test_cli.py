@@ -166,3 +166,9 @@ def test_the_help_lists_every_command_once_under_a_use_with_its_whole_summary(ib
     for name, command in commands.items():
         assert f"{name} {command.help.splitlines()[0]}" in words
     assert words.index("Run participants:") < words.index(" calibrate ") < words.index("Analyse data:")
+
+
+def test_the_help_loads_no_heavy_library():
+    script = "import sys, ibre.cli; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"numpy", "pandas", "pydantic", "matplotlib", "scipy"}.isdisjoint(loaded)

@@ -2,11 +2,10 @@
 
 import re
 
-from matplotlib.figure import Figure
-
 from ibre.analysis.report.design_table import design_block, design_table
 from ibre.analysis.report.page import Picture, Report
 from ibre.experiment import design_names, load_design
+from matplotlib.figure import Figure
 
 
 def a_picture():
