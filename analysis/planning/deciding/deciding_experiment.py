@@ -123,7 +123,7 @@ def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
     if slow:
         warnings.warn(
             f"The search may take hours, as it cannot compile {models_in_prose(slow)}. "
-            f"Try {argument('quick', True)} first, or write the model as a Learner. See docs/models.md.",
+            f"Try {argument('quick', True)} first, or write the model as a Learner. See docs/own-model.md.",
             stacklevel=2,
         )
 
