@@ -192,3 +192,26 @@ def test_a_question_can_be_a_factor_between_participants():
     np.testing.assert_allclose(scored.table["f"], by_group["f"])
     assert scored.without_group == 1
     assert "no question named Hand" in run_anovas(samples)[0].note
+
+
+def test_an_effect_that_only_the_uncorrected_p_finds_is_not_followed_up():
+    trials = afex_trials().assign(design="d1")
+    # Everyone changes only in the last block, so sphericity fails as badly as it can.
+    person = pd.factorize(trials["participant"])[0]
+    change = np.where(person % 2, 1.29, -0.71)
+    trials["rating"] = np.where(trials["block"] == 4, change, 0)
+    analysis = analysed(trials.drop(columns="group"), within=["block"], between=[])
+    assert analysis.anova["p"].item() < 0.05
+    assert analysis.anova["p_corrected"].item() > 0.05
+    assert analysis.anova_follow_ups.empty
+
+
+def test_a_follow_up_between_groups_is_welchs_test_of_the_first_minus_the_second():
+    trials = afex_trials().assign(design="d1")
+    trials["rating"] += np.where((trials["group"] == "control") & (trials["block"] == 1), -1, 0)
+    trials["rating"] = trials["rating"].clip(-5, 5)
+    follow_ups = analysed(trials, between=["group"]).anova_follow_ups.set_index(["effect", "at"])
+    row = follow_ups.loc[("group:block", "block = 1")]
+    scores = trials.query("block == 1").groupby(["group", "participant"])["rating"].mean()
+    first, second = row["contrast"].removeprefix("group: ").split(" minus ")
+    assert row["t"] == pytest.approx(stats.ttest_ind(scores[first], scores[second], equal_var=False).statistic)

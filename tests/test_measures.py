@@ -206,3 +206,25 @@ def test_a_table_is_written_as_pandas_writes_it(columns):
         }
     ).iloc[:, columns]
     assert csv_text(table) == table.to_csv(index=False, lineterminator="\n")
+
+
+def test_a_range_of_blocks_takes_in_both_its_ends():
+    trials, row = compared({"item": "A", "choice": "x", "blocks": [2, 4]})
+    trials["chose"] = trials["response"] == "x"
+    assert row["sd"] == pytest.approx(by_person(trials, "chose", "item == 'A' and 2 <= block <= 4").std())
+
+
+@pytest.mark.parametrize(("missing", "expected"), [("omit", 1), ("keep", 0.5)])
+def test_a_trial_with_no_response_lowers_accuracy_only_if_the_rule_keeps_it(missing, expected):
+    anova = {"name": "a", "phase": "training", "measure": "accuracy", "within": "block"}
+    trials = perfect(design(TRAINING, anovas=[anova]))
+    trials.loc[trials["item"] == "B", "response"] = ""
+    analysis = analyse(trials, missing=missing)
+    assert analysis.training["accuracy"].item() == expected
+    assert set(analysis.anova_means["mean"]) == {expected}
+
+
+def test_the_tenth_block_of_an_anova_comes_after_the_ninth():
+    anova = {"name": "a", "phase": "training", "measure": "accuracy", "within": "block"}
+    means = analyse(perfect(design(TRAINING | {"blocks": 10}, anovas=[anova]))).anova_means
+    assert means["levels"].tolist() == [f"block = {block}" for block in range(1, 11)]

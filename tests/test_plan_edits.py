@@ -235,3 +235,10 @@ def test_the_planned_results_are_the_same_after_any_edits_with_any_options(
         except (InputError, ValueError):  # Not every combination of edits is a valid study.
             assume(False)
         assert_same_plan(found, with_late_person)
+
+
+def test_a_test_that_is_renamed_and_copied_gains_an_exploratory_twin(study):
+    effect, weaker = DESIGN["comparisons"]
+    twins = [effect | {"name": "one"}, effect | {"name": "two"}, weaker]
+    found = Reviewed(study, [edited_design(("comparisons", twins))])
+    assert set(results_of(found, "exploratory")["comparison"]) == {"two"}
