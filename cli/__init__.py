@@ -26,7 +26,7 @@ from . import (
     study_commands,
 )
 from .flags import as_flag
-from .help_page import CommandsByUse
+from .help_page import CommandsByUse, PlainCommand
 
 _COMMAND_MODULES = (
     study_commands,
@@ -68,7 +68,7 @@ def _make_app() -> typer.Typer:
     for module in _COMMAND_MODULES:
         for function in module.COMMANDS:
             name = function.__name__.rstrip("_")  # a function cannot be called import
-            app.command(name)(function)
+            app.command(name, cls=PlainCommand)(function)
     return app
 
 

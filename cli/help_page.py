@@ -1,8 +1,9 @@
-"""The list of commands in ``ibre --help``, which is grouped by what people use ibre for."""
+"""The help: commands grouped by what people use ibre for, and plain words for what each option takes."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 USES = {
     "Try it": ("demo",),
@@ -32,6 +33,7 @@ USES = {
     ),
 }
 """The commands of each use, in the order in which a study needs them."""
+_PLACEHOLDERS = {str: "TEXT", int: "INTEGER", float: "NUMBER", Path: "PATH"}
 
 
 def summary(command: Any) -> str:
@@ -45,3 +47,20 @@ class CommandsByUse(TyperGroup):
         for use, names in USES.items():
             with formatter.section(use):
                 formatter.write_dl([(name.ljust(widest), summary(self.commands[name])) for name in names])
+
+
+class PlainCommand(TyperCommand):
+    """A command whose help says ``--seed INTEGER``, where Typer would show a Python type."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for parameter in self.params:
+            if parameter.param_type_name == "option" and parameter.metavar is None:
+                parameter.metavar = _placeholder(self.callback.__annotations__[str(parameter.name)])
+
+
+def _placeholder(annotation: Any) -> str | None:
+    """Name the innermost type of an annotation such as ``Annotated[list[int] | None, ...]``."""
+    while get_args(annotation):
+        annotation = get_args(annotation)[0]
+    return _PLACEHOLDERS.get(annotation)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from .. import experiment
 from ..experiment import InputError
 from ..experiment.study.names import STUDY_FILE
+from ..experiment.wording import count_of
 from . import options
 from .printing import agreed, say, show_table
 
@@ -95,7 +96,7 @@ def merge(
 ) -> None:
     """Bring the folders of several computers together into one study."""
     merged = experiment.merge_studies(studies, out)
-    say(f"{out} now holds {merged.runs:,} run(s), each once. `ibre status` lists them.")
+    say(f"{out} now holds {count_of(merged.runs, 'run')}, with no duplicates. `ibre status` lists them.")
     _show_list("Notes", merged.notes)
 
 
@@ -121,7 +122,7 @@ def export(
         elif not agreed("Export them all the same?", "--allow-linkable", linking_warning(data)):
             raise InputError("Nothing was exported.")
     experiment.export_study(data, out, seed, answers, allow_linkable=True)
-    say(f"Exported {len(data.participants):,} participants to {out}.")
+    say(f"Exported {count_of(len(data.participants), 'participant')} to {out}.")
     for participant, reason in data.left_out:
         say(f"Left out {participant} ({reason}).")
     private = [question for question in data.answers if question not in answers]

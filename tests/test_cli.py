@@ -172,3 +172,17 @@ def test_the_help_loads_no_heavy_library():
     script = "import sys, ibre.cli; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"numpy", "pandas", "pydantic", "matplotlib", "scipy"}.isdisjoint(loaded)
+
+
+def test_the_help_says_what_an_option_takes_in_plain_words(ibre):
+    words = " ".join(ibre("power", "--help").split())
+    assert "--design TEXT" in words
+    assert "--participants INTEGER" in words
+    assert "--target NUMBER" in words
+    assert "--population NAME" in words
+    assert "<list" not in words
+
+
+def test_one_run_and_one_participant_are_counted_in_the_singular(here, ibre):
+    assert "holds 1 run," in ibre("merge", "study", "--out", "all")
+    assert "Exported 1 participant to" in ibre("export", "all", "--out", "public")
