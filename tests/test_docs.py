@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 from ibre.experiment import design_names, load_design
+from ibre.experiment.validation import FORMAT
 from tutorial_steps import PICTURES, TUTORIALS, follow
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -84,6 +85,17 @@ def test_the_commands_of_a_page_write_their_reports(page, ibre, tmp_path, monkey
 
 
 @pytest.mark.slow
+def test_the_readme_predicts_and_sets_up_its_study(ibre, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (study_block,) = [block for block in blocks("README.md", "sh") if "ibre init" in block]
+    for line in study_block.splitlines():
+        if not line.startswith(("ibre run", "ibre analyse")):  # these need a person, as in the first tutorial
+            ibre(*shlex.split(line)[1:])
+    assert (tmp_path / "predicted" / "report.html").exists()
+    assert (tmp_path / "my-study" / "study.toml").exists()
+
+
+@pytest.mark.slow
 def test_the_commands_of_the_models_page(ibre, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for arguments in commands("docs/models.md"):
@@ -146,6 +158,12 @@ def test_a_contents_page_links_to_each_page_that_the_site_lists_under_it(name):
     page = ROOT / "docs" / f"{name}.md"
     in_the_site = re.findall(r"(?m)^[\w-]+$", "".join(blocks(page, "{toctree}")))
     assert re.findall(r"(?m)^- \[.*?\]\(([\w-]+)\.md\)", page.read_text("utf-8")) == in_the_site
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_shows_files_of_the_present_format(page):
+    formats = re.findall(r"(?m)^format = (\d+)", page.read_text("utf-8"))
+    assert set(map(int, formats)) <= {FORMAT}
 
 
 def test_the_table_of_designs_is_complete_and_true():

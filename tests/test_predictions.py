@@ -127,7 +127,7 @@ def test_models_that_change_sign_together_do_not_differ():
 def test_an_effect_that_is_never_clear_is_not_said_to_be_predicted():
     headline, _ = agreement_findings([effect(a=[0.5, 0.1], b=[0.06, 0.0])])
     assert "a predicts more, though under some populations it may be negligible" in headline[0]
-    assert "b predicts nothing, or a slight lean towards more" in headline[0]
+    assert "b predicts nothing (at most a hint of more)" in headline[0]
 
 
 def test_a_clear_effect_under_one_population_is_not_hidden_by_doubt_under_another():

@@ -76,7 +76,7 @@ def test_backups_rehearsals_and_results_inside_a_study_change_nothing(tmp_path):
     assert data.left_out == (("simulated.csv", "simulated"),)
     status = study_status(study)
     assert not status.problems
-    assert "1 file(s) are further copies" in status.notes[0]
+    assert ".csv is a further copy of a run" in status.notes[0]
     assert "export" in status.notes[1]
 
 

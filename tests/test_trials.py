@@ -188,7 +188,7 @@ def test_the_manual_lists_every_column():
 
 def test_a_note_on_skipped_trials_gives_a_count_and_names_nobody():
     trials = simulate(BASIC, "adit", 3).drop(index=[3, 5])
-    assert Dataset.from_table(trials).notes == ("Trial numbers skip for 1 participant(s): rows may be missing.",)
+    assert Dataset.from_table(trials).notes == ("Trial numbers skip for 1 participant: rows may be missing.",)
 
 
 def test_a_runs_file_keeps_the_columns_of_earlier_releases_in_their_order():

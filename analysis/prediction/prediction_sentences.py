@@ -87,7 +87,7 @@ class PredictedEffect:
         directions = possible - {NO_EFFECT}
         if len(directions) > 1:
             return "nothing that this simulation can tell from no effect"
-        return f"{self.phrases[NO_EFFECT]}, or a slight lean towards {self.phrases[min(directions)]}"
+        return f"{self.phrases[NO_EFFECT]} (at most a hint of {self.phrases[min(directions)]})"
 
 
 def _models_differ(first: _VerdictsByPopulation, second: _VerdictsByPopulation) -> bool:

@@ -15,6 +15,7 @@ from ..tables.cell_text import column_key
 from ..tables.cells import FILE, located, parse, place, refuse
 from ..tables.column_arrays import ColumnArrays
 from ..tables.tabular import MAX_ROWS, ROW
+from ..wording import count_of
 from .columns import DESIGN, GROUP, NAMES, PARTICIPANT, REQUIRED, TRIAL
 from .exclusion import normalised_id
 from .rating_rows import with_a_number_for_each_rating
@@ -57,7 +58,7 @@ def notes_on(trials: pd.DataFrame) -> tuple[str, ...]:
     follows_gap = trials.groupby("participant")["trial"].diff() > 1
     with_gaps = trials.loc[follows_gap, "participant"].nunique()
     if with_gaps:
-        notes.append(f"Trial numbers skip for {with_gaps} participant(s): rows may be missing.")
+        notes.append(f"Trial numbers skip for {count_of(int(with_gaps), 'participant')}: rows may be missing.")
     if "group" not in trials:
         for name in trials.columns:
             if column_key(name) in ("condition", "cond") and _is_between_subjects(trials, name):

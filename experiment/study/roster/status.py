@@ -336,5 +336,8 @@ def _notes(roster: Roster) -> list[str]:
     spare = {copy for member in roster.members for copy in member.copies[1:]}
     if spare:
         example = min(copy.files.trials for copy in spare)
-        notes.append(f"{len(spare)} file(s) are further copies of a run, and add nothing, such as {example}.")
+        if len(spare) == 1:
+            notes.append(f"{example} is a further copy of a run, and adds nothing.")
+        else:
+            notes.append(f"{len(spare):,} files are further copies of runs, and add nothing, such as {example}.")
     return notes + [f"{folder} is an export, and is not counted." for folder in roster.found.exports]
