@@ -39,14 +39,16 @@ def fit(
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Fit models and compare them. By default, Corner and its three nested forms."""
+    """Fit models and compare them.
+
+    With no --model, it fits exit, adit, novelty and rescorla-wagner, or on bars Corner and its three nested forms.
+    """
     from ..analysis import fit, write_report
-    from ..analysis.fitting.fit import CORNER_FORMS
 
     with working(out, workers, scheduler) as runner:
         result = fit(
             data,
-            model or CORNER_FORMS,
+            model or None,
             designs=design or (),
             include=include or (),
             fix=options.parameters(fix, ranges=False),

@@ -125,3 +125,10 @@ def test_an_own_model_and_design_work_in_every_command(ibre, tmp_path):
 def test_a_table_without_training_cannot_be_fitted():
     with pytest.raises(InputError, match="no training trials"):
         fit(simulate(KALISH[0], "corner", 2).query("phase == 'test'"), ["corner"])
+
+
+@pytest.mark.slow
+def test_on_words_the_default_models_are_the_rival_theories(ibre, tmp_path):
+    options = ("--design", "kruschke1996-exp1", "--quick", "--workers", 1)
+    ibre("fit", "published:kruschke1996", *options, "--out", tmp_path)
+    assert set(pd.read_csv(tmp_path / "fits.csv")["model"]) == {"exit", "adit", "novelty", "rescorla-wagner"}

@@ -15,6 +15,7 @@ from ...models.core.registry import Models
 from ...models.corner import Corner
 from ..behaviour.exclusions import apply_rule
 from ..jobs import Runner
+from ..prediction.compared_people import MODELS_FOR_WORDS
 from ..sources import Source, check_rule_changes, load, settle_rule
 from . import resampling
 from .estimator import Estimator
@@ -40,7 +41,7 @@ CORNER_FORMS = (Corner.name, *Corner.forms)
 
 def fit(
     source: Source,
-    models: Models = CORNER_FORMS,
+    models: Models | None = None,
     *,
     designs: Designs = (),
     include: Collection[str] = (),
@@ -62,7 +63,8 @@ def fit(
     Parameters
     ----------
     source : a study folder, a trial table or ``published:NAME``
-    models : names, ``.py`` files or `Model` objects
+    models : names, ``.py`` files or `Model` objects. By default ``exit``, ``adit``, ``novelty`` and
+        ``rescorla-wagner``, or on bars Corner and its three nested forms.
     designs, include : as for `analyse`
     fix : values to hold in every model that has the parameter. A population also has ``lapse``.
     likelihood : ``population`` or ``population-test``, in which people differ; ``table``, ``test-trials`` or
@@ -90,9 +92,10 @@ def fit(
     ['corner-value', 'corner-no-shift']
     """
     check_rule_changes(rule_changes, fit)
-    names = several(models)
-    _check_arguments(len(names), bootstrap, nested_bootstrap)
+    _check_sample_counts(bootstrap, nested_bootstrap)
     data = load(source, designs, include)
+    on_bars = any_has_bars(data.designs)
+    names = _models_to_fit(models, on_bars)
     rule = settle_rule(data, rule_changes)
     runner = runner or Runner()
 
@@ -111,7 +114,6 @@ def fit(
         _check_published(estimator, needs_participants=bool(per_participant or bootstrap or folds))
         targets = published_targets(data)
 
-    on_bars = any_has_bars(data.designs)
     chosen = hold_parameters(choose_models(names, on_bars, nodes, threshold_mm), fix or {}, estimator)
     estimator = estimator.fixing(fix or {})
     for model in chosen:  # A user's model is checked on first use. In a worker, its warnings could go unseen.
@@ -137,9 +139,17 @@ def fit(
     )
 
 
-def _check_arguments(model_count: int, bootstrap: int, nested_bootstrap: int) -> None:
-    if not model_count:
+def _models_to_fit(models: Models | None, on_bars: bool) -> Sequence[Any]:
+    """List the models given, or the default ones. On words, Corner's two shifts are the same, so its forms tie."""
+    if models is None:
+        return CORNER_FORMS if on_bars else MODELS_FOR_WORDS
+    names = several(models)
+    if not names:
         raise InputError("Give at least one model to fit.")
+    return names
+
+
+def _check_sample_counts(bootstrap: int, nested_bootstrap: int) -> None:
     if bootstrap < 0 or nested_bootstrap < 0:
         raise InputError(
             f"{argument('bootstrap')} and {argument('nested_bootstrap')} count samples, so they cannot be negative."
