@@ -33,7 +33,7 @@ def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
         init_study(folder, DESIGNS, seed)
     _run_participants(folder, seed, runner)
     data = load_data(folder)
-    comparison = fit(data, MODELS, likelihood=LIKELIHOOD, seed=seed, quick=True, runner=runner)
+    comparison = fit(data, MODELS, likelihood=LIKELIHOOD, seed=seed, runner=runner)
     return write_report(folder, analyse(data), comparison)
 
 
