@@ -3,7 +3,7 @@
 import re
 
 from ibre.analysis.report.design_table import design_block, design_table
-from ibre.analysis.report.page import Picture, Report
+from ibre.analysis.report.page import Picture, Report, Section
 from ibre.experiment import design_names, load_design
 from matplotlib.figure import Figure
 
@@ -54,3 +54,13 @@ def test_the_design_table_gives_the_rating_scale_and_the_levels_of_factors():
     table = design_table(load_design("allergist-blocking"))
     assert table.columns[2] == "test (10 trials, ill rated from 0 to 100)"
     assert table.iloc[0, 1] == "A+B → ill [blocking]"
+
+
+def test_two_reports_on_one_page_keep_their_order_and_end_with_the_drafts():
+    def report(*sections):
+        return Report("analyse", "Title", "", ["The answer."], sections, {}, {})
+
+    analysis = report(Section("Choices", ["Words."]), Section("For the paper: Method", ["Words."]))
+    fits = report(Section("Fits", ["Words."]), Section("Diagnostics", [a_picture()]))
+    titles = [section.title for section in analysis.followed_by(fits).sections]
+    assert titles == ["Choices", "Fits", "Diagnostics", "For the paper: Method"]

@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 
 from ...experiment.study.runs.records import software
 
+FOR_THE_PAPER = "For the paper"
+"""How the title of a drafted Method or Results section begins."""
 MAX_TABLE_ROWS = 200
 """A page shows this many rows of a table. The CSV file has them all."""
 _SAVING = {
@@ -127,9 +129,6 @@ class Section:
     title: str
     blocks: Sequence[_Content]
 
-    def holds(self, kind: type) -> bool:
-        return any(isinstance(block, kind) for block in self.blocks)
-
     @property
     def filled(self) -> list[_Content]:
         """The blocks to show, which leaves out empty paragraphs and tables with no rows."""
@@ -166,13 +165,13 @@ class Report:
     lead: int = 1
 
     def followed_by(self, other: "Report") -> "Report":
-        """Put two reports on one page, with the figures first, then the tables, and then the prose."""
+        """Put two reports on one page. Each keeps the order of its sections, but the drafts for a paper come last."""
         own_titles = {section.title for section in self.sections}
         sections = list(self.sections)
-        sections += [section for section in other.sections if section.title not in own_titles]
         if self.opening and other.opening:
             sections.append(Section(other.title, [other.opening]))
-        sections.sort(key=lambda section: (not section.holds(Picture), not section.holds(ReportTable)))
+        sections += [section for section in other.sections if section.title not in own_titles]
+        sections.sort(key=lambda section: section.title.startswith(FOR_THE_PAPER))
 
         files = {**self.files, **other.files}
         for name in self.files.keys() & other.files.keys():
