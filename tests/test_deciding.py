@@ -1,13 +1,18 @@
 """`discriminate --against` as a user meets it, with a very short search, and the built-in design that it found."""
 
+import warnings
+
 import pandas as pd
 import pytest
 from ibre.analysis import Runner, discriminate, load_population, predict, write_report
-from ibre.analysis.planning.deciding import deciding_experiment, outline_search
+from ibre.analysis.planning.deciding import deciding_experiment, deciding_sentences, outline_search
 from ibre.analysis.planning.deciding.contenders import choose_contenders
+from ibre.analysis.planning.deciding.outline_designs import search_space
 from ibre.analysis.planning.deciding.outline_scores import SampleSize
 from ibre.experiment import InputError, load_design
+from ibre.models import Parameter
 from ibre.models.core.population_file import FILE, stored_text
+from ibre.models.dissimilarity import Dissimilarity
 from ibre.models.novelty import Novelty
 from toys import HERE
 
@@ -18,6 +23,17 @@ VERY_SHORT = outline_search.DecidingEffort(2, 15, SMALL, 1, SMALL, sets=64, peop
 
 class MyNovelty(Novelty):
     name = "my-novelty"
+
+
+class NarrowDissimilarity(Dissimilarity):
+    """On B+D of the built-in design it chooses Y, but it would choose X without the control's three cues."""
+
+    name = "narrow"
+    parameters = (
+        Parameter("specificity", low=6.9, high=7.1, default=7),
+        Parameter("similarity_weight", low=0.945, high=0.947, default=0.946),
+        Parameter("background", low=0.3, high=0.4, default=0.35),
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +69,7 @@ def test_the_command_writes_a_design_that_decides_and_is_ready_to_run(ibre, tmp_
     assert set(confirmed["population"]) == {"reference", "dome2025", "kruschke2009"}
     sizes = pd.read_csv(out / "sample_sizes.csv").query("comparison == 'deciding'")
     assert f"With {sizes['participants'].max():.0f} participants" in printed
+    assert "standard effect of ADIT, with “reference” as its people" in printed
     moved = pd.read_csv(out / "moved_populations.csv")
     assert (moved["low"] < moved["d"]).all()
     assert (moved["d"] < moved["high"]).all()
@@ -102,6 +119,33 @@ def test_a_pilot_gives_the_people_and_a_model_of_ones_own_has_only_its_parameter
     assert any("no fitted population of my-novelty" in caution for caution in report.cautions)
 
 
+def confirmed(models, against, choice, other):
+    """Confirm the outline of the built-in design, as if a search had ended on it."""
+    space = search_space(BUILT_IN, None, None)
+    outline = space.starts[0]._replace(choice=space.outcomes.index(choice), against=space.outcomes.index(other))
+    contenders = choose_contenders(models, against, None)
+    return deciding_experiment.confirm(outline, 0, space, contenders, VERY_SHORT, 0, HERE)
+
+
+@pytest.mark.slow
+def test_escapes_are_those_of_the_written_design_for_a_model_that_counts_the_controls_cues():
+    result = confirmed("adit", NarrowDissimilarity(), "X", "Y")
+    simulated = result.effects_on("deciding").set_index("model")
+    assert simulated.loc["narrow", "estimate"] < 0.45
+    assert result.escapes.set_index("model").loc["narrow", "escaping"] == 0
+
+
+@pytest.mark.slow
+def test_the_method_names_no_population_if_neither_family_has_one():
+    result = confirmed(NarrowDissimilarity(), MyNovelty(), "Y", "X")
+    assert "dome2025" not in deciding_sentences.method(result)[0]
+
+
+def test_even_a_quick_search_warns_of_a_model_that_is_not_compiled():
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="many minutes"):
+        discriminate(models=MyNovelty().plain(), against="adit", quick=True, runner=HERE)
+
+
 def test_the_search_does_not_see_the_reference_people():
     for contender in choose_contenders(["exit", "adit"], "novelty", None):
         assert list(contender.people) == ["dome2025", "kruschke2009"]
@@ -116,6 +160,11 @@ def test_a_pilot_that_has_none_of_the_models_is_refused(pilot):
     ("options", "message"),
     [
         ("--against novelty", "Give one family of models with --model"),
+        ("--model exit adit --against EXIT novelty", "Both families have EXIT"),
+        (
+            "--model adit --against novelty --design chen2023-unique-cue",
+            "has 14 cues, and the search can start from 12",
+        ),
         ("--model adit --against novlety", "Did you mean 'novelty'"),
         ("--model adit --against novelty --trials 50", "from 64 to 1,000 trials"),
         ("--model adit --against novelty --cues 99", "from 6 to 15 cues"),

@@ -10,7 +10,7 @@ from ibre.analysis.planning.deciding.contenders import choose_contenders, draw_s
 from ibre.analysis.planning.deciding.outline import Outline, Stage, TrialType, outline_from_json
 from ibre.analysis.planning.deciding.outline_changes import changed_at_random
 from ibre.analysis.planning.deciding.outline_designs import design_of, search_space
-from ibre.analysis.planning.deciding.outline_replay import OutlineTrials, TrialOrders
+from ibre.analysis.planning.deciding.outline_replay import TrialOrders, outline_trials
 from ibre.analysis.planning.deciding.outline_scores import SampleSize, Scorer
 from ibre.analysis.planning.deciding.outline_search import ScoredOutline, Shortlist, kind_of, prune
 from ibre.analysis.prediction.personal_parameters import simulate_condition
@@ -103,7 +103,7 @@ def test_the_quick_effect_size_is_that_of_an_analysis_of_the_written_design(mode
     analysed = effects_table([sample]).iloc[0]
 
     values, lapse = people.draw(2048, seed=2)
-    trials = OutlineTrials(GOOD, TrialOrders(SPACE, orders=256, seed=3))
+    trials = outline_trials(GOOD, TrialOrders(SPACE, orders=256, seed=3))
     quick = trials.responses(people.model, values.reshape(256, 8, -1), lapse.reshape(256, 8))
     assert quick.shares.mean() == pytest.approx(analysed["estimate"], abs=0.025)
     assert quick.effect_size() == pytest.approx(analysed["d"], rel=0.1)

@@ -15,10 +15,10 @@ from ...prediction.design_predictions import PEOPLE_FOR_ATTENTION
 from ...prediction.personal_parameters import simulate_condition
 from ...prediction.trace_means import means_at_test
 from ...statistics import wilson
-from .contenders import FIRST, NEITHER, SECOND, Contender
+from .contenders import FIRST, SECOND, Contender, in_families
 from .outline import Outline, SearchSpace
-from .outline_designs import OutlineNames, stage_name
-from .outline_replay import OutlineTrials, TrialOrders
+from .outline_designs import OutlineNames, item_and_outcomes, stage_name
+from .outline_replay import MeasuredTrials, written_trials
 from .outline_scores import LEARNERS_AT_ONCE, SampleSize, Scorer
 
 ORDERS = 32
@@ -28,9 +28,9 @@ MIDDLE_90_PERCENT = (0.05, 0.95)
 WHOLE_DESIGN = "nothing"
 
 
-def escapes_table(outline: Outline, space: SearchSpace, contenders: Sequence[Contender], seed: int) -> pd.DataFrame:
+def escapes_table(design: Design, contenders: Sequence[Contender], seed: int) -> pd.DataFrame:
     """Count each model's parameter sets that predict the other family's result."""
-    trials = OutlineTrials(outline, TrialOrders(space, ORDERS, seed))
+    trials = written_trials(design, ORDERS, seed)
     rows = []
     for contender in contenders:
         if contender.sets is None:
@@ -53,19 +53,19 @@ def escapes_table(outline: Outline, space: SearchSpace, contenders: Sequence[Con
 
 
 def moved_populations_table(
-    outline: Outline, space: SearchSpace, contenders: Sequence[Contender], effects: pd.DataFrame, seed: int
+    design: Design, contenders: Sequence[Contender], effects: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
     """Move each population within the uncertainty of its fit, and give the range of the deciding d.
 
     Moved populations drift towards chance, as `power_centring` explains. So their spread is centred on the d that
     `effects` has for the fit. The column least_uncentred shows the low end without that correction.
     """
-    trials = OutlineTrials(outline, TrialOrders(space, ORDERS, seed))
+    trials = written_trials(design, ORDERS, seed)
     fitted_d = {(row["model"], row["population"]): row["d"] for row in effects.to_dict("records")}
     rows = []
-    for contender in contenders:
+    for contender in in_families(contenders):
         for name, people in contender.populations.items():
-            if contender.side == NEITHER or not isinstance(people, Population) or people.sampling_error is None:
+            if not isinstance(people, Population) or people.sampling_error is None:
                 continue
             moved = [people.perturbed(derive_seed(seed, number)) for number in range(MOVED_POPULATIONS)]
             sizes = np.array([_effect_size(trials, population, seed) for population in moved])
@@ -76,7 +76,7 @@ def moved_populations_table(
     return pd.DataFrame(rows, columns=["model", "population", "d", "low", "high", "least_uncentred"])
 
 
-def _effect_size(trials: OutlineTrials, population: Population, seed: int) -> float:
+def _effect_size(trials: MeasuredTrials, population: Population, seed: int) -> float:
     shape = (ORDERS, LEARNERS_AT_ONCE)
     values, lapse = population.draw(math.prod(shape), seed)
     return trials.responses(population.model, values.reshape(*shape, -1), lapse.reshape(shape)).effect_size()
@@ -87,8 +87,8 @@ def contributions_table(
 ) -> pd.DataFrame:
     """Give the terms of the score for the whole outline, and without each of its parts in turn."""
     scorer = Scorer(space, contenders, size, seed)
-    has_baseline = any(contender.side == NEITHER for contender in contenders)
-    has_populations = any(contender.populations for contender in contenders if contender.side != NEITHER)
+    has_baseline = any(not contender.is_in_a_family for contender in contenders)
+    has_populations = any(contender.populations for contender in in_families(contenders))
     rows = []
     for part, rest in _without_each_part(outline, OutlineNames(outline, space)).items():
         terms = scorer.terms(rest)
@@ -120,7 +120,7 @@ def _without_each_part(outline: Outline, names: OutlineNames) -> dict[str, Outli
 
 def attention_at_test(design: Design, contenders: Sequence[Contender], seed: int) -> pd.DataFrame:
     """Give the mean attention to each cue of the deciding item, in the models that have attention."""
-    (item,) = design.comparisons[0].items
+    item, _, _ = item_and_outcomes(design)
     rows = []
     for contender in contenders:
         model = contender.model

@@ -105,6 +105,10 @@ class Contender:
     sets: ParameterSets | None = None
 
     @property
+    def is_in_a_family(self) -> bool:
+        return self.side != NEITHER
+
+    @property
     def people(self) -> dict[str, SimulatedPeople]:
         """Its populations or, if it has none, its parameter sets as people."""
         if self.populations or self.sets is None:
@@ -127,10 +131,19 @@ class Families(NamedTuple):
     first: list[str]
     second: list[str]
 
+    @property
+    def in_both(self) -> list[str]:
+        return [label for label in self.first if label in self.second]
+
 
 def models_in_prose(labels: Iterable[str]) -> str:
     """List some models in the middle of a sentence."""
     return listed(all_in_prose(labels))
+
+
+def in_families(contenders: Sequence[Contender]) -> list[Contender]:
+    """Leave out the model that is on neither side."""
+    return [contender for contender in contenders if contender.is_in_a_family]
 
 
 def families_of(contenders: Sequence[Contender]) -> Families:
@@ -147,14 +160,27 @@ def choose_contenders(models: Models, against: Models, population: str | Path | 
         raise InputError(f"Give one family of models with {argument('models')}, and one with {argument('against')}.")
     choose_models([*first, *second], on_bars=False, nodes=None, threshold_mm=None)  # refuses two models of one name
 
-    sides = {(model.label, FIRST): model for model in first} | {(model.label, SECOND): model for model in second}
-    if all(label != RescorlaWagner.name for label, _ in sides):
-        sides[RescorlaWagner.name, NEITHER] = get_model(RescorlaWagner.name)
-    contenders = [_with_people(model, side, population) for (_, side), model in sides.items()]
-    uses_pilot = any(PILOT in contender.populations for contender in contenders if contender.side)
+    first_by_label = {model.label: model for model in first}
+    second_by_label = {model.label: model for model in second}
+    _check_overlap(Families(list(first_by_label), list(second_by_label)))
+
+    contenders = [_with_people(model, FIRST, population) for model in first_by_label.values()]
+    contenders += [_with_people(model, SECOND, population) for model in second_by_label.values()]
+    if RescorlaWagner.name not in [*first_by_label, *second_by_label]:
+        contenders.append(_with_people(get_model(RescorlaWagner.name), NEITHER, population))
+    uses_pilot = any(PILOT in contender.populations for contender in in_families(contenders))
     if is_fit_folder(population) and not uses_pilot:
         raise InputError(f"The fit in {population} has none of these models. Fit them, or give another folder.")
     return contenders
+
+
+def _check_overlap(families: Families) -> None:
+    """Refuse a model on both sides. A whole family may be set against itself, as a check that nothing is then found."""
+    if families.in_both and set(families.first) != set(families.second):
+        raise InputError(
+            f"Both families have {models_in_prose(families.in_both)}, so no design could separate them. Give each "
+            f"model to either {argument('models')} or {argument('against')}."
+        )
 
 
 def _with_people(model: Model, side: int, population: str | Path | None) -> Contender:
@@ -173,11 +199,11 @@ def _with_people(model: Model, side: int, population: str | Path | None) -> Cont
 
 def with_parameter_sets(contenders: Sequence[Contender], count: int, seed: int, runner: Runner) -> list[Contender]:
     """Give the models of both families `count` new parameter sets each."""
-    models = {contender.model.label: contender.model for contender in contenders if contender.side}
+    models = {contender.model.label: contender.model for contender in in_families(contenders)}
     drawn = runner.map("Drawing parameter sets", draw_sets, [(model, count, seed) for model in models.values()])
     sets = {}
-    for (label, model), (values, shows_effect) in zip(models.items(), drawn, strict=True):
-        sets[label] = ParameterSets(model, np.array(values), shows_effect)
+    for model, (values, shows_effect) in zip(models.values(), drawn, strict=True):
+        sets[model.label] = ParameterSets(model, np.array(values), shows_effect)
     return [replace(contender, sets=sets.get(contender.model.label)) for contender in contenders]
 
 

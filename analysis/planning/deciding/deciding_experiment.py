@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ....experiment import Design, derive_seed
-from ....experiment.errors import argument
 from ....models.core.registry import Models
 from ...jobs import Runner
 from ...prediction.compared_people import ComparedPeople
@@ -18,11 +17,11 @@ from ...prediction.design_predictions import simulated_tables
 from ...results import Tables
 from . import confirmation
 from .contenders import (
-    NEITHER,
     Contender,
     Families,
     choose_contenders,
     families_of,
+    in_families,
     models_in_prose,
     with_parameter_sets,
 )
@@ -111,21 +110,22 @@ def find_deciding_experiment(
     space = search_space(start, trials, cues)
     contenders = choose_contenders(models, against, population)
     effort = QUICK_SEARCH if quick else FULL_SEARCH
-    if not quick:
-        _warn_of_slow_models(contenders)
+    _warn_of_slow_models(contenders, quick)
     with_sets = with_parameter_sets(contenders, effort.sets, derive_seed(seed, "search sets"), runner)
     score, outline = search_outlines(space, with_sets, effort, derive_seed(seed, "search"), runner)
     return confirm(outline, score, space, contenders, effort, seed, runner)
 
 
-def _warn_of_slow_models(contenders: Sequence[Contender]) -> None:
+def _warn_of_slow_models(contenders: Sequence[Contender], quick: bool) -> None:
     slow = dict.fromkeys(contender.model.label for contender in contenders if not is_compiled(contender.model))
-    if slow:
-        warnings.warn(
-            f"The search may take hours, as it cannot compile {models_in_prose(slow)}. "
-            f"Try {argument('quick', True)} first, or write the model as a Learner. See docs/own-model.md.",
-            stacklevel=2,
-        )
+    if not slow:
+        return
+    wait = "many minutes" if quick else "hours"
+    warnings.warn(
+        f"The search may take {wait}, as it cannot compile {models_in_prose(slow)}. Written as a Learner, a model "
+        "runs hundreds of times as fast. See docs/own-model.md.",
+        stacklevel=2,
+    )
 
 
 def confirm(
@@ -147,13 +147,13 @@ def confirm(
 
     effects, choices, learning, attention = simulated_tables([design], people_of(fresh), effort.people, seed)
     deciding = effects.loc[effects["effect"] == DECIDING]
-    escapes = confirmation.escapes_table(outline, space, fresh, seed)
+    escapes = confirmation.escapes_table(design, fresh, seed)
     worst_d = _worst_d(deciding, fresh)
     result = DecidingExperiment(settings, design, score, worst_d, fresh, effects, choices, learning, attention, escapes)
     if result.design:
         result = replace(
             result,
-            moved_populations=confirmation.moved_populations_table(outline, space, fresh, deciding, seed),
+            moved_populations=confirmation.moved_populations_table(design, fresh, deciding, seed),
             contributions=confirmation.contributions_table(outline, space, fresh, effort.judging, seed),
             deciding_attention=confirmation.attention_at_test(design, fresh, seed),
             sample_sizes=sizes_table(design, fresh, effects, effort.studies, seed, runner),
@@ -173,19 +173,16 @@ def people_of(contenders: Sequence[Contender]) -> ComparedPeople:
 def _worst_d(deciding: pd.DataFrame, contenders: Sequence[Contender]) -> float:
     """Find the smallest d in a family's own direction."""
     sizes = []
-    for contender in contenders:
-        if contender.side == NEITHER:
-            continue
-        for row in deciding.to_dict("records"):
-            if row["model"] == contender.model.label:
-                sizes.append(contender.side * row["d"])
+    for contender in in_families(contenders):
+        own = deciding.loc[deciding["model"] == contender.model.label, "d"]
+        sizes.extend(contender.side * own)
     return float(np.min(np.nan_to_num(sizes)))
 
 
 def _settings(space: SearchSpace, contenders: Sequence[Contender], effort: DecidingEffort, seed: int) -> dict[str, Any]:
     families = families_of(contenders)
     searched_with = {}
-    for contender in contenders:
+    for contender in in_families(contenders):
         searched_with[contender.model.label] = {name: people.settings() for name, people in contender.people.items()}
     return {
         "models": families.first,

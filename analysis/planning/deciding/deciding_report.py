@@ -14,7 +14,7 @@ from ...report.design_table import design_block
 from ...report.page import Column, Picture, Report, ReportTable, Section, report_of
 from . import deciding_sentences
 from .confirmation import MOVED_POPULATIONS
-from .contenders import NEITHER, PARAMETER_SETS, models_in_prose
+from .contenders import PARAMETER_SETS, in_families, models_in_prose
 from .deciding_experiment import DecidingExperiment, people_of
 from .outline_designs import CONTROL_CUES, CONTROL_PHASES
 
@@ -81,8 +81,7 @@ def _of_main_populations(table: pd.DataFrame, result: DecidingExperiment) -> pd.
     """Keep the rows of the families' models under their main populations."""
     if table.empty:
         return table
-    sided = [contender for contender in result.contenders if contender.side != NEITHER]
-    keys = [(contender.model.label, contender.main_population) for contender in sided]
+    keys = [(contender.model.label, contender.main_population) for contender in in_families(result.contenders)]
     return pd.DataFrame(keys, columns=["model", "population"]).merge(table)
 
 
@@ -94,14 +93,16 @@ def _attention_blocks(result: DecidingExperiment) -> list[str | Picture | Report
     before_control = attention.loc[~attention["phase"].isin(CONTROL_PHASES)]
     caption = (
         "Attention to each cue over the blocks of training, on the trials that show it. Where a model shifts its "
-        "attention after feedback, this is the attention after the shift, with which it learns. A dotted line marks "
-        "a new stage. The control is left out."
+        "attention after feedback, this is the attention after the shift, with which it learns. The control is left "
+        "out, and cues that get the same attention hide each other."
     )
+    if before_control["phase"].nunique() > 1:
+        caption += " A dotted line marks a new stage."
     at_test = result.deciding_attention
-    by_cue = at_test.pivot(index="model", columns="cue", values="attention").add_prefix("to ").reset_index()
+    by_cue = at_test.pivot(index="model", columns="cue", values="attention").add_prefix("Attention to ").reset_index()
     columns: dict[str, Column] = {"Model": "model"}
     for name in by_cue.columns[1:]:
-        columns[f"Attention {name}"] = (name, share)
+        columns[name] = (name, share)
     return [
         Picture("attention", prediction_figures.attention_figure(before_control, cues), caption),
         ReportTable("Attention to the cues of the deciding item, at test.", _titled(by_cue), columns),
@@ -127,8 +128,8 @@ def _contributions_table(result: DecidingExperiment) -> ReportTable:
     caption = (
         "The deciding comparison with each part of the design left out in turn. Each cell is the worst case over the "
         "models and populations. Accuracy is that on the hardest trained item of the test, or at the end of a stage. "
-        "These figures come from the search’s own quicker simulation, which counts a set near one half as escaping in "
-        "part."
+        "These figures come from the search’s own quicker simulation, which leaves out the control, and counts a "
+        "set near one half as escaping in part."
     )
     return ReportTable(caption, result.contributions, columns)
 

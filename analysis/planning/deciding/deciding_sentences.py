@@ -9,10 +9,10 @@ from ....models.core.model_titles import in_prose
 from ....models.core.population import Population
 from ...prediction.compared_people import whose_sentences
 from ...report.apa import listed, people, percent, share, two
-from .contenders import NEITHER, PARAMETER_SETS, STANDARD_SHARE, models_in_prose
+from .contenders import PARAMETER_SETS, STANDARD_SHARE, in_families, models_in_prose
 from .deciding_experiment import LEAST_EFFECT, DecidingExperiment, people_of
 from .deciding_sizes import LEAST_CONTROL_EFFECT, TARGETS
-from .outline_designs import CONTROL, CONTROL_TRIALS, DECIDING
+from .outline_designs import CONTROL, CONTROL_TRIALS, DECIDING, item_and_outcomes
 from .outline_scores import LEAST_ACCURACY
 
 DESIGN_FILE = "deciding.toml"
@@ -32,28 +32,20 @@ def _share_range(rows: pd.DataFrame) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _item_and_outcomes(result: DecidingExperiment) -> tuple[str, str, str]:
-    """Name the deciding item, and the outcome that each family should choose for it."""
-    comparison = result.best_attempt.comparisons[0]
-    (item,) = comparison.items
-    (choice,) = comparison.choice
-    (against,) = comparison.against
-    return item, choice, against
-
-
 def findings_when_found(result: DecidingExperiment) -> list[str]:
     """Give the findings. The first two are the headline."""
-    item, choice, against = _item_and_outcomes(result)
+    item, choice, against = item_and_outcomes(result.best_attempt)
     first, second = result.families
     opposite = (
-        f"Found a design on which the families predict opposite results. For {item}, people should choose {choice} "
-        f"under {models_in_prose(first)}, and {against} under {models_in_prose(second)}. Their shares of {choice} are "
-        f"{_share_range(_deciding_rows(result, first))}, against {_share_range(_deciding_rows(result, second))}. "
+        f"Found a design on which the families predict opposite results. For {item}, people should choose "
+        f"“{choice}” under {models_in_prose(first)}, and “{against}” under {models_in_prose(second)}. The share of "
+        f"“{choice}” is {_share_range(_deciding_rows(result, first))} in the first case, and "
+        f"{_share_range(_deciding_rows(result, second))} in the second. "
         f"The smallest effect, over every model and population, is d = {two(result.worst_d)}."
     )
     training = sum(phase.blocks * phase.block_size for phase in result.best_attempt.phases if not phase.is_test)
     to_run = (
-        f"It has {training} training trials, of which {CONTROL_TRIALS} are the control’s. To run it, give "
+        f"The design has {training} training trials, of which {CONTROL_TRIALS} are the control’s. To run it, give "
         f"{DESIGN_FILE} to `ibre init --design`."
     )
     return [opposite, _sizes_sentence(result), *_baseline_sentences(result), _escapes_sentence(result), to_run]
@@ -65,21 +57,35 @@ def _sizes_sentence(result: DecidingExperiment) -> str:
         sentence = f"With {people(result.participants)}, a t test has {power} power to decide, whichever is right."
     else:
         sentence = f"None of the sizes that were tried has {power} power under every model. Try more with `ibre power`."
-    if result.participants_for_control:
-        control = people(result.participants_for_control)
-        sentence += f" The control needs {control} for {percent(TARGETS[CONTROL])} power to show the standard effect."
-    return sentence
+    return " ".join([sentence, *_control_sentences(result)])
+
+
+def _control_sentences(result: DecidingExperiment) -> list[str]:
+    """Give the control's N, with the people for whom it was planned, and name any who would need more."""
+    if not result.participants_for_control:
+        return []
+    (planned,) = [row for row in result.sample_sizes.to_dict("records") if row["comparison"] == CONTROL]
+    sentences = [
+        f"The control needs {people(result.participants_for_control)} for {percent(TARGETS[CONTROL])} power to show "
+        f"the standard effect of {in_prose(planned['model'])}, with “{planned['population']}” as its people."
+    ]
+    effects = result.effects_on(CONTROL)
+    own = effects.loc[effects["model"] == planned["model"]].to_dict("records")
+    weakest = min(own, key=lambda row: row["d"])
+    if weakest["population"] != planned["population"]:
+        sentences.append(f"With “{weakest['population']}”, that effect is smaller and would need more.")
+    return sentences
 
 
 def _baseline_sentences(result: DecidingExperiment) -> list[str]:
     """Say what the model with no attention predicts, unless it is in one of the families."""
-    labels = [contender.model.label for contender in result.contenders if contender.side == NEITHER]
+    labels = [contender.model.label for contender in result.contenders if not contender.is_in_a_family]
     if not labels:
         return []
     rows = _deciding_rows(result, labels)
-    _, choice, _ = _item_and_outcomes(result)
+    _, choice, _ = item_and_outcomes(result.best_attempt)
     furthest = max(rows["d"], key=abs)
-    opening = f"With no attention, {models_in_prose(labels)} gives {choice} a share of {_share_range(rows)}"
+    opening = f"With no attention, {models_in_prose(labels)} gives “{choice}” a share of {_share_range(rows)}"
     if abs(furthest) < SMALL_EFFECT:
         return [f"{opening}. It takes neither side, so a clear result in either direction goes against it too."]
     family = result.families.first if furthest > 0 else result.families.second
@@ -107,7 +113,7 @@ def findings_when_not_found(result: DecidingExperiment) -> list[str]:
         f"In its best attempt, the smallest effect in a family’s own direction is d = {two(result.worst_d)}, and a "
         f"design needs {two(LEAST_EFFECT)}."
     )
-    in_both = [label for label in first if label in second]
+    in_both = result.families.in_both
     if in_both:
         return [headline, nearest, f"No design can do so while {models_in_prose(in_both)} is in both families."]
     remedies = [f"a larger {argument('trials')} or {argument('cues')}", f"another {argument('seed')}"]
@@ -156,9 +162,9 @@ def _weaknesses(result: DecidingExperiment) -> list[str]:
         )
     controls = result.effects_on(CONTROL).set_index(["model", "population"])["d"].to_dict()
     without_effect = []
-    for contender in result.contenders:
+    for contender in in_families(result.contenders):
         label = contender.model.label
-        if contender.side != NEITHER and controls[label, contender.main_population] < LEAST_CONTROL_EFFECT:
+        if controls[label, contender.main_population] < LEAST_CONTROL_EFFECT:
             without_effect.append(label)
     if without_effect:
         found.append(f"Under {models_in_prose(without_effect)}, the control shows little or no standard effect.")
@@ -169,13 +175,13 @@ def _weaknesses(result: DecidingExperiment) -> list[str]:
 
 def readings(result: DecidingExperiment) -> list[str]:
     """Say what each result would and would not show."""
-    item, choice, against = _item_and_outcomes(result)
+    item, choice, against = item_and_outcomes(result.best_attempt)
     first, second = result.families
     return [
-        f"If people reliably choose {choice} for {item}, that goes against {models_in_prose(second)}. The comparison "
-        f"“{DECIDING}” is then above chance.",
-        f"If they reliably choose {against}, that goes against {models_in_prose(first)}. The comparison is then "
-        "below chance, which is the reverse of what the design file states.",
+        f"If people reliably choose “{choice}” for {item}, that goes against {models_in_prose(second)}. The "
+        f"comparison “{DECIDING}” is then above chance.",
+        f"If they reliably choose “{against}”, that goes against {models_in_prose(first)}. The comparison is then "
+        "below chance.",
         "The control is a standard inverse base-rate set, with its own cues and outcomes. It comes after the deciding "
         "test, so it cannot affect that. A refit of the loser may match the deciding result by giving up the standard "
         "effect, or by finding one of the parameter sets that escape. So the case is much stronger if the sample is "
@@ -192,10 +198,13 @@ def method(result: DecidingExperiment) -> list[str]:
     settings = result.settings
     searched = dict.fromkeys(name for populations in settings["searched_with"].values() for name in populations)
     start = settings["start"] or "the standard design"
+    least_share = share(STANDARD_SHARE)
+    cases = f"the parameter sets of each model that give a rare share above {least_share} in the standard design"
+    if searched:
+        cases = f"{listed(f'“{name}”' for name in searched)}, and over {cases}"
     search = (
         f"The search is ibre’s own method. It started from {start}, and tried {settings['changes_tried']:,} changes. "
-        f"It scored each design by its worst case over {listed(f'“{name}”' for name in searched)}, and over the "
-        f"parameter sets of each model that give a rare share above {share(STANDARD_SHARE)} in the standard design. "
+        f"It scored each design by its worst case over {cases}. "
         f"The best score was {two(result.score)}. Everything in this report comes from fresh simulations, with "
         f"{settings['people']:,} people from each population."
     )

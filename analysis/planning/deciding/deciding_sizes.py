@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 from scipy import special
 
 from ....experiment import Design
+from ....models.core.model_titles import in_prose
 from ...jobs import Runner
 from ...statistics import ALPHA
 from ..power import power
-from .contenders import NEITHER, PILOT, Contender
+from .contenders import PILOT, Contender, in_families
 from .outline_designs import CONTROL, DECIDING
 
 TARGETS = {DECIDING: 0.95, CONTROL: 0.8}
@@ -29,6 +31,15 @@ SMALL_SAMPLE_ALLOWANCE = 3
 PLANNED_COMPARISONS = 2
 
 
+class _PowerCase(NamedTuple):
+    """A comparison whose N is sought, the people under whom it is sought, and their d in the predicted direction."""
+
+    comparison: str
+    contender: Contender
+    population: str
+    d: float
+
+
 def sizes_table(
     design: Design, contenders: Sequence[Contender], effects: pd.DataFrame, studies: int, seed: int, runner: Runner
 ) -> pd.DataFrame:
@@ -38,13 +49,15 @@ def sizes_table(
     control, they are the main population of the model in which the standard effect is weakest.
     """
     rows = []
-    for comparison, contender, name, d in _hardest_cases(contenders, effects):
+    for case in _hardest_cases(contenders, effects):
+        comparison, contender, name, d = case
         target = TARGETS[comparison]
         sizes = _sizes_to_try(d, target, PILOT_SIZE_FACTORS if name == PILOT else SIZE_FACTORS)
         own_studies = studies if comparison == DECIDING else studies // FEWER_CONTROL_STUDIES
         people = contender.people[name]
+        own_runner = _labelled(runner, case)
         result = power(
-            design, people, sizes, correlation=0, studies=own_studies, target=target, seed=seed, runner=runner
+            design, people, sizes, correlation=0, studies=own_studies, target=target, seed=seed, runner=own_runner
         )
         needed = result.sample_sizes.set_index("item").loc[comparison, "participants_holm"]
         rows.append((comparison, contender.model.label, name, target, needed, sizes[-1]))
@@ -52,20 +65,21 @@ def sizes_table(
     return table.astype({"participants": "Int64"})
 
 
-class _PowerCase(NamedTuple):
-    comparison: str
-    contender: Contender
-    population: str
-    d: float
+def _labelled(runner: Runner, case: _PowerCase) -> Runner:
+    """Give a runner whose progress says which N is being sought."""
+
+    def progress(name: str, done: int, total: int) -> None:
+        model = in_prose(case.contender.model.label)
+        runner.progress(f"{name} for “{case.comparison}” under {model} ({case.population})", done, total)
+
+    return replace(runner, progress=progress)
 
 
 def _hardest_cases(contenders: Sequence[Contender], effects: pd.DataFrame) -> list[_PowerCase]:
     d_of = {(row["effect"], row["model"], row["population"]): row["d"] for row in effects.to_dict("records")}
     cases = []
     controls = []
-    for contender in contenders:
-        if contender.side == NEITHER:
-            continue
+    for contender in in_families(contenders):
         label = contender.model.label
         deciding = {name: contender.side * d_of[DECIDING, label, name] for name in contender.people}
         smallest = min(deciding.values())

@@ -8,8 +8,11 @@ from .outline import FEWEST_BLOCKS, Cues, Outline, SearchSpace, Stage, TrialType
 
 HIGHEST_FREQUENCY = 7
 NEW_FREQUENCIES = (1, 1, 1, 2, 3)
+FREQUENCY_STEPS = (-2, -1, -1, 1, 1, 2)
+IS_BORROWED = (True, False, False)
 NEW_BLOCKS = (3, 5, 8, 12)
 LENGTH_FACTORS = (0.5, 0.8, 1.25, 2)
+"""A change picks from these at random, so a value that is listed twice is twice as likely."""
 
 
 def changed_at_random(outline: Outline, space: SearchSpace, rng: Random) -> Outline:
@@ -70,7 +73,7 @@ def _new_trial_type(outline: Outline, space: SearchSpace, rng: Random) -> TrialT
     """Borrow a trial type from some stage, or make one up that is like it."""
     _, existing = _some_trial_type(outline, rng)
     frequency = rng.choice(NEW_FREQUENCIES)
-    if rng.choice([True, False, False]):
+    if rng.choice(IS_BORROWED):
         return existing._replace(frequency=frequency)
     return TrialType(_similar_item(existing.cues, space, rng), _some_outcome(space, rng), frequency)
 
@@ -87,7 +90,7 @@ def _drop_trial_type(outline: Outline, space: SearchSpace, rng: Random) -> Outli
 
 def _change_frequency(outline: Outline, space: SearchSpace, rng: Random) -> Outline:
     index, trial_type = _some_trial_type(outline, rng)
-    frequency = trial_type.frequency + rng.choice([-2, -1, -1, 1, 1, 2])
+    frequency = trial_type.frequency + rng.choice(FREQUENCY_STEPS)
     frequency = min(max(frequency, 1), HIGHEST_FREQUENCY)
     return outline.with_trial_type(index, trial_type, trial_type._replace(frequency=frequency))
 
@@ -112,10 +115,11 @@ def _add_stage(outline: Outline, space: SearchSpace, rng: Random) -> Outline:
     """Insert a stage of two trial types that are borrowed from the others, whole or in part, as in pretraining."""
     trial_types = []
     for _ in range(2):
-        _, (cues, outcome, _) = _some_trial_type(outline, rng)
+        _, borrowed = _some_trial_type(outline, rng)
+        cues = borrowed.cues
         one_cue = tuple(rng.sample(cues, 1)) if cues else cues
         cues = rng.choice([cues, one_cue, _similar_item(cues, space, rng)])
-        trial_types.append(TrialType(cues, outcome, rng.choice(NEW_FREQUENCIES)))
+        trial_types.append(TrialType(cues, borrowed.outcome, rng.choice(NEW_FREQUENCIES)))
     stages = list(outline.stages)
     place = rng.choice([0, rng.randint(0, len(stages))])
     stages.insert(place, Stage(rng.choice(NEW_BLOCKS), tuple(trial_types)).in_lowest_terms())

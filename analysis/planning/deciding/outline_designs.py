@@ -52,6 +52,12 @@ def search_space(start: str | Path | Design | None, trials: int | None, cues: in
         cue_names, outcome_names, given, tested = _read_start(design)
 
     cues_needed = len(cue_names) + len(CONTROL_CUES)
+    _, most_cues = CUE_LIMITS
+    if cues_needed > most_cues:
+        raise InputError(
+            f"{start_name} has {len(cue_names)} cues, and the search can start from {most_cues - len(CONTROL_CUES)} "
+            "at most. Give a smaller design, or none."
+        )
     cues = _checked_budget("cues", cues, max(CUES, cues_needed), CUE_LIMITS)
     trials = _checked_budget("trials", trials, TRIALS, TRIAL_LIMITS)
     if cues < cues_needed:
@@ -81,7 +87,7 @@ def _checked_budget(name: str, given: int | None, default: int, limits: tuple[in
     if not isinstance(budget, int) or not least <= budget <= most:
         raise InputError(
             f"The search takes from {least} to {most:,} {name}, counting the control’s, and not {budget}. Change "
-            f"{argument(name)}, or the design to start from."
+            f"{argument(name)}."
         )
     return budget
 
@@ -206,6 +212,15 @@ def design_of(outline: Outline, space: SearchSpace, title: str) -> Design:
         "comparisons": [deciding, control],
     }
     return validate(Design, content, "The design that the search found")
+
+
+def item_and_outcomes(design: Design) -> tuple[str, str, str]:
+    """Name the deciding item of a design that `design_of` wrote, and the outcome that each family should choose."""
+    comparison = design.comparisons[0]
+    (item,) = comparison.items
+    (choice,) = comparison.choice
+    (against,) = comparison.against
+    return item, choice, against
 
 
 def _apart_from(taken: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -3,16 +3,18 @@
 Every outline gets the same random numbers for its trial orders, so that the difference between two is not noise.
 """
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from ....experiment import Sample, stream
+from ....experiment import Design, Sample, draw_sample, stream
+from ....experiment.design.slots import NO_OUTCOME
 from ....models import Model
 from ....models.core.lapses import with_lapses
 from ....models.core.replay import Replay
-from .outline import TEST_BLOCKS, Outline, SearchSpace
-from .outline_designs import design_of_every_trial
+from .outline import TEST_BLOCKS, Cues, Outline, SearchSpace
+from .outline_designs import design_of_every_trial, item_and_outcomes
 
 _CHOICE = 0
 _AGAINST = 1
@@ -71,8 +73,7 @@ class TrialOrders:
         for stage in outline.stages:
             block = []
             for cues, outcome, frequency in stage.trial_types:
-                slot = self._item_numbers[cues] * (self.outcomes + 1) + outcome + 1
-                block += [slot] * frequency
+                block += [self._training_slot(cues, outcome)] * frequency
             keys = self._training_keys[:, start : start + stage.trials].reshape(self.orders, stage.blocks, -1)
             phases.append(np.array(block)[keys.argsort(axis=2)])
             start += stage.trials
@@ -80,22 +81,31 @@ class TrialOrders:
         phases.append(self._first_test_slot + tested[self._test_keys[..., tested].argsort(axis=2)])
         return np.hstack([phase.reshape(self.orders, -1) for phase in phases])
 
-    def test_slot(self, item: tuple[int, ...]) -> int:
+    def test_slot(self, item: Cues) -> int:
         return self._first_test_slot + self._item_numbers[item]
 
+    def _training_slot(self, item: Cues, outcome: int) -> int:
+        """An item's first slot has no feedback, and a slot for each outcome follows it."""
+        first = self._item_numbers[item] * (1 + self.outcomes)
+        return first if outcome == NO_OUTCOME else first + 1 + outcome
 
-class OutlineTrials:
-    """One outline's trials in each order, on which any model can be run."""
 
-    def __init__(self, outline: Outline, orders: TrialOrders) -> None:
-        slots = orders.slots(outline)
-        self._sample = Sample(orders.design, np.arange(len(slots)), slots, None, np.full(slots.shape, -1))
-        self._outcomes = orders.outcomes
+class MeasuredTrials:
+    """Trials in several orders, on which any model can be run.
+
+    Parameters
+    ----------
+    sample : has one person for each order
+    measures : orders x trials x outcomes, the sum in which each probability counts, or -1 for none
+    offered : the number of outcomes among which someone who lapses guesses
+    """
+
+    def __init__(self, sample: Sample, measures: np.ndarray, offered: int) -> None:
+        self._sample = sample
+        self._offered = offered
         self._replays: dict[int, Replay] = {}
-
-        measures = self._measures(outline, orders)
         self._trials_counted = np.bincount(measures[0][measures[0] >= 0])
-        first_cells = np.arange(len(slots))[:, None, None] * len(self._trials_counted)
+        first_cells = np.arange(len(sample))[:, None, None] * len(self._trials_counted)
         self._cells = np.where(measures >= 0, first_cells + measures, -1)
 
     def responses(self, model: Model, values: np.ndarray, lapse: np.ndarray | float = 0.0) -> Responses:
@@ -105,27 +115,48 @@ class OutlineTrials:
         orders = len(self._sample)
         sums = self._replays[id(model)].sums(values, self._cells, orders * len(self._trials_counted))
         means = sums.reshape(len(sums), orders, -1).swapaxes(0, 1) / self._trials_counted
-        means = with_lapses(means, 1 / self._outcomes, np.asarray(lapse)[..., None])
+        means = with_lapses(means, 1 / self._offered, np.asarray(lapse)[..., None])
         return Responses(np.maximum(means[..., :_FIRST_ACCURACY], _LEAST_PROBABILITY), means[..., _FIRST_ACCURACY:])
 
-    def _measures(self, outline: Outline, orders: TrialOrders) -> np.ndarray:
-        """Say which sum each probability counts in, as orders x trials x outcomes. It is -1 for none."""
-        slots = self._sample.slots
-        measures = np.full((*slots.shape, self._outcomes), -1)
-        is_deciding = slots == orders.test_slot(outline.item)
-        measures[is_deciding, outline.choice] = _CHOICE
-        measures[is_deciding, outline.against] = _AGAINST
 
-        number = _FIRST_ACCURACY
-        for trial_type in outline.last_taught:
-            measures[slots == orders.test_slot(trial_type.cues), trial_type.outcome] = number
+def outline_trials(outline: Outline, orders: TrialOrders) -> MeasuredTrials:
+    """Give an outline's trials, without the control. The deciding item and every check of accuracy are measured."""
+    slots = orders.slots(outline)
+    sample = Sample(orders.design, np.arange(len(slots)), slots, None, np.full(slots.shape, -1))
+    measures = np.full((*slots.shape, orders.outcomes), -1)
+    is_deciding = slots == orders.test_slot(outline.item)
+    measures[is_deciding, outline.choice] = _CHOICE
+    measures[is_deciding, outline.against] = _AGAINST
+
+    number = _FIRST_ACCURACY
+    for trial_type in outline.last_taught:
+        measures[slots == orders.test_slot(trial_type.cues), trial_type.outcome] = number
+        number += 1
+    is_right = sample.feedback[..., None] == np.arange(orders.outcomes)
+    end = 0
+    for stage in outline.stages:
+        end += stage.trials
+        if stage.taught:
+            last_block = slice(end - stage.block_size, end)
+            measures[:, last_block][is_right[:, last_block]] = number
             number += 1
-        is_right = self._sample.feedback[..., None] == np.arange(self._outcomes)
-        end = 0
-        for stage in outline.stages:
-            end += stage.trials
-            if stage.taught:
-                last_block = slice(end - stage.block_size, end)
-                measures[:, last_block][is_right[:, last_block]] = number
-                number += 1
-        return measures
+    return MeasuredTrials(sample, measures, orders.outcomes)
+
+
+def written_trials(design: Design, orders: int, seed: int) -> MeasuredTrials:
+    """Give the trials of a design that `design_of` wrote. Only the deciding item is measured.
+
+    A model may answer differently here than on the outline. The context model and ALCOVE, for example, divide their
+    attention among all of a design's cues, and those include the control's.
+    """
+    stages = list(takewhile(lambda phase: not phase.is_test, design.phases))
+    test = design.phases[len(stages)]
+    deciding_slot = sum(len(stage.items) for stage in stages)  # the test lists the deciding item first
+    _, choice, against = item_and_outcomes(design)
+
+    sample = draw_sample(design, orders, seed)
+    measures = np.full((*sample.slots.shape, len(design.outcomes)), -1)
+    is_deciding = sample.slots == deciding_slot
+    measures[is_deciding, design.outcomes.index(choice)] = _CHOICE
+    measures[is_deciding, design.outcomes.index(against)] = _AGAINST
+    return MeasuredTrials(sample, measures, len(test.outcomes))

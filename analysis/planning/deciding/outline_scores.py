@@ -12,9 +12,9 @@ from scipy import special
 
 from ....experiment import derive_seed
 from ....models import Model
-from .contenders import FIRST, NEITHER, SECOND, Contender
+from .contenders import FIRST, SECOND, Contender
 from .outline import Outline, SearchSpace
-from .outline_replay import OutlineTrials, Responses, TrialOrders
+from .outline_replay import MeasuredTrials, Responses, TrialOrders, outline_trials
 
 AMPLE_EFFECT = 1.2
 WORTH_BEYOND_AMPLE = 0.25
@@ -93,7 +93,7 @@ class ScoreTerms:
         side = contender.side
         for responses in populations:
             effect = responses.effect_size()
-            if side == NEITHER:
+            if not contender.is_in_a_family:
                 self.baseline_effect = max(self.baseline_effect, effect, key=abs)
                 continue
             self.effects[side] = min(self.effects[side], side * effect)
@@ -122,9 +122,9 @@ class Scorer:
         self._orders = TrialOrders(space, size.orders, seed)
         self._people = []
         self._sets = []
-        for contender in sorted(contenders, key=_turn):
+        for contender in sorted(contenders, key=_order_of_scoring):
             self._people.append(self._draw_people(contender, seed))
-            if contender.side != NEITHER:
+            if contender.is_in_a_family:
                 self._sets.append(self._draw_sets(contender, seed))
 
     def score(self, outline: Outline, needed: float = -math.inf) -> float:
@@ -133,7 +133,7 @@ class Scorer:
 
     def terms(self, outline: Outline, needed: float = -math.inf) -> ScoreTerms:
         """Work out the terms of the score. They are left unfinished as soon as it cannot reach what is `needed`."""
-        trials = OutlineTrials(outline, self._orders)
+        trials = outline_trials(outline, self._orders)
         terms = ScoreTerms(complexity(outline))
         for learners in self._people:
             terms.add_people(learners.contender, self._responses(trials, learners))
@@ -165,7 +165,7 @@ class Scorer:
         by_order = in_groups.repeat(size.orders_a_set, axis=0)
         return _Learners(contender, by_order, np.zeros(by_order.shape[:2]))
 
-    def _responses(self, trials: OutlineTrials, learners: _Learners) -> list[Responses]:
+    def _responses(self, trials: MeasuredTrials, learners: _Learners) -> list[Responses]:
         """Give the responses of each population."""
         everyone = trials.responses(learners.contender.model, learners.values, learners.lapse)
         by_population = []
@@ -174,7 +174,7 @@ class Scorer:
             by_population.append(Responses(everyone.deciding[:, own], everyone.accuracies[:, own]))
         return by_population
 
-    def _shares_of_sets(self, trials: OutlineTrials, learners: _Learners) -> np.ndarray:
+    def _shares_of_sets(self, trials: MeasuredTrials, learners: _Learners) -> np.ndarray:
         shares = trials.responses(learners.contender.model, learners.values).shares
         return shares.reshape(-1, self._size.orders_a_set, shares.shape[1]).mean(axis=1)
 
@@ -192,8 +192,8 @@ def is_compiled(model: Model) -> bool:
     return getattr(model, "compiled", False)
 
 
-def _turn(contender: Contender) -> tuple[bool, bool, int]:
+def _order_of_scoring(contender: Contender) -> tuple[bool, bool, int]:
     """Order the models so that a poor outline fails early: the quick ones first, and the one on neither side last."""
     model = contender.model
     size = len(model.parameters) + len(getattr(model, "quantities", ()))
-    return contender.side == NEITHER, not is_compiled(model), size
+    return not contender.is_in_a_family, not is_compiled(model), size
