@@ -4,8 +4,8 @@ import json
 import os
 import random
 import shutil
-from contextlib import contextmanager
 from dataclasses import astuple
+from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
@@ -20,7 +20,24 @@ from ibre.experiment.task.online.stage import StageSize
 from ibre.experiment.task.screens import BACK
 from ibre.experiment.task.session import Response, Scripted, run_session
 
+DISABLED_FEATURES = [
+    # These would load the address bar's own pages for each visitor, which costs more than a short test.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, so it repeats those that bear on input, closing tabs and staying offline.
+    "PaintHolding",
+    "SuppressFullscreenFromUnfocusedView",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "AimEnabled",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PreconnectToSearch",
+]
 QUIET_FLAGS = [
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -40,52 +57,22 @@ KEYS = {"left": "ArrowLeft", "right": "ArrowRight", "up": "ArrowUp", "down": "Ar
 TIMES = ["rt_ms", "confidence_rt_ms", "onset_s", "onset_utc", "gap_ms", "fixation_s", "response_s", "feedback_s"]
 MAY_DIFFER = ["participant", "cue_rects", *TIMES]
 
-WATCH_CANVAS = """
-// Notes what the stage was last drawn with, and whether that has had its frame on the screen.
-let drawn = {rects: [], images: 0, isUp: false};
-const context = CanvasRenderingContext2D.prototype;
-const {fillRect, drawImage} = context;
-context.fillRect = function (...rect) {
-  if (rect[2] === this.canvas.width && rect[3] === this.canvas.height) {
-    const begun = drawn = {rects: [], images: 0, isUp: false};
-    requestAnimationFrame(() => { begun.isUp = true; });
-  } else {
-    drawn.rects.push(rect);
-  }
-  fillRect.apply(this, rect);
-};
-context.drawImage = function (image, ...rect) {
-  drawn.rects.push(rect);
-  drawn.images += 1;
-  drawImage.call(this, image, ...rect);
-};
-window.keptJournal = () => {
-  const key = Object.keys(localStorage).find((key) => key.startsWith("ibre/"));
-  return JSON.parse(localStorage.getItem(key));
-};
-window.waitUntil = async (condition, patience) => {
-  const deadline = performance.now() + patience;
-  while (!condition()) {
-    if (performance.now() > deadline) {
-      throw new Error(`Waited too long, with ${JSON.stringify(drawn)} and ${document.body.innerText}`);
-    }
-    await new Promise(requestAnimationFrame);
-  }
-};
-window.hasAnswered = (count) => keptJournal()?.events.filter((event) => "step" in event).length === count;
-window.stageIsUp = () => !document.querySelector("#stage").hidden && drawn.isUp;
-window.stageShows = (rects, images) => {
-  const isDrawn = (rect) => drawn.rects.some((other) => rect.every((side, i) => Math.abs(side - other[i]) <= 1.5));
-  return stageIsUp() && drawn.images === images && rects.every(isDrawn);
-};
-"""
+WATCH_CANVAS = Path(__file__).with_name("watch_canvas.js").read_text("utf-8")
 
 
-@contextmanager
-def launched_chromium():
-    program = shutil.which("chromium")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the browser tests need chromium")
+def installed(name):
+    """Find a program. Without it a test is skipped, but in CI it fails."""
+    program = shutil.which(name)
+    if program:
+        return program
+    if os.environ.get("CI"):
+        pytest.fail(f"this test needs {name}")
+    pytest.skip(f"this test needs {name}")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = installed("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

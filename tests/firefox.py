@@ -6,14 +6,12 @@ Playwright sends commands that this Firefox does not know.
 import json
 import os
 import re
-import shutil
 import subprocess
 from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 
-import pytest
-from browser import CARD_MM, WATCH_CANVAS, Visitor
+from browser import CARD_MM, WATCH_CANVAS, Visitor, installed
 from desktop import until
 from websockets.sync.client import connect
 
@@ -29,9 +27,7 @@ FIND_BUTTON = "(name) => [...document.querySelectorAll('button')].find((button) 
 @contextmanager
 def launched_firefox(profile):
     """Start Firefox with a new profile in the given folder, and give a tab."""
-    program = shutil.which("firefox-esr")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this test needs firefox-esr")
+    program = installed("firefox-esr")
     profile.mkdir()
     lines = [f'user_pref("{name}", {json.dumps(value)});\n' for name, value in PREFERENCES.items()]
     (profile / "user.js").write_text("".join(lines))

@@ -11,11 +11,11 @@ from browser import (
     assert_same_rows,
     at_random,
     collected,
-    launched_chromium,
     online_study,
     published,
 )
-from conftest import make_study
+from browser import chromium as chromium
+from conftest import edit_study, make_study
 from desktop import until
 from ibre.experiment import load_design
 from ibre.experiment.task.online.collecting.collection import collect
@@ -25,12 +25,6 @@ from playwright.sync_api import Error as PlaywrightError
 from studies import picture_study, shortened
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with launched_chromium() as browser:
-        yield browser
 
 
 def five_trials():
@@ -255,8 +249,14 @@ def test_unsent_answers_pause_the_study_and_can_be_downloaded(chromium, tmp_path
     assert_same_rows(collected(folder)[0], lab_rows)
 
 
-def test_a_pilot_needs_no_publishing(chromium, tmp_path):
+def test_a_pilot_needs_no_publishing_and_a_reload_shows_an_edit(chromium, tmp_path):
     folder = make_study(tmp_path / "study", "medin1988")
     with StudyServer(folder, pilot=True, port=0) as server, Visitor(chromium, server.url) as visitor:
         visitor.begin()
         visitor.sees("Do you agree to take part?")
+        server.stop()
+        edit_study(folder, online={"text": {"title": "Edited"}})
+        server.start()
+        visitor.page.reload()
+        visitor.sees("Continue in full screen")
+        assert visitor.page.title() == "Edited"

@@ -12,7 +12,9 @@ from conftest import edit_study, make_study
 from ibre.experiment import InputError, collect, export_study, load_data, merge_studies, rename, study_status, withdraw
 from ibre.experiment.study.runs.ids import find_run
 from ibre.experiment.study.runs.records import read_record
+from ibre.experiment.task.online.collecting.collected_sizes import CollectedSizes
 from ibre.experiment.task.online.journal_files import participant_id, served_files
+from ibre.experiment.task.online.publishing import publish
 from labs import SHORT, contents, sample, stopped_at_every_write
 from online_participants import START_MS, as_events, as_lines, bare_bundle, take_part
 from studies import picture_study, shortened
@@ -25,9 +27,9 @@ BOB = "60b0b0b0b0b0b0b0b0b0b0b0"
 class Online:
     """A published study, into which journals are put as its server would."""
 
-    def __init__(self, study, places=2):
+    def __init__(self, study, places=2, bundle=None):
         self.study = study
-        self.bundle = bare_bundle(study, places)
+        self.bundle = bundle or bare_bundle(study, places)
         self.journals = 0
 
     def events(self, recruitment_id, place=1):
@@ -216,7 +218,10 @@ def test_an_edited_journal_does_not_replace_what_was_collected(online, tmp_path)
     collect(online.study, download)
     events[len(up_to_trial(events, 0))]["response"]["rt_ms"] = 1
     download.write_bytes(as_lines(events))
-    assert "differs from what was collected" in collect(online.study, download).problems[0]
+    assert "two different events" in collect(online.study, download).problems[0]
+    assert collect(online.study).problems == ()
+    served_files(online.study)[0].write_bytes(as_lines(events))
+    assert "differs from what was collected" in collect(online.study).problems[0]
     assert len(online.rows(ANN)) == 4
 
 
@@ -289,6 +294,41 @@ def test_payments_list_everyone_but_pilots(online, tmp_path, ibre):
     assert online.left_out()[online.id_of("me")] == "pilot"
     assert "would be overwritten" in ibre("collect", online.study, "--payments", online.bundle.path, fails=True)
     assert "data folder" in ibre("collect", online.study, "--payments", online.study / "data/pay.csv", fails=True)
+
+
+def test_payments_list_everyone_whichever_files_are_given(online, tmp_path):
+    online.store(online.events("served"))
+    bob = online.events(BOB, 2)
+    monday = jatos_archive(tmp_path / "monday.zip", as_lines(online.events(ANN)), as_lines(bob[:6]))
+    tuesday = jatos_archive(tmp_path / "tuesday.zip", as_lines(bob[6:]))
+    collect(online.study, monday)
+    payments = collect(online.study, tuesday).payments
+    assert payments["recruitment_id"].tolist() == ["served", BOB, ANN]
+    assert set(payments["outcome"]) == {"completed"}
+    assert CollectedSizes(online.study).waiting(served_files(online.study)) == []
+    assert collect(online.study).payments.equals(payments)
+
+
+def test_erasing_deletes_a_journal_that_came_from_a_file(online, tmp_path):
+    archive = jatos_archive(tmp_path / "results.zip", as_lines(online.events(ANN)))
+    collect(online.study, archive)
+    withdraw(online.study, ANN, erase=True)
+    collect(online.study, archive)
+    assert ANN not in repr(contents(online.study))
+
+
+def test_the_plan_is_the_one_that_the_first_participant_was_published_with(tmp_path):
+    study = make_study(tmp_path / "study", [SHORT], text={"consent": "Do you agree?"}, min_accuracy=0.2)
+    online = Online(study, bundle=publish(study, 1).bundle)
+    first = jatos_archive(tmp_path / "first.zip", as_lines(online.events(ANN)))
+    edit_study(study, min_accuracy=0.3)
+    online.bundle = publish(study, 1).bundle
+    online.store(online.events(BOB))
+    edit_study(study, min_accuracy=0.4)
+    collect(study)
+    assert load_data(study).plan.exclusion.min_accuracy == 0.3
+    collect(study, first)
+    assert load_data(study).plan.exclusion.min_accuracy == 0.2
 
 
 def test_flags_show_in_status(online):

@@ -4,7 +4,8 @@ import json
 import time
 
 import pytest
-from browser import CONSENT, AtBrowser, Visitor, assert_same_rows, at_random, collected, launched_chromium, online_study
+from browser import CONSENT, AtBrowser, Visitor, assert_same_rows, at_random, collected, online_study
+from browser import chromium as chromium
 from conftest import make_study
 from desktop import until
 from ibre.experiment.task.online.bundle import bundles_in
@@ -18,12 +19,6 @@ HURRY_THE_BOARD = """() => {
   const wait = setTimeout;
   window.setTimeout = (action, ms, ...rest) => wait(action, ms === 20_000 ? 300 : ms, ...rest);
 }"""
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with launched_chromium() as browser:
-        yield browser
 
 
 def hosted(folder, designs=(SHORT,), people=1):

@@ -5,7 +5,8 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from browser import Visitor, launched_chromium, online_study, published
+from browser import Visitor, online_study, published
+from browser import chromium as chromium
 from conftest import make_study
 from ibre.experiment import collect, serve
 from ibre.experiment.task.online.journal_files import served_files
@@ -63,19 +64,18 @@ def test_runs_finish_though_crashes_take_the_end_of_local_storage(tmp_path):
     assert sorted(places) == [1, 2, 3, 4, 5]
 
 
-def test_someone_who_has_begun_stays_on_their_bundle_and_a_newcomer_gets_the_latest(tmp_path):
+def test_someone_who_has_begun_stays_on_their_bundle_and_a_newcomer_gets_the_latest(chromium, tmp_path):
     old = online_study(tmp_path, [SHORT])
-    with launched_chromium() as chromium, serve(tmp_path, port=0) as server:
-        with Visitor(chromium, f"{server.url}?id=early") as visitor:
-            visitor.begin()
-            visitor.sees("Do you agree to take part?")
-            new = published(tmp_path)
-            visitor.page.goto(visitor.link, wait_until="commit")
-            visitor.page.wait_for_url(f"{server.url}{old.name}/?id=early")
-            assert f"{server.url}{new.name}/?id=early" in visitor.requests
-            visitor.page.goto(f"{server.url}{old.name}/?id=late", wait_until="commit")
-            visitor.page.wait_for_url(f"{server.url}{new.name}/?id=late")
-        assert visitor.errors == []
+    with serve(tmp_path, port=0) as server, Visitor(chromium, f"{server.url}?id=early") as visitor:
+        visitor.begin()
+        visitor.sees("Do you agree to take part?")
+        new = published(tmp_path)
+        visitor.page.goto(visitor.link, wait_until="commit")
+        visitor.page.wait_for_url(f"{server.url}{old.name}/?id=early")
+        assert f"{server.url}{new.name}/?id=early" in visitor.requests
+        visitor.page.goto(f"{server.url}{old.name}/?id=late", wait_until="commit")
+        visitor.page.wait_for_url(f"{server.url}{new.name}/?id=late")
+    assert visitor.errors == []
 
 
 def test_places_are_ranked_by_finishers_and_then_by_silence():

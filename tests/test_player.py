@@ -4,10 +4,12 @@ import io
 import json
 import random
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from browser import CARD_MM, AtBrowser, Visitor, launched_chromium, online_study
+from browser import CARD_MM, AtBrowser, Visitor, online_study
+from browser import chromium as chromium
 from desktop import BOX, patches
 from ibre.experiment import design_names
 from ibre.experiment.study.runs.log import RunState
@@ -29,12 +31,6 @@ QUESTIONS = {
     "hand": {"text": "Which hand?", "answers": ["Left", "Right"], "optional": True},
     "comment": {"text": "Any comment?", "when": "after", "optional": True},
 }
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with launched_chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
@@ -132,31 +128,7 @@ class Erratic:
         return Response(box)
 
 
-WALK_WITHOUT_DRAWING = """
-async ({place, answers, cut}) => {
-  const {walk} = await import("./walker.js");
-  const script = await (await fetch(`places/${place}.json`)).json();
-  const play = async (events) => {
-    const shown = [];
-    const answer = (kind, index) => {
-      shown.push([kind, index]);
-      return answers[events.length];
-    };
-    await walk(script, {events, add: (kind, fields) => events.push({kind, ...fields}), consent() {}}, {
-      read: async (page) => answer("page", script.steps.findIndex((step) => step.page === page)),
-      enter: async (step) => answer("entry", script.steps.indexOf(step)),
-      answer: async (step) => answer("trial", script.steps.indexOf(step)),
-      ready: async () => { shown.push(["ready"]); },
-      tell: async (step, reply) => { shown.push(["reply", reply.ms, reply.can_leave]); },
-      waitIfStalled: async () => false,
-    });
-    return {shown, events};
-  };
-  const whole = await play([]);
-  const resumed = await play(whole.events.slice(0, cut));
-  return JSON.stringify([whole, resumed]);
-}
-"""
+WALK_WITHOUT_DRAWING = Path(__file__).with_name("walk_without_drawing.js").read_text("utf-8")
 
 
 def test_both_walkers_agree_on_random_answers_in_every_design(chromium, serve):
@@ -350,9 +322,15 @@ def test_someone_who_goes_back_and_declines_sends_no_answer(chromium, serve, tmp
     with Visitor(chromium, link) as visitor:
         visitor.begin()
         steps = [("agree", "I agree"), ("hand?", "Left"), ("symptoms", "Back"), ("hand?", "Back")]
-        for text, button in [*steps, ("agree", "I do not agree"), ("have been stored. Please press", "Finish")]:
+        for text, button in [*steps, ("agree", "I do not agree")]:
             visitor.sees(text)
             visitor.press(button)
+        visitor.sees("None of your responses have been stored")
+        visitor.page.reload()
+        visitor.sees("Continue in full screen")
+        assert "have been kept" not in visitor.page.inner_text("main")
+        visitor.begin()
+        visitor.press("Finish")
         assert visitor.exit_link() == "https://recruiter.invalid/declined?who=someone"
         assert visitor.page.evaluate("keptJournal().events") == []
     assert [event["kind"] for event in served_lines(tmp_path)] == ["declined"]
@@ -398,3 +376,4 @@ def test_a_second_tab_and_a_link_without_its_id_are_refused(chromium, serve):
         visitor.sees("already open in another tab")
         visitor.page.goto(link.partition("?")[0])
         visitor.sees("This link is not complete")
+        assert visitor.page.get_by_role("button").count() == 0

@@ -158,3 +158,15 @@ def test_the_manual_lists_every_key_and_its_example_publishes(tmp_path):
     example = tomllib.loads(manual.split("```toml\n")[1].split("```")[0])
     make_study(tmp_path, "kalish2001-exp2", **example)
     assert publish(tmp_path, 1).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("online", "note"),
+    [
+        ({}, "online.language is still"),
+        ({"language": "he", "text": {"title": "מחקר"}}, "in English: loading, welcome,"),
+    ],
+)
+def test_a_translated_study_is_told_what_is_still_in_english(tmp_path, online, note):
+    make_study(tmp_path, "ibre-basic", text={"consent": "האם תסכימו להשתתף?"}, online=online)
+    assert note in " ".join(publish(tmp_path, pilot=True).notes)

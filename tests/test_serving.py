@@ -13,8 +13,8 @@ from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import pytest
-from conftest import make_study
-from ibre.experiment import InputError, collect, serve, withdraw
+from conftest import edit_study, make_study
+from ibre.experiment import InputError, collect, publish, serve, withdraw
 from ibre.experiment.task.online.journal_files import served_files
 from ibre.experiment.task.online.serving import journal_writer, request_checks, served_bundle
 from labs import SHORT, contents
@@ -133,6 +133,11 @@ def test_the_link_leads_to_the_page_with_its_parameters(refusing):
 def test_only_public_files_are_served(refusing, path):
     path = path.format(bundle=refusing.site.bundle.name, run=refusing.run)
     assert refusing.site.get(path, Ibre_Secret=refusing.secret).status == 404
+
+
+@pytest.mark.parametrize("path", ["/learning", "/0123456789ab/?id=ann"])
+def test_a_wrong_link_gets_a_sentence_that_a_participant_can_read(refusing, path):
+    assert refusing.site.get(path).body.startswith(b"There is no study at this address.")
 
 
 def test_the_board_names_nobody(refusing):
@@ -364,6 +369,28 @@ def test_an_erasure_in_the_middle_of_a_write_leaves_nothing(site, monkeypatch):
     monkeypatch.setattr(journal_writer, "append_lines", erase_first)
     assert client.send(client.events[8:]).status == 200
     assert served_files(site.study) == []
+
+
+def test_answers_are_stored_though_a_notebook_changes_its_folder(site, monkeypatch):
+    site.server.stop()
+    monkeypatch.chdir(site.study.parent)
+    site.server = serve(site.study.name, port=0)
+    monkeypatch.chdir(site.study)
+    client = Client(site)
+    client.send(client.events)
+    assert client.stored() == client.events
+
+
+def test_the_server_says_if_an_edit_has_not_been_published(tmp_path):
+    study = make_study(tmp_path, [SHORT], text={"consent": "Do you agree?"})
+    publish(study, 1)
+    edit_study(study, exclusion={"min_accuracy": 0.5})
+    with serve(study, port=0) as server:
+        assert "edited" not in str(server)
+        edit_study(study, text={"consent": "Do you consent?"})
+        assert "has been edited since it was published" in str(server)
+        publish(study, 1)
+        assert "edited" not in str(server)
 
 
 def test_mistakes_in_starting_get_one_plain_error(site, tmp_path, ibre):

@@ -13,10 +13,10 @@ from ...task.online.bundle import ONLINE_FOLDER, bundles_in
 from ...task.online.collecting.collected_sizes import CollectedSizes, sizes_file
 from ...task.online.journal_files import (
     PLACE_SUFFIX,
-    append_lines,
+    add_missing_lines,
     erased_folder,
     is_marked_erased,
-    journals_folder,
+    journal_path,
     mark_erased,
     participant_id,
     recruitment_id_in,
@@ -98,13 +98,5 @@ def copy_online(studies: Sequence[Path], out: Path) -> None:
         for journal in served_files(study):
             names = [journal.stem, *(participant_id(key, recruitment_id_in(journal)) for key in keys)]
             if not any(is_marked_erased(out, name) for name in names):
-                _add_lines(journal, journals_folder(out) / journal.parent.name / journal.name)
-
-
-def _add_lines(source: Path, copy: Path) -> None:
-    """Add the lines that a copy lacks. It is not replaced, since a server may be writing to it."""
-    lines = dict.fromkeys(patiently(source.read_bytes).splitlines())
-    present = set(patiently(copy.read_bytes).splitlines()) if copy.exists() else set()
-    if missing := [line for line in lines if line and line not in present]:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        append_lines(copy, missing)
+                lines = patiently(journal.read_bytes).splitlines()
+                add_missing_lines(journal_path(out, journal.parent.name, journal.stem), lines)

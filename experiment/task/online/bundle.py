@@ -14,9 +14,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from ...errors import InputError
-from ...files import write_whole
+from ...files import short_digest, write_whole
 from ...study.analysis_plan import AnalysisPlan
+from ...study.runs.picture_files import picture_digests
 from ...study.runs.records import Record, record_text
+from ...study.settings.study_file import Condition
 from ...validation import FORMAT, Strict, validate
 
 ONLINE_FOLDER = "online"
@@ -35,6 +37,7 @@ class BundleFacts(Strict):
     key : the secret from which participants' IDs are hashed. Every bundle of a study has the same one.
     conditions : the label of each place's condition
     plan : the analysis plan as it stood at publishing, not yet dated
+    task : the `task_digest` of the study's conditions
     source : a digest of all that the bundle was made from
     """
 
@@ -46,6 +49,7 @@ class BundleFacts(Strict):
     key: str
     conditions: tuple[str, ...]
     plan: AnalysisPlan | None = None
+    task: str = ""
     source: str = ""
 
 
@@ -70,6 +74,7 @@ class Bundle:
         self.key = facts.key
         self.conditions = facts.conditions
         self.plan = facts.plan
+        self.task = facts.task
         self.source = facts.source
         self.places = len(facts.conditions)
         self.files = tuple(name.removeprefix(_PUBLIC) for name in names if name.startswith(_PUBLIC))
@@ -102,6 +107,17 @@ def bundles_in(study: Path) -> list[Bundle]:
     """List a study's bundles, with the oldest first."""
     paths = [path for path in (study / ONLINE_FOLDER).glob("*.zip") if _NAME.fullmatch(path.stem)]
     return sorted(map(Bundle, paths), key=lambda bundle: (bundle.made, bundle.name))
+
+
+def task_digest(study: Path, conditions: Sequence[Condition]) -> str:
+    """Make a digest of the designs, settings and pictures. The exclusion rule is left out, as no browser needs it."""
+    parts = []
+    for condition in conditions:
+        parts.append(condition.label)
+        parts.append(condition.design.model_dump_json())
+        parts.append(condition.settings.model_dump_json(exclude={"exclusion"}))
+        parts.append(json.dumps(picture_digests(condition.settings, condition.design, study)))
+    return short_digest("\n".join(parts).encode())
 
 
 def write_bundle(study: Path, facts: BundleFacts, records: Sequence[Record], public: Mapping[str, bytes]) -> Bundle:

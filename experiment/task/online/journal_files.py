@@ -1,6 +1,6 @@
-"""Where `ibre serve` keeps journals, whose each one is, and how one is erased while the server runs.
+"""Where a study keeps journals, whose each one is, and how one is erased while the server runs.
 
-online/journals/BUNDLE/RUN.jsonl    a run's journal
+online/journals/BUNDLE/RUN.jsonl    a run's journal, as it was served or collected from a file
 online/journals/BUNDLE/RUN.place    its entry on the board
 online/journals/erased/NAME         says that nothing more is to be stored for a run or a participant
 """
@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ...files import sync, write_whole
+from ...files import patiently, sync, write_whole
 from ...validation import FORMAT
 from .bundle import ONLINE_FOLDER
 
@@ -48,8 +48,12 @@ def journals_folder(study: Path) -> Path:
     return study / ONLINE_FOLDER / "journals"
 
 
+def journal_path(study: Path, bundle: str, run: str) -> Path:
+    return journals_folder(study) / bundle / f"{run}{JOURNAL_SUFFIX}"
+
+
 def served_files(study: Path, suffix: str = JOURNAL_SUFFIX, bundle: str = "*") -> list[Path]:
-    """List the journals that a study's server has stored, or the entries of its boards."""
+    """List the journals that a study keeps, or the entries of its boards."""
     paths = journals_folder(study).glob(f"{bundle}/*{suffix}")
     return sorted(path for path in paths if RUN_NAME.fullmatch(path.stem))
 
@@ -63,17 +67,28 @@ def recruitment_id_in(journal: Path) -> str:
     return ""
 
 
-def append_lines(journal: Path, lines: Iterable[bytes]) -> None:
-    """Add lines to a journal, and return once the whole file is on the disk.
+def append_lines(journal: Path, lines: Iterable[bytes]) -> int:
+    """Add lines to a journal, and return the number of bytes added once the whole file is on the disk.
 
     Each has a newline on both sides, so that what a crash leaves of one line cannot spoil the next.
     """
     if not journal.exists():
         write_whole(journal, b"")  # This also makes the file's name outlast a power cut.
     with journal.open("ab") as file:
-        file.write(b"".join(b"\n%b\n" % line for line in lines))
+        added = file.write(b"".join(b"\n%b\n" % line for line in lines))
         file.flush()
         sync(file.fileno())
+    return added
+
+
+def add_missing_lines(journal: Path, lines: Iterable[bytes]) -> int:
+    """Append the lines that a journal lacks. It is not replaced, since a server may be writing to it."""
+    present = set(patiently(journal.read_bytes).splitlines()) if journal.exists() else set()
+    missing = [line for line in dict.fromkeys(lines) if line and line not in present]
+    if not missing:
+        return 0
+    journal.parent.mkdir(parents=True, exist_ok=True)
+    return append_lines(journal, missing)
 
 
 def erased_folder(study: Path) -> Path:

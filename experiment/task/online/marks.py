@@ -87,7 +87,7 @@ class LayerMaker:
         layer: Data = {"marks": self._marks_beside_cues(scene, screen), "buttons": list(map(_sides, scene.buttons))}
         if screen.keys:
             layer["keys"] = [key.lower() for key in screen.keys]
-        elif screen.scale and (screen.scale.slider or self._layout.settings.by_keys):
+        elif screen.scale and screen.needs_confirming(self._layout.settings.by_keys):
             layer["rating"] = self._rating_plan(screen, screen.scale, scene.slider)
         return layer
 

@@ -6,7 +6,6 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from pathlib import Path
 
 from ...errors import InputError, argument
@@ -17,20 +16,22 @@ from ...study.plan_storage import draft_plan
 from ...study.roster.served_runs import survey_collected
 from ...study.runs.allocation import order_places
 from ...study.runs.log import SECRET_BITS
-from ...study.runs.picture_files import picture_digests
 from ...study.runs.plan import plan_run
 from ...study.runs.records import Kind, Record, now, software
 from ...study.settings.online_section import OnlineWording
 from ...study.settings.run_settings import defaults
 from ...study.settings.study_file import Condition, StudySettings, check_single_study_file
 from ...validation import FORMAT
+from ...wording import count_of, first_few
 from ..study_checks import open_study
+from ..text_direction import is_right_to_left
 from ..timeline import timeline_of
-from .bundle import NAME_BYTES, Bundle, BundleFacts, bundles_in, write_bundle
+from .bundle import NAME_BYTES, Bundle, BundleFacts, bundles_in, task_digest, write_bundle
 from .compiling import compile_script
 from .jatos_archive import check_archive_path, write_archive
 from .manifest import manifest_of, player_files
 from .marks import Data, ImageFiles, LayerMaker
+from .printable import Printable
 from .stage import StageSize, stage_for
 
 MOST_PLACES = 2000
@@ -41,8 +42,8 @@ _EXITS = {"completed_url": "finish", "declined_url": "do not consent", "unsuitab
 _EXPERIMENTER = re.compile(r"\b(tell|telling|ask|call)\s+the\s+experimenter", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Publication:
+@dataclass(frozen=True, repr=False)
+class Publication(Printable):
     """What `publish` made. Print it to see the link, the smallest screen, and anything to check.
 
     Attributes
@@ -58,15 +59,11 @@ class Publication:
 
     def __str__(self) -> str:
         bundle = self.bundle
-        places = "1 place" if bundle.places == 1 else f"{bundle.places:,} places"
-        lines = [f"Published {places}, in {bundle.path}:"]
+        lines = [f"Published {count_of(bundle.places, 'place')}, in {bundle.path}:"]
         lines += [f"  {count:>5,}  {label}" for label, count in sorted(Counter(bundle.conditions).items())]
         lines.append(f"Each participant's link must end in ?{bundle.id_parameter}= and their recruitment ID.")
         lines.append(f"They need a mouse or trackpad, and a screen of at least {self.smallest_screen}.")
         return "\n".join([*lines, *self.notes])
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
 
 
 def publish(
@@ -119,7 +116,8 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
     notes = _notes(settings, conditions, pilot)
 
     earlier = bundles_in(folder)
-    source = _source_digest(folder, places, plan)
+    task = task_digest(folder, settings.conditions(designs))
+    source = _source_digest(task, places, plan)
     earlier_pilots = [bundle for bundle in earlier if bundle.pilot]
     if pilot and earlier_pilots and earlier_pilots[-1].source == source:
         return Publication(earlier_pilots[-1], stage.smallest_screen(), notes)
@@ -132,6 +130,7 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
         key=_study_key(earlier),
         conditions=tuple(condition.label for condition in places),
         plan=plan,
+        task=task,
         source=source,
     )
     kind = "pilot" if pilot else "person"
@@ -194,15 +193,29 @@ def _notes(study: StudySettings, conditions: Sequence[Condition], pilot: bool) -
     for key, who in _EXITS.items():
         if not pilot and not getattr(study.online, key):
             notes.append(f"{STUDY_FILE} has no online.{key}, so people who {who} get no link back.")
+    notes += _translation_notes(study)
     return tuple(dict.fromkeys(notes))
 
 
-def _source_digest(folder: Path, places: Sequence[Condition], plan: AnalysisPlan) -> str:
+def _translation_notes(study: StudySettings) -> list[str]:
+    """No picture in a preview shows the wording of [online.text], so a translator can easily miss it."""
+    notes = []
+    is_english = study.online.language.lower().partition("-")[0] == "en"
+    if is_english and is_right_to_left(study):
+        notes.append(
+            "The study runs from right to left, but online.language is still English. Set it, and translate "
+            "[online.text] too."
+        )
+    english = OnlineWording()
+    untranslated = [key for key, text in study.online.text if text == getattr(english, key) and key not in _LAB_WORDING]
+    if untranslated and not is_english:
+        notes.append(f"These keys of [online.text] are still in English: {first_few(untranslated)}.")
+    return notes
+
+
+def _source_digest(task: str, places: Sequence[Condition], plan: AnalysisPlan) -> str:
     """Make a digest that changes whenever a bundle's content should, apart from its random draws."""
-    parts = [plan.model_dump_json(), json.dumps(software()), *(condition.label for condition in places)]
-    for condition in dict.fromkeys(places):
-        parts.append(condition.settings.model_dump_json())
-        parts.append(json.dumps(picture_digests(condition.settings, condition.design, folder)))
+    parts = [task, plan.model_dump_json(), json.dumps(software()), *(condition.label for condition in places)]
     parts += map(short_digest, player_files().values())
     return short_digest("\n".join(parts).encode())
 

@@ -46,6 +46,11 @@ class CollectedSizes:
     def measure(self, journals: Iterable[Path]) -> None:
         self._measured = {path.stem: _size_of(path) for path in journals}
 
+    def add(self, added_bytes: Mapping[str, int]) -> None:
+        """Count what the collection itself has added to journals since they were measured."""
+        for name, size in added_bytes.items():
+            self._measured[name] = self._measured.get(name, 0) + size
+
     def save(self, keys: Mapping[str, str]) -> None:
         """Store the measured sizes of the journals that were collected. `keys` has each one's run's key, or ""."""
         done = {name: (size, keys[name][:TAG_LENGTH]) for name, size in self._measured.items() if name in keys}

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -15,20 +14,21 @@ from ....study.settings.study_file import read_settings
 from ....wording import count_of
 from ..bundle import bundles_in
 from ..journal_files import served_files
+from ..printable import Printable
 from .collected_sizes import CollectedSizes
 from .collector import Collector
 from .journal_sources import find_journals
 from .payments import OUTCOMES, check_payments_file, payments_table, write_payments
 
 
-@dataclass(frozen=True)
-class CollectionSummary:
+@dataclass(frozen=True, repr=False)
+class CollectionSummary(Printable):
     """What `collect` did. Printing it shows no recruitment ID.
 
     Attributes
     ----------
     new, extended, unchanged : how many runs were added, had more to add, and had nothing more
-    payments : a row for each person in the journals that were read, as `collect` describes
+    payments : a row for each person, as `collect` describes
     notes : who was passed over, and why
     problems : the journals that were damaged, or could not be collected
     """
@@ -54,12 +54,6 @@ class CollectionSummary:
             lines += ["", "Problems:", *(f"- {problem}" for problem in self.problems)]
         return "\n".join(lines)
 
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
-
 
 def collect(
     study: str | Path, files: str | Path | Sequence[str | Path] = (), payments: str | Path | None = None
@@ -72,7 +66,8 @@ def collect(
     Parameters
     ----------
     study : the study that was published. The journals that `serve` stored in it are always collected.
-    files : results archives from JATOS, packed or unpacked, and journals that participants downloaded
+    files : results archives from JATOS, packed or unpacked, and journals that participants downloaded.
+        The study keeps their journals, so each file need be given only once.
     payments : a CSV file to write the list of payments to. Keep it private, since it holds recruitment IDs.
 
     Returns
@@ -124,6 +119,7 @@ def collect_journals(study: Path, served: Sequence[Path], given: Sequence[Path] 
         sizes.measure(served)  # First, so that what arrives while this works is collected next time.
         collector = Collector(study)
         collector.collect(sources)
+        sizes.add(collector.added_bytes)
         keys = {journal: run.record.session.key for journal, run in collector.runs.items() if run.change != "withdrawn"}
         sizes.save(dict.fromkeys(collector.runs, "") | keys)
     return collector, damage
@@ -146,12 +142,13 @@ def _notes(collector: Collector) -> list[str]:
 
 
 def _notes_on_payments(collector: Collector, path: Path) -> list[str]:
-    """A record holds no recruitment ID, so the list has only those whose journals were read this time."""
+    """A record holds no recruitment ID, so the list lacks anyone whose journal the study has lost."""
     notes = [f"{path} lists who is to be paid. It holds recruitment IDs, so keep it private."]
     unread = [copy for journal, copy in collector.stored.items() if journal not in collector.runs]
     missing = sum(copy.record.kind == "person" for copy in unread)
     if missing:
         notes.append(
-            f"It lacks {count_of(missing, 'run')} from files that were collected earlier. Give those files too."
+            f"It lacks {count_of(missing, 'run')} with no journal in online/journals. Restore that folder, or give "
+            "their files again."
         )
     return notes

@@ -30,8 +30,9 @@ from ..journal_events import (
     StepEvent,
     TrialEvent,
     join_events,
+    read_event,
 )
-from ..journal_files import is_marked_erased, mark_erased, participant_id, people_among
+from ..journal_files import add_missing_lines, is_marked_erased, journal_path, mark_erased, participant_id, people_among
 from .journal_sources import JournalSource
 from .replaying import first_sitting, replay
 
@@ -68,6 +69,7 @@ class Collector:
     ----------
     runs : each journal that was read, by its name, apart from those of erased people
     stored : the copy of each online run that the study held at the start, by its journal's name
+    added_bytes : how much the given files added to each journal that the study keeps, by its name
     erased : the names of the journals that were passed over, because their people have been erased
     problems : what is wrong with journals of which the rest was collected
     failures : why other journals could not be collected at all
@@ -91,6 +93,7 @@ class Collector:
         self._withdrawn_people = self._people_who("withdraw", "erase")
         self._erased_people = self._people_who("erase")
         self.runs: dict[str, CollectedRun] = {}
+        self.added_bytes: dict[str, int] = {}
         self.erased: list[str] = []
         self.problems: list[str] = []
         self.failures: list[str] = []
@@ -147,6 +150,8 @@ class Collector:
         if is_marked or person in self._erased_people or self._history.is_erased(subject):
             self._clear(arrival.source)
             return
+        if arrival.source.lines:
+            self._keep_journal(arrival, joined)
         if stored and not self._adds_to(stored, joined):
             change = "withdrawn" if self._history.withdrawal(subject) else "unchanged"
             self.runs[journal] = CollectedRun(arrival.opening.id, self._under_present_id(stored), change)
@@ -164,6 +169,17 @@ class Collector:
             self.runs[journal] = CollectedRun(arrival.opening.id, self._store_new(state, arrival.bundle), "new")
         else:
             self.runs[journal] = self._extend(stored, state, arrival)
+
+    def _keep_journal(self, arrival: _Arrival, joined: JoinedEvents) -> None:
+        """Keep what the given files hold of a journal, so that no later collection needs those files.
+
+        Nothing past a gap or a conflict is kept, so such a file cannot spoil the study's own copy.
+        """
+        journal = arrival.source.run
+        sound = {event.order for event in joined.all_events()}
+        lines = [line for line in arrival.source.lines if (event := read_event(line)) and event.order in sound]
+        path = journal_path(self._study, arrival.bundle.name, journal)
+        self.added_bytes[journal] = add_missing_lines(path, lines)
 
     def _clear(self, source: JournalSource) -> None:
         """An erasure that was made in another copy of the study has left this journal behind."""

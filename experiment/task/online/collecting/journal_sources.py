@@ -27,7 +27,7 @@ class JournalSource:
 
     Attributes
     ----------
-    served : the file that the server keeps, if there is one. It is read when it is needed.
+    served : the file that the study keeps, if there is one. It is read when it is needed.
     lines : the distinct lines that other files hold
     size : the number of bytes in those lines
     """

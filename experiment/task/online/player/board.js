@@ -8,9 +8,7 @@
 
 import { retry } from "./retrying.js";
 
-/** @typedef {import("./transport.js").BoardEntry} BoardEntry */
-/** @typedef {import("./transport.js").Ticket} Ticket */
-/** @typedef {import("./transport.js").Transport} Transport */
+/** @import { BoardEntry, Ticket, Transport } from "./transport.js" */
 
 /** Someone who has not advanced for this long is taken to have left. */
 const SILENCE_MS = 10 * 60_000;

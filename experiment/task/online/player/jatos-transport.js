@@ -57,7 +57,7 @@ export async function connectToJatos(manifest) {
   jatos.waitSendDataOverlayConfig = { show: false };
 
   const now = () => Math.round(Date.now() + clockOffset);
-  const pilot = jatos.workerType === RESEARCHER;
+  const pilot = manifest.pilot || jatos.workerType === RESEARCHER;
   const parameters = new URLSearchParams(jatos.urlQueryParameters);
   if (pilot && !parameters.has(manifest.id_parameter)) {
     parameters.set(manifest.id_parameter, `pilot-${jatos.studyResultId}`);

@@ -10,9 +10,8 @@ import { Board } from "./board.js";
 import { lineOf, Outbox } from "./outbox.js";
 import { retry } from "./retrying.js";
 
-/** @typedef {import("./transport.js").BundleManifest} BundleManifest */
-/** @typedef {import("./transport.js").Ticket} Ticket */
-/** @typedef {import("./transport.js").Transport} Transport */
+/** @import { BundleManifest, Ticket, Transport } from "./transport.js" */
+
 /** @typedef {{run: string, n: number, sitting: number, kind: string} & Record<string, any>} JournalEvent */
 /** @typedef {"completed" | "declined"} JournalExit */
 
@@ -36,7 +35,7 @@ const LOCK_WAIT_MS = 2000;
 
 /** Why someone cannot begin. */
 export class Refusal extends Error {
-  /** @param {"no-id" | "no-storage" | "other-tab" | "full"} reason */
+  /** @param {"no_id" | "needs_storage" | "other_tab" | "full"} reason Its key in [online.text]. */
   constructor(reason) {
     super(reason);
     this.reason = reason;
@@ -55,10 +54,10 @@ export class Refusal extends Error {
 export async function openJournal(transport, manifest) {
   const id = transport.parameters.get(manifest.id_parameter)?.trim() ?? "";
   if (!RECRUITMENT_ID.test(id)) {
-    throw new Refusal("no-id");
+    throw new Refusal("no_id");
   }
-  const isPilot = manifest.pilot || transport.pilot;
-  const scope = isPilot ? `pilot-${manifest.bundle}` : manifest.study;
+  // A pilot begins afresh on each new bundle, so that a reload shows the researcher their edit.
+  const scope = transport.pilot ? `pilot-${transport.latestBundle}` : manifest.study;
   const key = `ibre/${scope}/${id.toLowerCase()}`;
   await lockOutOtherTabs(key);
   const saved = readSaved(key);
@@ -91,7 +90,7 @@ function blankJournal({ format, bundle }) {
 export function lockOutOtherTabs(key) {
   return new Promise((resolve, reject) => {
     if (!navigator.locks) {
-      reject(new Refusal("no-storage"));
+      reject(new Refusal("needs_storage"));
       return;
     }
     const holdForever = () => {
@@ -100,7 +99,7 @@ export function lockOutOtherTabs(key) {
     };
     navigator.locks.request(key, { signal: AbortSignal.timeout(LOCK_WAIT_MS) }, holdForever).catch((error) => {
       // A browser that blocks storage refuses locks too.
-      reject(new Refusal(error.name === "SecurityError" ? "no-storage" : "other-tab"));
+      reject(new Refusal(error.name === "SecurityError" ? "needs_storage" : "other_tab"));
     });
   });
 }
@@ -115,7 +114,7 @@ function readSaved(key) {
     localStorage.removeItem("ibre/check");
     return JSON.parse(localStorage.getItem(key) ?? "null");
   } catch {
-    throw new Refusal("no-storage");
+    throw new Refusal("needs_storage");
   }
 }
 
@@ -126,7 +125,6 @@ export class Journal {
   #saved;
   #board;
   #outbox;
-  #isPilot;
   #sitting = 0;
   #eventsPosted = 0;
 
@@ -143,7 +141,6 @@ export class Journal {
     this.#manifest = manifest;
     this.#key = key;
     this.#saved = saved;
-    this.#isPilot = manifest.pilot || transport.pilot;
     this.#board = new Board(transport, manifest.places);
     this.#outbox = new Outbox((text) => transport.append(this.#ticket, text));
   }
@@ -151,6 +148,11 @@ export class Journal {
   /** How the run ended, or null if it has not. */
   get exit() {
     return this.#saved.exit;
+  }
+
+  /** Whether they have agreed to take part, and can no longer go back to decline. */
+  get consented() {
+    return this.#saved.consented;
   }
 
   get events() {
@@ -182,7 +184,7 @@ export class Journal {
       this.#save(); // So a reload in the middle of a claim does not take a second place.
     }
     if (saved.place === null) {
-      const claimed = this.#isPilot ? this.#pilotPlace() : await this.#board.claim(saved.ticket);
+      const claimed = this.#transport.pilot ? this.#pilotPlace() : await this.#board.claim(saved.ticket);
       if (claimed === "full") {
         throw new Refusal("full");
       }
@@ -210,7 +212,7 @@ export class Journal {
     this.events.push(this.#stamped(this.events.length, kind, fields));
     this.#save();
     this.#post();
-    if (!this.#isPilot && this.place !== null) {
+    if (!this.#transport.pilot && this.place !== null) {
       this.#board.advance(this.#ticket, this.place);
     }
   }
@@ -238,7 +240,7 @@ export class Journal {
       this.consent();
     }
     await this.confirmed();
-    if (!this.#isPilot && this.place !== null) {
+    if (!this.#transport.pilot && this.place !== null) {
       await this.#board.leave(this.#ticket, this.place, exit === "declined" ? "freed" : "finished");
     }
     this.#saved = { ...blankJournal(this.#manifest), exit };
@@ -269,7 +271,7 @@ export class Journal {
 
   #identity() {
     const { format, bundle } = this.#manifest;
-    return { format, bundle, place: this.place, id: this.id, pilot: this.#isPilot };
+    return { format, bundle, place: this.place, id: this.id, pilot: this.#transport.pilot };
   }
 
   /** This one event is all that is sent for someone who does not consent. It replaces all earlier ones. */

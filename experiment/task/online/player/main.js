@@ -17,9 +17,6 @@ import { walk } from "./walker.js";
 /** @import { Manifest, Script } from "./types.js" */
 /** @import { Responder } from "./walker.js" */
 
-/** The key of [online.text] that explains each of the journal's refusals. */
-const REFUSAL_TEXT = { "no-id": "no_id", "no-storage": "needs_storage", "other-tab": "other_tab", full: "full" };
-
 /** @param {Manifest} manifest */
 async function takePart(manifest) {
   const { text } = manifest;
@@ -34,7 +31,7 @@ async function takePart(manifest) {
 
   const lastScreen = journal.events.findLast((event) => "screen" in event)?.screen ?? null;
   const display = new Display(manifest, exits, lastScreen);
-  const screen = await display.prepare(lastScreen ? text.welcome_back : text.welcome);
+  const screen = await display.prepare(journal.consented ? text.welcome_back : text.welcome);
   showPage(prose(text.loading));
   /** @type {Script} */
   const script = await loadJson(`places/${await journal.takePlace()}.json`);
@@ -103,16 +100,29 @@ function dressPage(manifest) {
   useColours(manifest.colours);
 }
 
+/**
+ * Say why the study cannot go on, and offer to try again if that could help.
+ * @param {unknown} error
+ * @param {Manifest} manifest
+ */
+async function explain(error, { text }) {
+  const reason = error instanceof Refusal ? error.reason : "failed";
+  if (reason === "failed") {
+    reportError(error);
+  }
+  if (reason === "no_id") {
+    showPage(prose(text.no_id));
+    return;
+  }
+  await notify(text[reason], text.try_again);
+  location.reload();
+}
+
 /** @type {Manifest} */
 const manifest = await loadJson("manifest.json");
 dressPage(manifest);
 try {
   await takePart(manifest);
 } catch (error) {
-  const isRefusal = error instanceof Refusal;
-  if (!isRefusal) {
-    reportError(error);
-  }
-  await notify(manifest.text[isRefusal ? REFUSAL_TEXT[error.reason] : "failed"], manifest.text.try_again);
-  location.reload();
+  await explain(error, manifest);
 }

@@ -2,7 +2,7 @@
 
 import { retry } from "./retrying.js";
 
-/** @typedef {import("./transport.js").Ticket} Ticket */
+/** @import { Ticket, Transport } from "./transport.js" */
 
 export const TIMEOUT_MS = 15_000;
 /** The Date header drops the fraction of a second, so on average it is this far behind. */
@@ -22,7 +22,7 @@ export function clockOffsetIn(response) {
 
 /**
  * @param {URL} page The address of the bundle's page, with the link's parameters.
- * @returns {Promise<import("./transport.js").Transport>}
+ * @returns {Promise<Transport>}
  */
 export async function connectToServer(page) {
   /** @type {number | undefined} */

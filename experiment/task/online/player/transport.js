@@ -48,7 +48,7 @@ import { connectToServer } from "./server-transport.js";
 /**
  * @typedef {object} Transport
  * @property {URLSearchParams} parameters Those of the link.
- * @property {boolean} pilot Whether the host says that this is only a trial of the study.
+ * @property {boolean} pilot Whether this run only tries the study out.
  * @property {string} latestBundle The bundle that a newcomer should begin on.
  * @property {(bundle: string) => boolean} moveTo Loads another bundle's page. False if this host cannot.
  * @property {() => number} now The host's clock, in whole milliseconds since 1970.

@@ -9,11 +9,10 @@ from ....files import remove
 from ..bundle import Bundle
 from ..journal_events import Event, EventOrder, OpeningEvent, follows, join_events, read_event
 from ..journal_files import (
-    JOURNAL_SUFFIX,
     LARGEST_JOURNAL,
     append_lines,
     is_marked_erased,
-    journals_folder,
+    journal_path,
     mark_erased,
     participant_id,
 )
@@ -60,7 +59,7 @@ class JournalWriter:
         Returns False, and stores nothing, if earlier events are missing. An erased person's events are confirmed
         and dropped, so that the answer does not tell a stranger who was erased.
         """
-        path = journals_folder(self._study) / self._bundle.name / f"{run}{JOURNAL_SUFFIX}"
+        path = journal_path(self._study, self._bundle.name, run)
         end = self._end_of(run, path)
         new_lines = []
         for line, event in sent:

@@ -14,8 +14,9 @@ from urllib.parse import urlencode
 
 from pydantic import ValidationError
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from starlette.responses import Response as HttpResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -70,7 +71,12 @@ class StudyRoutes:
             Route("/{bundle}/api/runs/{run}/{action}", self._write, methods=["POST"]),
             Route("/{bundle}/{file:path}", self._send_file),
         ]
-        handlers = {RefusedRequest: _refuse, NoRoom: _say_full, OSError: _report_disk_failure}
+        handlers = {
+            HTTPStatus.NOT_FOUND: _say_not_found,
+            RefusedRequest: _refuse,
+            NoRoom: _say_full,
+            OSError: _report_disk_failure,
+        }
         app = Starlette(routes=routes, exception_handlers=handlers)
         app.router.redirect_slashes = False  # Behind a proxy, such a redirect would lead to the wrong address.
         return OwnSiteOnly(app, origins)
@@ -105,7 +111,7 @@ class StudyRoutes:
         served = self._served(request)
         name = request.path_params["file"] or PAGE
         if name not in served.files:
-            raise _not_found()
+            raise HTTPException(HTTPStatus.NOT_FOUND)
         suffix = PurePosixPath(name).suffix
         compressed = suffix in TEXT_TYPES and "gzip" in request.headers.get("Accept-Encoding", "")
         content = await asyncio.wrap_future(self._readers.submit(public_file, served.bundle, name, compressed))
@@ -120,7 +126,7 @@ class StudyRoutes:
         served = self._served(request)
         run = request.path_params["run"]
         if request.path_params["action"] not in WRITES:
-            raise _not_found()
+            raise HTTPException(HTTPStatus.NOT_FOUND)
         write, file = WRITES[request.path_params["action"]]
         served.check_secret(run, request.headers.get("Ibre-Secret", ""))
         async with self._bodies.holding(request) as body:
@@ -136,7 +142,7 @@ class StudyRoutes:
     def _served(self, request: Request) -> ServedBundle:
         served = self._bundles.by_name.get(request.path_params["bundle"])
         if served is None:
-            raise _not_found()
+            raise HTTPException(HTTPStatus.NOT_FOUND)
         return served
 
 
@@ -184,8 +190,10 @@ def _check_places(served: ServedBundle, places: Collection[int]) -> None:
         raise RefusedRequest(HTTPStatus.BAD_REQUEST, "There is no such place.")
 
 
-def _not_found() -> RefusedRequest:
-    return RefusedRequest(HTTPStatus.NOT_FOUND, "There is no such page.")
+async def _say_not_found(request: Request, error: Exception) -> HttpResponse:
+    """A participant with a mistyped link sees this."""
+    advice = "Please go back to the site where you found the study, and open it there."
+    return PlainTextResponse(f"There is no study at this address. {advice}", HTTPStatus.NOT_FOUND)
 
 
 async def _refuse(request: Request, error: Exception) -> HttpResponse:

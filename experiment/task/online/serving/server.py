@@ -6,7 +6,6 @@ import socket
 import threading
 import time
 from contextlib import ExitStack
-from html import escape
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,9 +13,12 @@ import uvicorn
 from filelock import Timeout
 
 from ....errors import InputError, argument
+from ....study.opening import read_study
 from ....study.runs.locks import take_lock
 from ....study.settings.study_file import read_settings
-from ..bundle import Bundle
+from ....wording import count_of
+from ..bundle import Bundle, task_digest
+from ..printable import Printable
 from .routes import StudyRoutes
 from .served_bundle import OfferedBundles
 
@@ -33,7 +35,7 @@ WAKE_S = 0.5
 """On Windows, Ctrl-C is noticed only between waits."""
 
 
-class StudyServer:
+class StudyServer(Printable):
     """A study's server, which runs in a thread. Get one from `serve`, or use this class in a ``with`` block.
 
     Attributes
@@ -46,7 +48,7 @@ class StudyServer:
     def __init__(
         self, study: str | Path, pilot: bool = False, public_url: str | None = None, port: int = DEFAULT_PORT
     ) -> None:
-        self.study = Path(study)
+        self.study = Path(study).absolute()  # A notebook may change its working folder while this runs.
         self.pilot = pilot
         self.public_url = None if public_url is None else _checked_url(public_url)
         self.port = port
@@ -108,17 +110,25 @@ class StudyServer:
                 lines.append("That link picks a condition at random. To try a certain one, open:")
                 lines += [f"  {self.link}?place={place}  {name}" for place, name in enumerate(bundle.conditions, 1)]
             return "\n".join([*lines, *self._notes])
+        places = count_of(bundle.places, "place")
         lines = [
-            f"Serving {self.study}, with {bundle.places:,} places, on port {self.port}. Each participant opens:",
+            f"Serving {self.study}, with {places}, on port {self.port}. Each participant opens:",
             f"  {self.link}?{bundle.id_parameter}=THEIR_ID",
             "Every run counts as a real participant.",
         ]
+        if self._is_edited():
+            lines.append("The study has been edited since it was published. For people to see that, publish again.")
         if self.public_url is None:
             lines.append(f"Only this computer can open that. Behind an HTTPS proxy, give {argument('public_url')}.")
         return "\n".join(lines)
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
+    def _is_edited(self) -> bool:
+        """Whether the study's files differ from the latest bundle. Files that cannot be read must have changed."""
+        try:
+            settings, designs = read_study(self.study)
+            return task_digest(self.study, settings.conditions(designs)) != self.bundle.task
+        except InputError:
+            return True
 
     def _lock_study(self, opened: ExitStack) -> None:
         """A pilot may be served beside the real study, since the two share no file."""
