@@ -257,6 +257,6 @@ def test_a_pilot_needs_no_publishing_and_a_reload_shows_an_edit(chromium, tmp_pa
         server.stop()
         edit_study(folder, online={"text": {"title": "Edited"}})
         server.start()
-        visitor.page.reload()
-        visitor.sees("Continue in full screen")
+        visitor.page.reload(wait_until="commit")
+        visitor.button("Continue in full screen").wait_for()
         assert visitor.page.title() == "Edited"

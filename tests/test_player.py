@@ -266,6 +266,18 @@ def test_leaving_full_screen_pauses_a_trial_and_a_new_screen_is_measured_again(c
         assert visitor.page.evaluate("keptJournal().events.at(-2).screen.width") == 1920
 
 
+def test_losing_the_focus_pauses_a_trial(chromium, serve, tmp_path):
+    """Playwright keeps every page in focus, so this sends the event that a switch of windows would."""
+    bundle, link = serve("ibre-basic")
+    with Visitor(chromium, link) as visitor:
+        lab, trial, _ = up_to_first_trial(visitor, bundle, tmp_path)
+        visitor.page.evaluate("dispatchEvent(new FocusEvent('blur'))")
+        visitor.sees("The study is paused")
+        visitor.begin()
+        visitor.click(*lab.on_canvas(lab.await_trial(trial, "again").buttons[0]))
+        assert answers_so_far(visitor, 1)[0]["paused"] is True
+
+
 # Pages
 
 

@@ -170,3 +170,13 @@ def test_the_manual_lists_every_key_and_its_example_publishes(tmp_path):
 def test_a_translated_study_is_told_what_is_still_in_english(tmp_path, online, note):
     make_study(tmp_path, "ibre-basic", text={"consent": "האם תסכימו להשתתף?"}, online=online)
     assert note in " ".join(publish(tmp_path, pilot=True).notes)
+
+
+def test_copies_of_a_folder_that_was_only_piloted_become_different_studies(tmp_path):
+    """Otherwise a browser that had finished one of them would be shown the other's exit, with nothing done."""
+    first = make_study(tmp_path / "first", "ibre-basic", text={"consent": CONSENT})
+    publish(first, pilot=True)
+    second = shutil.copytree(first, tmp_path / "second")
+    manifests = [json.loads(publish(study, 1).bundle.read("manifest.json")) for study in (first, second, second)]
+    assert manifests[0]["study"] != manifests[1]["study"]
+    assert manifests[1]["study"] == manifests[2]["study"]

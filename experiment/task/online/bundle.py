@@ -34,7 +34,7 @@ class BundleFacts(Strict):
 
     Attributes
     ----------
-    key : the secret from which participants' IDs are hashed. Every bundle of a study has the same one.
+    key : the secret from which participants' IDs are hashed. All of a study's real bundles have the same one.
     conditions : the label of each place's condition
     plan : the analysis plan as it stood at publishing, not yet dated
     task : the `task_digest` of the study's conditions

@@ -127,7 +127,7 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
         made=now(),
         pilot=pilot,
         id_parameter=settings.online.id_parameter,
-        key=_study_key(earlier),
+        key=_study_key(earlier, pilot),
         conditions=tuple(condition.label for condition in places),
         plan=plan,
         task=task,
@@ -140,10 +140,16 @@ def _publish_bundle(folder: Path, people: int | None, pilot: bool) -> Publicatio
     return Publication(write_bundle(folder, facts, records, public), stage.smallest_screen(), notes)
 
 
-def _study_key(earlier: Sequence[Bundle]) -> str:
-    """Keep the key that participants' IDs came from. A pilot that was merged in from elsewhere may have another."""
-    in_order = [bundle for bundle in earlier if not bundle.pilot] or earlier
-    return in_order[0].key if in_order else secrets.token_hex(KEY_BYTES)
+def _study_key(earlier: Sequence[Bundle], pilot: bool) -> str:
+    """Keep the key that participants' IDs came from.
+
+    A real bundle never takes a pilot's key. A folder that was piloted may have been copied to make another study,
+    and a browser tells studies apart by their keys.
+    """
+    sources = [bundle for bundle in earlier if not bundle.pilot]
+    if pilot and not sources:
+        sources = earlier
+    return sources[0].key if sources else secrets.token_hex(KEY_BYTES)
 
 
 def _places(folder: Path, conditions: list[Condition], people: int | None, pilot: bool, seed: int) -> list[Condition]:
