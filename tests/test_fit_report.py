@@ -166,3 +166,18 @@ def test_the_report_gives_counts_and_reasons_and_names_nobody(ibre, tmp_path):
 
     ibre("power", "--study", study, "--participants", 5, "--studies", 2, "--out", tmp_path / "power")
     assert "sim2" not in (tmp_path / "power" / "ibre-results.json").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_the_method_of_a_fit_says_that_a_rule_on_a_named_test_takes_all_of_it(tmp_path):
+    design = load_design("ibre-basic").with_blocks(2)
+    training, test = design.model_dump()["phases"]
+    retest = test | {"name": "retest", "items": [{"cues": "I+PC"}, {"cues": "I+PR"}]}
+    design = design.changed(name="two-tests", phases=[training, test, retest])
+    trials = simulate(design, "rescorla-wagner", 6, seed=1)
+    rule = {"min_overall_accuracy": 0.1, "accuracy_on": "retest"}
+    result = fit(trials, "rescorla-wagner", designs=design, likelihood="table", quick=True, runner=HERE, **rule)
+    write_report(tmp_path, result)
+    method = (tmp_path / "results.txt").read_text("utf-8")
+    assert "retest" in method
+    assert "blocks of retest" not in method

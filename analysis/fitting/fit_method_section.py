@@ -67,7 +67,8 @@ def _ratings(comparison: ModelComparison) -> list[str]:
 
 def _exclusions(comparison: ModelComparison) -> list[str]:
     unresponsive = list(comparison.exclusions["reason"]).count(NO_SCORED_RESPONSE)
-    sentences = [exclusion_sentence(comparison.rule, len(comparison.exclusions) - unresponsive)]
+    excluded = len(comparison.exclusions) - unresponsive
+    sentences = [exclusion_sentence(comparison.rule, excluded, comparison.data.designs)]
     if unresponsive:
         sentences.append(f"The fit leaves out {people(unresponsive)} with {NO_SCORED_RESPONSE}.")
     return sentences

@@ -26,6 +26,8 @@ def describe(name, command):
     for parameter in command.params:
         if record := parameter.get_help_record(context):
             spelling, meaning = record
+            if parameter.param_type_name == "argument":
+                spelling = parameter.name  # without its Python type
             lines += [f"`{spelling}`", f": {meaning}", ""]
     return lines
 
