@@ -4,13 +4,13 @@ import warnings
 
 import pandas as pd
 import pytest
-from ibre.analysis import Runner, discriminate, load_population, predict, write_report
+from ibre.analysis import Runner, analyse, discriminate, draft_preregistration, load_population, predict, write_report
 from ibre.analysis.planning.deciding import deciding_experiment, deciding_sentences, outline_search
 from ibre.analysis.planning.deciding.contenders import choose_contenders
 from ibre.analysis.planning.deciding.outline_designs import search_space
 from ibre.analysis.planning.deciding.outline_scores import SampleSize
-from ibre.experiment import InputError, load_design
-from ibre.models import Parameter
+from ibre.experiment import InputError, init_study, load_design
+from ibre.models import Parameter, simulate
 from ibre.models.core.population_file import FILE, stored_text
 from ibre.models.dissimilarity import Dissimilarity
 from ibre.models.novelty import Novelty
@@ -60,6 +60,7 @@ def test_the_command_writes_a_design_that_decides_and_is_ready_to_run(ibre, tmp_
 
     design = load_design(out / "deciding.toml")
     assert [comparison.name for comparison in design.comparisons] == ["deciding", "standard effect"]
+    assert design.comparisons[0].theories.model_dump() == {"above": "ADIT", "below": "the novelty model"}
     assert sum(phase.blocks * phase.block_size for phase in design.phases if not phase.is_test) <= 150
     effects = predict(design, ["adit", "novelty"], population="reference", participants=200, seed=5).predicted_effects
     assert list(effects.loc[effects["effect"] == "deciding", "verdict"]) == ["above", "below"]
@@ -193,3 +194,22 @@ def test_the_built_in_design_decides_between_error_and_novelty_and_has_the_stand
     assert abs(d["deciding", "rescorla-wagner"]) < 0.3
     for model in ("exit", "adit", "novelty"):
         assert d["standard effect", model] > 0.2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "verdict"),
+    [
+        ("adit", "as predicted by EXIT and ADIT, and against the novelty model."),
+        ("novelty", "as predicted by the novelty model, and against EXIT and ADIT."),
+    ],
+)
+def test_the_analysis_names_the_family_that_predicted_the_result(tmp_path, model, verdict):
+    report = write_report(tmp_path, analyse(simulate(BUILT_IN, model, 20, population="kruschke2009")))
+    assert f"“deciding” came out {verdict}" in " ".join(report.findings)
+
+
+def test_the_preregistration_takes_neither_side(tmp_path):
+    text = draft_preregistration(init_study(tmp_path / "study", BUILT_IN)).text
+    assert "yes according to EXIT and ADIT, and the reverse according to the novelty model" in text
+    assert "We predict that the answer is yes for “standard effect”," in text

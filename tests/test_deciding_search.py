@@ -16,6 +16,7 @@ from ibre.analysis.planning.deciding.outline_search import ScoredOutline, Shortl
 from ibre.analysis.prediction.personal_parameters import simulate_condition
 from ibre.analysis.prediction.predicted_effects import effects_table
 from ibre.experiment import load_design
+from ibre.experiment.design.comparisons import RivalTheories
 from ibre.models import get_model, simulate
 from ibre.models.core.choosing_people import load_population
 from toys import HERE
@@ -24,6 +25,7 @@ A, B, C, D = range(4)
 X, Y = range(2)
 NO_FEEDBACK = -1
 SPACE = search_space(None, None, None)
+THEORIES = RivalTheories(above="error", below="novelty")
 EARLY = Stage(6, (TrialType((A,), X, 1), TrialType((B,), Y, 1)))
 LATE = Stage(24, (TrialType((A, B, C), Y, 2), TrialType((A, D), X, 1), TrialType((B, C), Y, 2)))
 GOOD = Outline((EARLY, LATE), (B, D), choice=Y, against=X)
@@ -47,7 +49,7 @@ def random_walk(space, steps):
 def test_every_outline_that_the_search_can_reach_is_a_design_within_the_budget(start, trials, cues):
     space = search_space(start, trials, cues)
     for outline in random_walk(space, steps=150):
-        design = design_of(outline, space, "A walk")
+        design = design_of(outline, space, THEORIES)
         training = [phase for phase in design.phases if not phase.is_test]
         assert sum(phase.blocks * phase.block_size for phase in training) <= trials
         assert len(design.cues) <= cues
@@ -68,7 +70,7 @@ def test_the_deciding_item_is_never_taught():
 
 def test_a_design_to_start_from_keeps_its_training_and_its_names():
     space = search_space("ibre-basic", None, None)
-    design = design_of(space.starts[0], space, "From the basic design")
+    design = design_of(space.starts[0], space, THEORIES)
     first = design.phases[0]
     assert {(item.cues, item.outcome, item.count * first.blocks) for item in first.items} == {
         ("I+PC", "C", 30),
@@ -78,7 +80,7 @@ def test_a_design_to_start_from_keeps_its_training_and_its_names():
 
 
 def test_a_design_that_the_search_wrote_can_start_another_without_its_control():
-    space = search_space(design_of(GOOD, SPACE, "Once"), None, None)
+    space = search_space(design_of(GOOD, SPACE, THEORIES), None, None)
     assert GOOD in space.starts
     assert space.cues == ("A", "B", "C", "D")
 
@@ -99,7 +101,7 @@ def test_each_block_of_the_quick_trials_holds_the_trial_types_of_its_stage():
 @pytest.mark.parametrize("model", ["adit", "novelty"])
 def test_the_quick_effect_size_is_that_of_an_analysis_of_the_written_design(model):
     people = load_population("dome2025", model)
-    sample, _ = simulate_condition(design_of(GOOD, SPACE, "Slowly"), people, 2000, seed=1)
+    sample, _ = simulate_condition(design_of(GOOD, SPACE, THEORIES), people, 2000, seed=1)
     analysed = effects_table([sample]).iloc[0]
 
     values, lapse = people.draw(2048, seed=2)

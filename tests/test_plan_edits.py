@@ -39,6 +39,7 @@ REWORDINGS = {
     "roles": [("roles", {"common": "early", "rare": "late"})],
     "phase.test": [("phases.1.test", True)],
     "comparison.name": [("comparisons.0.name", "the effect")],
+    "comparison.theories": [("comparisons.0.theories", {"above": "error", "below": "novelty"})],
     "comparison.against": [("comparisons.1.against", "C")],
     "anova.name": [("anovas.0.name", "set sizes")],
     "a type's name": [

@@ -89,7 +89,8 @@ class FamilyReport:
         for counted, row in zip(everyone, self._rows(analysis.comparisons_everyone), strict=True):
             if verdicts.get((row["design"], row["comparison"])) != row["verdict"]:
                 subject = f"the {of_family(self.family, 'comparison')} {comparison_label(counted, self.conditions)}"
-                clauses.append(f"{subject} {planned_sentences.verdict_phrase(row['verdict'])}")
+                verdict = planned_sentences.verdict_phrase(row["verdict"], counted.comparison.theories)
+                clauses.append(f"{subject} {verdict}")
         effects = {(scored.design, scored.anova.name): reliable_effects(scored) for scored in self.anovas}
         for scored in analysis.review.anovas_everyone:
             is_different = effects.get((scored.design, scored.anova.name)) != reliable_effects(scored)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ...experiment.design.comparisons import RATING
+from ...experiment.design.comparisons import RATING, RivalTheories
 from ..published.printed_results import Published
 from ..report.apa import NumberFormat, Row, apa, final_p, listed, losses, mean_and_sd, percent
 from ..statistics import one_sample
@@ -47,22 +47,41 @@ def comparison_label(counted: CountedComparison, conditions: Conditions) -> str:
     return f"{name} in {conditions[counted.condition].title}"
 
 
-def verdict_phrase(verdict: str) -> str:
+def verdict_phrase(verdict: str, theories: RivalTheories | None) -> str:
     """Give a verdict in words that can follow one comparison's name."""
-    return _HEADLINES[verdict][0]
+    return _decision(theories, verdict) or _HEADLINES[verdict][0]
 
 
 def comparison_headline(analysis: Analysis, conditions: Conditions, family: str) -> list[str]:
-    """Give the verdict of every comparison of a family, in a sentence for each kind of verdict."""
+    """Give the verdict of every comparison of a family, in a sentence for each kind of verdict.
+
+    A comparison that has decided between two theories comes first, in a sentence of its own.
+    """
     sentences = []
+    names_by_verdict: dict[str, list[str]] = {verdict: [] for verdict in _HEADLINES}
+    for counted, row in _rows(analysis, family):
+        name = comparison_label(counted, conditions)
+        decision = _decision(counted.comparison.theories, row["verdict"])
+        if decision:
+            sentences.append(f"The {of_family(family, 'comparison')} {name} {decision}.")
+        else:
+            names_by_verdict[row["verdict"]].append(name)
     for verdict, (singular, plural) in _HEADLINES.items():
-        rows = _rows(analysis, family)
-        names = [comparison_label(counted, conditions) for counted, row in rows if row["verdict"] == verdict]
+        names = names_by_verdict[verdict]
         if len(names) == 1:
             sentences.append(f"The {of_family(family, 'comparison')} {names[0]} {singular}.")
         elif names:
             sentences.append(f"The {of_family(family, 'comparisons')} {listed(names)} {plural}.")
     return sentences
+
+
+def _decision(theories: RivalTheories | None, verdict: str) -> str | None:
+    """Say which theory predicted a verdict, if the comparison names two and came out clearly."""
+    if theories and verdict == "above":
+        return f"came out as predicted by {theories.above}, and against {theories.below}"
+    if theories and verdict == "below":
+        return f"came out as predicted by {theories.below}, and against {theories.above}"
+    return None
 
 
 def comparison_details(analysis: Analysis, conditions: Conditions, family: str) -> list[str]:

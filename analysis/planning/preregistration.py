@@ -116,12 +116,19 @@ def _data_collection(has_data: bool) -> str:
 
 def _hypotheses(designs: Sequence[Design]) -> list[str]:
     paragraphs = [to_do("State the main question, and why you expect these results.")]
-    names = dict.fromkeys(f"“{comparison.name}”" for design in designs for comparison in design.comparisons)
+    comparisons = [comparison for design in designs for comparison in design.comparisons]
+    for name, theories in dict.fromkeys((comparison.name, comparison.theories) for comparison in comparisons):
+        if theories:
+            paragraphs.append(
+                f"The comparison “{name}” sets two predictions against each other. Its answer is yes according to "
+                f"{theories.above}, and the reverse according to {theories.below}."
+            )
+    names = dict.fromkeys(f"“{comparison.name}”" for comparison in comparisons if not comparison.theories)
     if names:
         paragraphs.append(f"We predict that the answer is yes for {listed(names)}, as set out under Analyses.")
     if any(design.anovas for design in designs):
         paragraphs.append(to_do("Say which effects of each ANOVA you predict, and in which direction."))
-    if not names and _conflict_items(designs):
+    if not comparisons and _conflict_items(designs):
         paragraphs.append(to_do(f"Say which outcome you expect to be preferred on {listed(_conflict_items(designs))}."))
     return paragraphs
 

@@ -79,16 +79,25 @@ class OtherDifference(ComparisonSide):
     __hash__ = ComparisonSide.__hash__
 
 
+class RivalTheories(Strict):
+    """The theories that predict each direction of a comparison, as they are to be named in a sentence."""
+
+    above: Label
+    below: Label
+
+
 class PlannedComparison(ComparisonSide):
     """The prediction that a score is above chance, or above the score of `versus`.
 
-    With `versus_difference`, it is the prediction that this difference is larger than another one.
+    With `versus_difference`, it is the prediction that this difference is larger than another one. With `theories`,
+    it favours neither direction, and each direction is one theory's prediction.
     """
 
     name: Label
     chance: float | None = None
     versus: ComparisonSide | None = None
     versus_difference: OtherDifference | None = None
+    theories: RivalTheories | None = None
 
     __hash__ = ComparisonSide.__hash__
 

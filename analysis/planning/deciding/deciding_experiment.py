@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ....experiment import Design, derive_seed
+from ....experiment.design.comparisons import RivalTheories
 from ....models.core.registry import Models
 from ...jobs import Runner
 from ...prediction.compared_people import ComparedPeople
@@ -142,8 +143,8 @@ def confirm(
     seed = derive_seed(seed, "confirmation")
     fresh = with_parameter_sets([contender.for_confirmation() for contender in contenders], effort.sets, seed, runner)
     families = families_of(fresh)
-    title = f"Deciding: {models_in_prose(families.first)} against {models_in_prose(families.second)}"
-    design = design_of(outline, space, title)
+    theories = RivalTheories(above=models_in_prose(families.first), below=models_in_prose(families.second))
+    design = design_of(outline, space, theories)
 
     effects, choices, learning, attention = simulated_tables([design], people_of(fresh), effort.people, seed)
     deciding = effects.loc[effects["effect"] == DECIDING]

@@ -181,7 +181,7 @@ def readings(result: DecidingExperiment) -> list[str]:
         f"If people reliably choose “{choice}” for {item}, that goes against {models_in_prose(second)}. The "
         f"comparison “{DECIDING}” is then above chance.",
         f"If they reliably choose “{against}”, that goes against {models_in_prose(first)}. The comparison is then "
-        "below chance.",
+        "below chance. Either way, `ibre analyse` names the family that predicted the result.",
         "The control is a standard inverse base-rate set, with its own cues and outcomes. It comes after the deciding "
         "test, so it cannot affect that. A refit of the loser may match the deciding result by giving up the standard "
         "effect, or by finding one of the parameter sets that escape. So the case is much stronger if the sample is "

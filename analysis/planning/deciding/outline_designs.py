@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from ....experiment import Design, InputError, load_design
+from ....experiment.design.comparisons import RivalTheories
 from ....experiment.design.phases import Phase
 from ....experiment.design.slots import NO_OUTCOME
 from ....experiment.errors import argument
@@ -177,10 +178,11 @@ def stage_name(index: int) -> str:
     return f"stage {index + 1}"
 
 
-def design_of(outline: Outline, space: SearchSpace, title: str) -> Design:
+def design_of(outline: Outline, space: SearchSpace, theories: RivalTheories) -> Design:
     """Write an outline as a design, followed by the control.
 
     The control comes after the deciding test and has its own cues and outcomes, so it cannot change that result.
+    `theories` names the first family as `above`, and the second as `below`.
     """
     names = OutlineNames(outline, space)
     cues = list(names.cues.values())
@@ -197,6 +199,7 @@ def design_of(outline: Outline, space: SearchSpace, title: str) -> Design:
         "item": names.item(outline.item),
         "choice": names.outcomes[outline.choice],
         "against": names.outcomes[outline.against],
+        "theories": theories,
     }
 
     control_cues = _apart_from(cues, CONTROL_CUES)
@@ -204,7 +207,7 @@ def design_of(outline: Outline, space: SearchSpace, title: str) -> Design:
     control_phases, control = _control(control_cues, control_outcomes)
     content = {
         "name": DESIGN_NAME,
-        "title": title,
+        "title": f"Deciding: {theories.above} against {theories.below}",
         "cues": [*cues, *control_cues],
         "outcomes": [*outcomes, *control_outcomes],
         "display": {"kind": "words"},
