@@ -159,4 +159,4 @@ def written_trials(design: Design, orders: int, seed: int) -> MeasuredTrials:
     is_deciding = sample.slots == deciding_slot
     measures[is_deciding, design.outcomes.index(choice)] = _CHOICE
     measures[is_deciding, design.outcomes.index(against)] = _AGAINST
-    return MeasuredTrials(sample, measures, len(test.outcomes))
+    return MeasuredTrials(sample, measures, len(test.outcomes or design.outcomes))
