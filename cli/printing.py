@@ -97,5 +97,9 @@ def working(out: Path, workers: int | None = None, scheduler: str | None = None)
 
     check_folder(out)
     progress = ProgressDisplay()
-    with progress.bars:
-        yield Runner(workers, scheduler, out / PROGRESS_FOLDER, progress.update)
+    try:
+        with progress.bars:
+            yield Runner(workers, scheduler, out / PROGRESS_FOLDER, progress.update)
+    except KeyboardInterrupt:
+        say("Stopped. Give the same command again, and it goes on from here.")
+        raise

@@ -11,6 +11,7 @@ import typer
 from conftest import complete_run, edit_study, make_study
 from ibre.cli import app
 from ibre.cli.help_page import USES
+from ibre.cli.printing import working
 from ibre.experiment import KALISH, load_design
 from ibre.models import simulate
 
@@ -186,3 +187,9 @@ def test_the_help_says_what_an_option_takes_in_plain_words(ibre):
 def test_one_run_and_one_participant_are_counted_in_the_singular(here, ibre):
     assert "holds 1 run," in ibre("merge", "study", "--out", "all")
     assert "Exported 1 participant to" in ibre("export", "all", "--out", "public")
+
+
+def test_a_long_command_that_is_stopped_says_how_to_go_on(tmp_path, capsys):
+    with pytest.raises(KeyboardInterrupt), working(tmp_path / "out"):
+        raise KeyboardInterrupt
+    assert "Give the same command again" in capsys.readouterr().out

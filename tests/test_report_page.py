@@ -64,3 +64,8 @@ def test_two_reports_on_one_page_keep_their_order_and_end_with_the_drafts():
     fits = report(Section("Fits", ["Words."]), Section("Diagnostics", [a_picture()]))
     titles = [section.title for section in analysis.followed_by(fits).sections]
     assert titles == ["Choices", "Fits", "Diagnostics", "For the paper: Method"]
+
+
+def test_a_command_in_backticks_is_set_as_code_and_stays_text():
+    page = Report("analyse", "Title", "", ["Run `ibre init <study>`."], [], {}, {}).html()
+    assert "Run <code>ibre init &lt;study&gt;</code>." in page

@@ -29,6 +29,8 @@ _SAVING = {
 }
 _SYMBOL = re.compile(r"(?<![\w+&])(t|p|d|M|SD|N|F|G)(?=²|\(\d| =| &lt;| &gt;|$)")
 """A statistical symbol in escaped text. It stands before a square, its degrees of freedom or a relation, or last."""
+_CODE = re.compile(r"`([^`]+)`")
+"""A command, which a sentence puts in backticks for the terminal."""
 _RELATION = re.compile(r"(?<=[>)²0]) (=|&lt;|&gt;) ")
 """The sign between a symbol and its value."""
 
@@ -264,5 +266,6 @@ def _styled(text: str) -> Markup:
     html = str(escape(text))
     html = _SYMBOL.sub(r"<i>\1</i>", html)
     html = _RELATION.sub(r"&nbsp;\1&nbsp;", html)  # a symbol stays on one line with its value
+    html = _CODE.sub(r"<code>\1</code>", html)
     html = html.replace("BF10", "BF<sub>10</sub>")
     return Markup(html.replace("η²G", "η<sup>2</sup><sub>G</sub>"))
