@@ -132,7 +132,9 @@ WALK_WITHOUT_DRAWING = Path(__file__).with_name("walk_without_drawing.js").read_
 
 
 def test_both_walkers_agree_on_random_answers_in_every_design(chromium, serve):
-    designs = [*design_names(), shortened("ibre-basic", first={"watch": True}).changed(name="watched")]
+    watched = shortened("ibre-basic", first={"watch": True}).changed(name="watched")
+    each_rated = shortened("ibre-basic", last={"rate": {"scale": [1, 7]}}).changed(name="rated")
+    designs = [*design_names(), watched, each_rated]
     keys = {"answering": {"by": "keys", "confidence": "test"}, "pages": {"rest_every": 7, "example": True}}
     bundle, link = serve(
         designs,

@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from ...errors import InputError, argument
 from ...files import write_whole
+from ...wording import count_of
 from .bundle import Bundle
 from .marks import Data
 
@@ -53,6 +54,7 @@ def write_archive(bundle: Bundle, study_name: str, path: Path) -> None:
 
 def _study_properties(bundle: Bundle, study_name: str, folder: str) -> Data:
     plain_name = re.sub(r"[^\w .-]", "", study_name)[:LONGEST_NAME]  # JATOS refuses a title that looks like HTML.
+    places = count_of(bundle.places, "place")
     component = {
         "uuid": _uuid(bundle, "component"),
         "title": "Task",
@@ -63,7 +65,7 @@ def _study_properties(bundle: Bundle, study_name: str, folder: str) -> Data:
     return {
         "uuid": _uuid(bundle, "study"),
         "title": f"{plain_name} ({bundle.name})",
-        "description": f"Published by ibre, with {bundle.places:,} places. Use its General Multiple link.",
+        "description": f"Published by ibre, with {places}. Use its General Multiple link.",
         "dirName": folder,
         "componentList": [component],
         "batchList": [batch],
