@@ -82,6 +82,7 @@ class Erratic:
         self.index_of = {name: index for index, name in enumerate(timeline.steps)}
         self.rng = random.Random(seed)
         self.skill = self.rng.choice([0.3, 0.9, 0.97])
+        self.learns_after = self.rng.randrange(40, 100)  # So that every criterion is met in the end.
         self.shown = []
         self.answers = []
 
@@ -106,7 +107,8 @@ class Erratic:
     def choose(self, trial):
         form = self.timeline.forms[self.timeline.steps[trial.step].form]
         box = self.rng.randrange(trial.options)
-        if form.right_box >= 0 and self.rng.random() < self.skill:
+        knows = trial.number > self.learns_after or self.rng.random() < self.skill
+        if form.right_box >= 0 and knows:
             box = form.right_box
         if trial.limit_ms and self.rng.random() < 0.02:
             box = None
