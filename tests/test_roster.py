@@ -402,3 +402,12 @@ def test_status_counts_every_condition_and_names_open_questions(tmp_path):
     assert status.counts().set_index("group")["finished"].to_dict() == {"slow": 0, "fast": 0} | {log.run.condition: 1}
     assert "closing questions" in status.problems[0]
     assert set(load_data(study).trials["group"]) == {log.run.condition}
+
+
+def test_someone_who_declines_is_not_counted_as_a_dropout(tmp_path):
+    study = study_of(tmp_path / "study", "a")
+    with start_run(study, "b") as log:
+        log.update(status="declined")
+    counts = study_status(study).counts()
+    assert counts["not finished"].sum() == 0
+    assert counts["declined"].sum() == 1

@@ -149,8 +149,8 @@ def _trials_sentence(sample: Sample, summary: PhaseSummary) -> str:
     phase = summary.phase
     fewest = summary.trials.min()
     most = summary.trials.max()
-    number = f"{fewest}" if fewest == most else f"{fewest} to {most}"
-    opening = f"The {phase.name} phase had {number} trials"
+    length = count_of(int(most), "trial") if fewest == most else f"{fewest} to {most} trials"
+    opening = f"The {phase.name} phase had {length}"
     if phase.is_test:
         tested = _test_items(sample, phase)
         taught = listed(dict.fromkeys(item for item, outcome in summary.shown if outcome))

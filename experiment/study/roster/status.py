@@ -111,18 +111,21 @@ class StudyStatus:
         return table if any(group for _, group in conditions) else table.drop(columns="group", errors="ignore")
 
     def _tallies(self) -> dict[str, np.ndarray]:
-        """Say which runs each column of `counts` counts. The last three are shown only if there are any."""
+        """Say which runs each column of `counts` counts. All but the first three are shown only if there are any."""
         status = self.runs["status"].to_numpy()
         withdrawn = status == WITHDRAWN
         finished = status == "complete"
         repeated = (self.runs["left_out"] == REPEAT).to_numpy()
         people = self.runs["kind"].isin(PEOPLE).to_numpy() & ~withdrawn & ~repeated
         excluded = people & self.runs["left_out"].str.startswith(EXCLUDED).to_numpy(bool)
+        declined = people & (status == "declined")
         tallies = {
             "finished": people & finished,
-            "not finished": people & ~finished,
+            "not finished": people & ~finished & ~declined,
             "pilot or model": ~people & ~withdrawn & ~repeated,
         }
+        if declined.any():
+            tallies["declined"] = declined
         if withdrawn.any():
             tallies[WITHDRAWN] = withdrawn
         if repeated.any():
