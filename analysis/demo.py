@@ -21,7 +21,8 @@ DESIGNS = KALISH
 PEOPLE = 60
 """So many in each experiment show the effect for more than nine seeds in ten. Kalish's 15 usually miss it."""
 TRUTH = "corner"
-MODELS = (TRUTH, "corner-no-shift", "novelty:threshold")
+MODELS = (TRUTH, "corner-no-shift", "rescorla-wagner:threshold")
+"""Kalish's question was whether attention must shift, so Corner meets two models in which it does not."""
 LIKELIHOOD = "population-test"
 """Kalish fitted only the test's choices, and so does the demo."""
 
@@ -33,7 +34,7 @@ def demo(folder: Path, seed: int = 0, runner: Runner | None = None) -> Report:
         init_study(folder, DESIGNS, seed)
     _run_participants(folder, seed, runner)
     data = load_data(folder)
-    comparison = fit(data, MODELS, likelihood=LIKELIHOOD, seed=seed, runner=runner)
+    comparison = fit(data, MODELS, likelihood=LIKELIHOOD, seed=seed, quick=True, runner=runner)
     return write_report(folder, analyse(data), comparison)
 
 
