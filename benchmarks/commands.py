@@ -8,6 +8,7 @@ large fit is to the trials of Dome and Wills (2025).
 
 import argparse
 import json
+import math
 import os
 import shlex
 import shutil
@@ -118,7 +119,8 @@ class Release:
         process = subprocess.Popen(arguments, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
-            sys.exit(f"This command failed in {self.programs}: ibre {command}")
+            print(f"This command failed in {self.programs}: ibre {command}", flush=True)
+            return math.nan, math.nan
         return time.perf_counter() - began, usage.ru_maxrss / 2**20
 
     def time(self, command: str) -> tuple[float, float]:

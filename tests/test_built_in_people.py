@@ -126,7 +126,7 @@ def test_the_default_model_has_the_lowest_error_on_words_and_is_corner_on_bars()
         ),
         (WORDS, "exit", {"capacity": 2}, "dome2025", "(2025), except that everyone has capacity = 2."),
         (WORDS, OWN_MODEL, None, None, "the defaults of forgetful"),
-        (WORDS, None, None, OLD_FIT, "rescorla-wagner fitted to 12 simulated participants in short-words"),
+        (WORDS, None, None, OLD_FIT, "Wagner model fitted to 12 simulated participants in short-words"),
         (BARS, "exit", None, None, "the defaults of exit"),
         (BARS, None, None, None, "the defaults of corner"),
         ([WORDS, BARS], "exit", None, None, "the defaults of exit"),
@@ -213,7 +213,7 @@ def test_recover_tests_what_fit_runs_and_says_whose_parameters_each_model_has():
     assert result.settings["likelihood"] == fitted.estimator.likelihood
     assert result.settings["criterion"] == "aic"
     assert result.settings["leaning"] == ["forgetful"]
-    assert "“reference”, a population of rescorla-wagner" in cautions
+    assert "“reference”, a population of the Rescorla–Wagner model" in cautions
     assert "the defaults of forgetful" in cautions
     assert "only those of forgetful have a lean" in report_of(result).html()
 

@@ -203,7 +203,7 @@ def test_a_variant_under_a_built_in_name_does_not_get_its_stored_fit():
         (RARE_WINS.replace("ibre-basic", "medin1988"), "fixed number of blocks"),
         (RARE_WINS.replace('"ibre-basic"', '["ibre-basic", "chen2023-ibre"]'), "condition must name one"),
         (RARE_WINS + "blocks = [3, 4]", "No trial counts"),
-        (RARE_WINS + 'measure = "rt_ms"', "takes no measure"),
+        (RARE_WINS + 'measure = "weighted_choice"', "takes no measure"),
         (RARE_WINS.replace("comparisons", "attention"), "Unknown cue"),
         (RARE_WINS.replace("comparisons", "attention").replace('"R"', '"I"'), "must show a cue"),
     ],

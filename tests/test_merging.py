@@ -26,7 +26,7 @@ def test_merging_into_this_folder_leaves_the_other_booth_alone_while_it_is_in_us
 def test_merging_into_this_folder_takes_in_an_imported_study(tmp_path, ibre):
     imported_study(tmp_path / "theirs", ["x", "y"])
     with chdir(study_of(tmp_path / "ours", "a")):
-        assert "3 run(s)" in ibre("merge", ".", "../theirs", "--out", ".")
+        assert "3 runs" in ibre("merge", ".", "../theirs", "--out", ".")
     assert sample(tmp_path / "ours") == ["a", "x", "y"]
 
 

@@ -91,6 +91,7 @@ def test_contract(name, design):
             correct=trials["correct"].replace(new),
         )
         .drop(columns="offered", errors="ignore")
+        .replace({"rated": new})
     )
     np.testing.assert_allclose(
         model.predict(Dataset.from_table(renamed, [other]), gentle)[[f"p_{new[each]}" for each in design.outcomes]],
