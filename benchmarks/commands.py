@@ -10,6 +10,8 @@ import argparse
 import json
 import math
 import os
+import re
+import resource
 import shlex
 import shutil
 import subprocess
@@ -82,7 +84,7 @@ CASES = [
     Case("5,000 people", "predict table5000 --model corner --out OUT.csv"),
     Case("a design", "predict --design ibre-basic --out OUT", new=True),
     Case("a design", "trace --design ibre-basic --model exit --out OUT", new=True),
-    Case("5,000 people", "trace table5000 --model corner --population defaults --out OUT", new=True),
+    Case("100 people", "trace table5000 --first 100 --model corner --population defaults --out OUT", new=True),
     Case("100 studies of 20", f"power {BARS} --participants 20 --studies 100 --out OUT"),
     Case("its defaults", "power --out OUT"),
     Case("2 studies of 10", f"recover {BARS} --likelihood table --participants 10 --datasets 2 --out OUT"),
@@ -109,7 +111,7 @@ class Release:
         for people in (30, 5000):
             self.run(f"simulate {BARS} --participants {people} --out table{people}")
         if dome:
-            self.run(f"import {dome.resolve()} --mapping {EXAMPLES / 'dome2025.toml'} --out dome")
+            self.run(f"import {dome.resolve()} --mapping dome2025.toml --out dome")
 
     def run(self, command: str) -> tuple[float, float]:
         """Run a command in a process of its own. Give its seconds, and its largest process's peak memory in GB."""
@@ -158,7 +160,9 @@ def folder_with_raw_files(folder: Path) -> Path:
     for people in (20, 2000):
         (folder / f"raw{people}").mkdir(parents=True)
         importing.write_files(folder / f"raw{people}", people)
-    shutil.copy(importing.MAPPING, folder)
+    for name in ("jspsych.toml", "dome2025.toml"):
+        mapping = (EXAMPLES / name).read_text("utf-8")
+        (folder / name).write_text(re.sub(r"format = \d", "format = 2", mapping), "utf-8")  # which both releases read
     return folder
 
 
@@ -191,7 +195,10 @@ def main() -> None:
         for case in cases:
             seconds, gigabytes = now.time(case.command)
             before = earlier.time(case.command)[0] if earlier and not case.new else None
-            print_row(case.command.split()[0], case.size, seconds, f"{gigabytes:.1f} GB", before)
+            # A new process starts as a copy of this one, so a peak that is no higher than ours says nothing.
+            own_gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+            memory = f"{gigabytes:.1f} GB" if round(gigabytes, 1) > round(own_gigabytes, 1) else ""
+            print_row(case.command.split()[0], case.size, seconds, memory, before)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,10 @@ def read_cells(path: Path, required: Sequence[str], raw: bytes | None = None) ->
     """Read a table that has the `required` columns, with every cell as text. `raw` stands in for the file's bytes."""
     table = read_table(path, required, required=len(required), raw=raw)
     columns = table.positions([*table.header, *required])
-    by_name = {name: pd.Series(table.body[:, position], dtype=object, copy=False) for name, position in columns.items()}
-    cells = pd.DataFrame(by_name, copy=False)
+    positions = list(columns.values())
+    is_every_column = positions == list(range(table.body.shape[1]))
+    body = table.body if is_every_column else table.body[:, positions]  # Picking columns copies them.
+    cells = pd.DataFrame(body, columns=list(columns), dtype=object, copy=False)
     cells[ROW] = table.rows
     return cells
 
@@ -85,7 +87,9 @@ def read_headerless_table(path: Path, names: Sequence[str]) -> RawTable:
 
 def respelt(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """Return the table with each column that matches one of `names` spelt exactly as that name."""
-    return table.set_axis(respelt_headings(table.columns, names), axis=1)
+    headings = table.columns.tolist()
+    standard = respelt_headings(headings, names)
+    return table.copy(deep=False) if standard == headings else table.set_axis(standard, axis=1)
 
 
 def respelt_headings(headings: Iterable[Any], names: Iterable[str]) -> list[Any]:
