@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,15 +54,15 @@ class Case:
 
 
 def study_cases(runs: int) -> list[Case]:
-    """In a command, OUT stands for a new folder, and REPEAT for the number of the repeat."""
+    """In a command, OUT stands for a new folder, and PERSON for someone who has not yet been named."""
     size = f"{runs:,} runs"
     return [
         Case(size, f"status runs{runs}"),
         Case(size, f"analyse runs{runs} --out OUT"),
         Case(size, f"export runs{runs} --out OUT"),
         Case(size, f"merge runs{runs} --out OUT"),
-        Case(size, f"rename runs{runs} pREPEAT renamedREPEAT"),
-        Case(size, f"withdraw runs{runs} renamedREPEAT"),
+        Case(size, f"rename runs{runs} PERSON new-PERSON"),
+        Case(size, f"withdraw runs{runs} PERSON"),
     ]
 
 
@@ -104,6 +105,7 @@ class Release:
         self.programs = environment / "bin"
         self.folder = folder
         self.outputs = 0
+        self.people_named: Counter[str] = Counter()
         self.run("init study")
         self.run("demo demo")
         for runs in (FEW_RUNS, MANY_RUNS):
@@ -127,11 +129,18 @@ class Release:
 
     def time(self, command: str) -> tuple[float, float]:
         results = []
-        for repeat in range(REPEATS):
-            results.append(self.run(command.replace("REPEAT", str(repeat))))
+        for _ in range(REPEATS):
+            results.append(self.run(self._naming_someone(command)))
             if results[0][0] > QUICK_S:
                 break
         return min(results)
+
+    def _naming_someone(self, command: str) -> str:
+        if "PERSON" not in command:
+            return command
+        study = command.split()[1]
+        self.people_named[study] += 1
+        return command.replace("PERSON", f"p{self.people_named[study]}")
 
     def time_one_prediction(self) -> float:
         return float(subprocess.check_output([self.programs / "python", "-c", ONE_PREDICTION], cwd=self.folder))
