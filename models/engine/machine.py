@@ -24,8 +24,8 @@ from .trial_loop import FUNCTION_NAME, NUMBERS, arrays_of, write_kernel
 FEWEST_LANES = 8
 MOST_CUES_FOR_WIDE_VECTORS = 32
 """With more cues, or nodes on bars, the wide kernel's tables no longer fit in the processor's fastest cache."""
-_LONG_CALL = 20_000_000
-"""A call with this many trials x numbers in its tables takes some hundredths of a second."""
+_LONG_CALL = 1_000_000_000
+"""A call with fewer trials x numbers in its tables takes under a second, and is not worth the cost of a thread."""
 _SECONDS_BETWEEN_LOOKS = 0.1
 _LOCK = threading.Lock()
 _KERNELS: dict[tuple[str, int], "Kernel"] = {}
