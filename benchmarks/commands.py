@@ -91,6 +91,7 @@ CASES = [
     Case("2 studies of 10", f"recover {BARS} --likelihood table --participants 10 --datasets 2 --out OUT"),
     Case("8 studies of Kalish's designs", "recover --likelihood table --datasets 8 --out OUT"),
     Case("test items", f"discriminate {BARS} corner-no-shift --draws 6 --rounds 2 --datasets 5 --out OUT"),
+    Case("its defaults", "discriminate --model exit adit --against novelty --out OUT", new=True),
     Case("one model, quickly", "findings --model adit --quick --out OUT"),
     Case("every model", "findings --out OUT", new=True),
     Case("", "reproduce --out OUT", new=True),
