@@ -140,7 +140,8 @@ class Model:
         if isinstance(trials, Dataset):
             samples = trials.samples
             ends = np.cumsum([(sample.slots >= 0).sum() for sample in samples])
-            rows = np.split(trials.trials.index.argsort().argsort(), ends[:-1])
+            places_once_sorted = trials.trials.index.argsort().argsort()  # Sorting the order gives each row's rank.
+            rows = np.split(places_once_sorted, ends[:-1])
             table = trials.trials.sort_index()
         else:
             conditions = read_conditions(trials)
