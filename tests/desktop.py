@@ -17,21 +17,29 @@ from scipy import ndimage
 
 IBRE = str(Path(sys.executable).with_name("ibre"))
 BOX, CHOSEN = "#ECEEF1", "#BFC6D0"
-COUNT_FLIPS = """
-import os
+NOTE_PROGRESS = """
+import math, os, time
 from ibre.experiment.task.desktop.window import Window
-flips = os.open({path!r}, os.O_WRONLY | os.O_APPEND)
-def counted(method):
-    def with_count(*arguments):
-        os.write(flips, b"(")
+progress = os.open({path!r}, os.O_WRONLY | os.O_APPEND)
+def between(before, method, after):
+    def noted(*arguments):
+        os.write(progress, before)
         result = method(*arguments)
-        os.write(flips, b")")
+        os.write(progress, after)
         return result
-    return with_count
-Window.flip = counted(Window.flip)
-Window.update = counted(Window.update)
+    return noted
+Window.flip = between(b"(", Window.flip, b")")
+Window.update = between(b"(", Window.update, b")")
+brief_wait = Window.wait
+long_wait = between(b"[", Window.wait, b"]")
+def wait(window, until=math.inf):
+    is_long = until - time.perf_counter() > 0.5
+    return long_wait(window, until) if is_long else brief_wait(window, until)
+Window.wait = wait
 """
-"""A key that comes during a flip is dropped, and two screens can look the same. So the task notes its flips."""
+"""Pixels cannot show whether the task is listening. A page stays up while its answer is saved, a key that comes
+during a flip is dropped, and two screens can look the same. So the task writes ( and ) around each flip, and [ and ]
+around each wait that is long enough for a person to answer in."""
 
 
 def until(condition, seconds=120):
@@ -82,7 +90,7 @@ class Desktop:
         self.env = os.environ | {"DISPLAY": self.display, "HOME": str(home), "XDG_CONFIG_HOME": str(home)}
         self.env.setdefault("MPLCONFIGDIR", str(Path(home).parent / "matplotlib"))
         Path(home).mkdir(parents=True, exist_ok=True)
-        self._flips = Path(home, "flips")
+        self._progress = Path(home, "progress")
 
     def __enter__(self):
         return self
@@ -94,8 +102,9 @@ class Desktop:
 
     def start(self, *arguments, first=""):
         """`first` is Python to run before the command, to make this computer act like another."""
-        self._flips.write_bytes(b"")
-        program = "\n".join([first, COUNT_FLIPS.format(path=str(self._flips)), "from ibre.cli import main", "main()"])
+        self._progress.write_bytes(b"")
+        note_progress = NOTE_PROGRESS.format(path=str(self._progress))
+        program = "\n".join([first, note_progress, "from ibre.cli import main", "main()"])
         command = [sys.executable, "-c", program, *map(str, arguments)]
         process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.processes.append(process)
@@ -124,21 +133,28 @@ class Desktop:
 
     def flips(self):
         """How many screens the task has shown. It ends in a half while one is on its way."""
-        return self._flips.stat().st_size / 2
+        progress = self._progress.read_text()
+        return (progress.count("(") + progress.count(")")) / 2
+
+    def look(self, find):
+        """If the task is waiting for input, and `find` finds something on its screen, return that and the screen."""
+        progress = self._progress.read_text()
+        if not progress.endswith("["):
+            return None
+        screen = self.screen()
+        found = find(screen)
+        if found and self._progress.read_text() == progress:
+            return found, screen
+        return None
 
     def see(self, find):
         """Wait for a screen that is taking input, and on which `find` finds something. Returns that and the screen."""
 
-        def look():
+        def look_while_running():
             assert self.task.poll() is None, self.finish(self.task)[0]
-            flips = self.flips()
-            if not flips or not flips.is_integer():
-                return None
-            screen = self.screen()
-            found = find(screen)
-            return found and self.flips() == flips and (found, screen)
+            return self.look(find)
 
-        return until(look)
+        return until(look_while_running)
 
     def boxes(self, count):
         """Wait for a screen with this many boxes and none chosen. Returns the boxes and the screen."""
@@ -148,6 +164,10 @@ class Desktop:
             return len(found) == count and not patches(screen, CHOSEN, least=60) and found
 
         return self.see(find)
+
+    def chosen_boxes(self):
+        """Wait for feedback that stays until it is left, and return the boxes that it shows as chosen."""
+        return self.see(lambda screen: patches(screen, CHOSEN, least=60))[0]
 
     @contextmanager
     def changing_screen(self):

@@ -7,10 +7,27 @@ import time
 import pandas as pd
 import pytest
 from conftest import make_study
-from desktop import BOX, CHOSEN, lines_saved, patches, record, saved, until
+from desktop import BOX, lines_saved, patches, record, saved, until
 from studies import CAT, picture_study, shortened
 
 QUICK = {"gap_ms": 40, "acknowledge_ms": 20}
+TEN_MINUTES_PASS_ON_A_SIGNAL = """
+import signal, time
+true_clock = time.perf_counter
+signals = []
+time.perf_counter = lambda: true_clock() + 600 * len(signals)
+signal.signal(signal.SIGUSR1, lambda *_: signals.append(1))
+"""
+KILLED_AFTER_50_TRIALS = """
+import signal
+from ibre.experiment.study.runs.log import RunLog
+append = RunLog.append
+def append_or_die(log, row):
+    if log.done == 50:
+        signal.raise_signal(signal.SIGKILL)
+    append(log, row)
+RunLog.append = append_or_die
+"""
 pytestmark = pytest.mark.slow
 
 
@@ -31,13 +48,14 @@ def finish(lab, ibre, study):
 
 
 def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(desktop, tmp_path, ibre):
-    lab, study = desktop.calibrate(), make_study(tmp_path / "s", [fourth_experiment(5)], **QUICK, limit_ms=6000)
-    lab.start("run", study, "--participant", "p1")
+    lab = desktop.calibrate()
+    study = make_study(tmp_path / "s", [fourth_experiment(5)], **QUICK, limit_ms=600_000, feedback_ms=600_000)
+    lab.start("run", study, "--participant", "p1", first=TEN_MINUTES_PASS_ON_A_SIGNAL)
     lab.begin()
     lab.get_ready()
 
     def go_on():
-        lab.see(lambda screen: patches(screen, CHOSEN, least=60))
+        lab.chosen_boxes()
         lab.keys("space")
 
     lab.click(lab.boxes(2)[0][1])  # the mouse does not answer, and nor does another key
@@ -56,6 +74,8 @@ def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(deskt
     go_on()
     lab.answer(study, "p1", "41 54", 2)  # U, in F's usual place, and then J
     go_on()
+    lab.boxes(2)
+    lab.task.send_signal(signal.SIGUSR1)
     until(lambda: lines_saved(study, "p1") == 5)
     lab.press(1)
     lab.get_ready()
@@ -71,7 +91,7 @@ def test_keys_a_held_key_another_layout_the_time_limit_and_typed_estimates(deskt
     assert list(trials["response"].map(run["outcome_names"]).fillna("")) == list(trials["response_key"].fillna(""))
     assert list(trials["timed_out"]) == [0, 0, 0, 0, 1, 0, 0]
     assert {run["outcome_names"][name[10:]]: value for name, value in run["answers"].items()} == {"F": "75", "J": "2.5"}
-    assert "pressing a key (F, J), within 6" in report
+    assert "pressing a key (F, J), within 600" in report
 
 
 def test_a_criterion_ends_training(desktop, tmp_path, ibre):
@@ -159,10 +179,8 @@ def interrupted_autopilot(lab, folder):
     study = make_study(folder / "study", [design], gap_ms=0, feedback_ms=0, acknowledge_ms=0)
     model = folder / "mine.py"
     model.write_text(MODEL_FILE.format(returned=GUESSING))
-    run = lab.start("run", study, "--participant", "robot", "--autopilot", model)
-    until(lambda: lines_saved(study, "robot") >= 50 or run.poll() is not None)
-    run.kill()
-    assert run.wait() == -signal.SIGKILL, run.stdout.read()
+    output, code = lab.ibre("run", study, "--participant", "robot", "--autopilot", model, first=KILLED_AFTER_50_TRIALS)
+    assert code == -signal.SIGKILL, output
     return study, model
 
 

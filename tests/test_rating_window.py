@@ -134,7 +134,7 @@ def test_a_locked_study_by_keys_marks_each_event_and_logs_where_the_cues_were(de
         desktop.keys(key)
         desktop.boxes(7)
         desktop.keys("6")
-        desktop.see(lambda screen: patches(screen, CHOSEN, least=60))
+        desktop.chosen_boxes()
         desktop.keys("space")
     desktop.press(1)
     desktop.get_ready()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import edit_study, make_study
-from desktop import CHOSEN, Desktop, lines_saved, patches, record, saved, until
+from desktop import Desktop, lines_saved, patches, record, saved, until
 from ibre.experiment import KALISH, load_design
 
 NAMES = ["quokka", "koala", "wallaby", "numbat"]
@@ -180,7 +180,7 @@ def test_the_pointer_starts_in_one_place_and_quick_repeats_are_caught(lab, tmp_p
     assert list(saved(study, "p1")["response_name"]) == [NAMES[box] for box in clicks]
     lab.press(1)
     lab.answer(study, "p1", 2)
-    assert until(lambda: patches(lab.screen(), CHOSEN, least=60)) == [boxes[2]]  # a test answer is acknowledged
+    assert lab.chosen_boxes() == [boxes[2]]  # a test answer is acknowledged
 
 
 def test_the_window_repaints_after_a_pop_up_or_minimising_and_marks_the_trial(lab, tmp_path):
@@ -233,7 +233,7 @@ def test_a_click_ends_feedback_and_escape_asks_first(lab, tmp_path):
     lab.do("key", "Escape")
     lab.press(2, 1)
     lab.answer(study, "p1", 0)
-    assert len(until(lambda: patches(lab.screen(), CHOSEN, least=60))) == 1
+    assert len(lab.chosen_boxes()) == 1
     lab.click((0, 0, 20, 20))
     lab.answer(study, "p1", 1)
     lab.do("key", "Escape")

@@ -85,9 +85,10 @@ def _take_part(desktop, arguments):
     process = desktop.start(*arguments)
 
     def answer_unless_ended():
-        if "--autopilot" not in arguments and (boxes := patches(desktop.screen(), BOX, least=60)):
-            desktop.do("mousemove", 0, 0)  # after a click that came too early, one in the same place is taken for habit
-            desktop.click(boxes[0])
+        if "--autopilot" not in arguments and (seen := desktop.look(lambda screen: patches(screen, BOX, least=60))):
+            boxes, _ = seen
+            with desktop.changing_screen():
+                desktop.click(boxes[0])
         return process.poll() is not None
 
     until(answer_unless_ended, seconds=600)
