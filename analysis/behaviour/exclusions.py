@@ -17,7 +17,8 @@ from ...experiment.trials.quality import check_codes
 from ..report.privacy import known_ids, without_ids
 from ..sources import Data
 from ..statistics import NEGLIGIBLE
-from .scores import accuracy
+from .learning import accuracy_in
+from .measures import TrialCells
 
 _Exclusion = tuple[str, str, str]
 """A participant, their condition, and the reason."""
@@ -25,6 +26,8 @@ _Criteria = dict[str, tuple[np.ndarray, float]]
 """For an item, or for all the trained items, each participant's accuracy and the least that will do."""
 NO_SCORED_RESPONSE = "no response to fit"
 """The reason that the table of exclusions gives for someone with no response that the likelihood scores."""
+EXACT_DECIMALS = 12
+"""Beyond these, an accuracy holds only rounding error, which could tip 37.5% to 37% in a reason for exclusion."""
 
 
 def apply_rule(data: Dataset, rule: ExclusionRule) -> tuple[list[Sample], pd.DataFrame]:
@@ -143,19 +146,19 @@ def _accuracy_criteria(sample: Sample, rule: ExclusionRule) -> _Criteria:
             f"Use {argument('accuracy_on', 'training')}."
         )
     trials = _trials_looked_at(sample, phase_index, rule)
-    right_answers = structure.best[sample.slots]
 
-    def accuracy_on(slots: np.ndarray) -> np.ndarray:
-        scored = trials & slots[sample.slots]
-        return accuracy(sample.responses, right_answers, scored, keep_missing=rule.missing == "keep")
+    def accuracy_of(cells: TrialCells) -> np.ndarray:
+        return accuracy_in(cells, keep_missing=rule.missing == "keep").round(EXACT_DECIMALS)
 
     criteria = {}
     if rule.min_accuracy:
-        items = np.array([*structure.items, ""])  # the last slot is padding
-        for item in dict.fromkeys(items[is_trained].tolist()):
-            criteria[item] = (accuracy_on(items == item), rule.min_accuracy)
+        items, item_of_slot = np.unique([*structure.items, ""], return_inverse=True)  # the last slot is padding
+        by_item = accuracy_of(TrialCells(sample, trials, item_of_slot[sample.slots[trials]], len(items)))
+        for item in item_of_slot[is_trained]:
+            criteria[str(items[item])] = (by_item[:, item], rule.min_accuracy)
     if rule.min_overall_accuracy:
-        criteria["the trained items together"] = (accuracy_on(is_trained), rule.min_overall_accuracy)
+        overall = accuracy_of(TrialCells(sample, trials & is_trained[sample.slots]))
+        criteria["the trained items together"] = (overall[:, 0], rule.min_overall_accuracy)
     return criteria
 
 

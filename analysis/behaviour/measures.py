@@ -143,8 +143,9 @@ class TrialCells:
 
     def accuracy(self, right_answers: np.ndarray) -> CellScores:
         """Score the share of responses that are the trials' `right_answers`."""
-        is_right = self.responses == right_answers
-        return self.share(is_right, ~is_right & (self.responses >= 0))
+        is_answered = self.responses >= 0
+        is_right = is_answered & (self.responses == right_answers)
+        return self.share(is_right, is_answered & ~is_right)
 
     def mean(self, values: np.ndarray) -> CellScores:
         """Score the mean of a value for each trial, leaving out any that is NaN."""

@@ -1,4 +1,4 @@
-"""Turning a participant's responses into scores: the share of one kind of response, and accuracy."""
+"""Turning counts of a participant's test responses into the share of one kind of response."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from ..statistics import ratio
 
 
 def response_share(chosen: np.ndarray, others: np.ndarray, missing: np.ndarray, keep_missing: bool) -> np.ndarray:
-    """Compute the share of `chosen` responses, from counts. Every share and accuracy in `analyse` is made here.
+    """Compute the share of `chosen` responses, from counts.
 
     With `keep_missing`, the trials with no response join the denominator. Either way, someone with no response at
     all has no score, which is NaN.
@@ -24,18 +24,6 @@ def response_share(chosen: np.ndarray, others: np.ndarray, missing: np.ndarray, 
     if not keep_missing:
         return ratio(chosen, responses)
     return ratio(chosen, np.where(responses > 0, responses + missing, 0))
-
-
-def accuracy(responses: np.ndarray, answers: np.ndarray, scored: np.ndarray, keep_missing: bool = False) -> np.ndarray:
-    """Compute each participant's share of `responses` that equal the right `answers`, over the `scored` trials.
-
-    All three arrays are participants x trials. A trial with no response counts as wrong only with `keep_missing`.
-    """
-    answered = scored & (responses >= 0)
-    right = answered & (responses == answers)
-    wrong = answered & ~right
-    missing = scored & ~answered
-    return response_share(right.sum(axis=1), wrong.sum(axis=1), missing.sum(axis=1), keep_missing)
 
 
 def taught_trials(sample: Sample) -> np.ndarray:
