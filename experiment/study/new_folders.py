@@ -9,7 +9,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -72,7 +72,8 @@ def check_outside_data(out: Path) -> None:
 def _one_command_at_a_time(folder: Path) -> Iterator[None]:
     """Without this, a second command would take the first one's draft for debris, and clear it away."""
     name = short_digest(str(folder.resolve()).encode())
-    lock = FileLock(Path(tempfile.gettempdir()) / f"ibre-{name}.lock", timeout=0)
+    lock_file = Path(tempfile.gettempdir()) / f"ibre-{name}.lock"
+    lock = FileLock(lock_file, timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -80,7 +81,14 @@ def _one_command_at_a_time(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        lock.release()
+        try:
+            # Deleted after its release, the file could be another command's lock by then. Deleted now, it can only
+            # be open in another command, and filelock takes no lock on a deleted file. Windows refuses this step,
+            # but there filelock deletes the file itself.
+            with suppress(OSError):
+                lock_file.unlink()
+        finally:
+            lock.release()
 
 
 def _move_into_place(folder: Path) -> None:
