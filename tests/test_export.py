@@ -13,8 +13,11 @@ from ibre.analysis import analyse
 from ibre.experiment import Dataset, InputError, export_study, load_data, load_design, load_designs, schedule, withdraw
 from ibre.experiment.study.runs.log import RunLog
 from ibre.experiment.study.runs.plan import plan_run
+from ibre.experiment.study.runs.run import OnlineOrigin
 from ibre.experiment.study.settings.study_file import read_settings, write_excluded
-from ibre.experiment.task.session import Scripted, run_session
+from ibre.experiment.task.session import Response, Scripted, run_session
+from ibre.models import simulate
+from studies import shortened
 
 STORED = ROOT / "tests" / "format1"
 SHORT = load_design("ibre-basic").with_blocks(1)
@@ -176,3 +179,58 @@ def test_groups_and_ratings_are_exported_and_a_labs_own_columns_are_not(tmp_path
     assert [each.group for each in data.samples] == ["fast", "slow"]
     assert set(data.trials["confidence"]) == {7}
     assert "example.org" not in text_of(tmp_path / "out")
+
+
+class Timed(Scripted):
+    """Gives each trial the times and places that a window would."""
+
+    def choose(self, trial):
+        onset = 2.0 * trial.number + 0.0625
+        times = {"gap_ms": 500.5, "fixation_s": onset - 1, "onset_s": onset, "response_s": onset + 0.5}
+        return Response(0, onset_utc="2027-01-02T10:00:00.000+00:00", cue_rects=((1, 2, 3, 4),), **times)
+
+    def tell(self, reply, ms, can_leave, shown):
+        shown(2.0 * reply.number + 0.75)
+
+
+EVENTS = ["onset_s", "gap_ms", "fixation_s", "response_s", "feedback_s", "cue_rects"]
+
+
+@pytest.fixture
+def timed_study(tmp_path):
+    study = make_study(tmp_path / "study", [SHORT])
+    for who in ("p1", "p2"):
+        with start_run(study, who) as log:
+            run_session(log, Timed([]))
+    return study
+
+
+def test_an_export_has_the_times_of_events_and_the_places_of_cues_but_no_date(tmp_path, timed_study):
+    shared = export_study(timed_study, tmp_path / "shared")
+    first_trial = load_data(shared).trials.loc[0, EVENTS]
+    assert first_trial.tolist() == ["2.0625", "500.5", "1.0625", "2.5625", "2.75", "1 2 3 4"]
+    assert set(EVENTS) <= set(pd.read_csv(shared / "codebook.csv")["name"])
+    assert "2027-01" not in text_of(shared)
+
+
+def test_the_places_of_cues_on_a_participants_own_screen_are_not_exported(tmp_path, timed_study):
+    data = load_data(timed_study)
+    in_lab, other = data.records
+    online = other.with_run(online=OnlineOrigin.model_construct())
+    trials = load_data(export_study(replace(data, records=(in_lab, online)), tmp_path / "shared")).trials
+    assert trials["onset_s"].notna().all()
+    assert (trials["cue_rects"] == "1 2 3 4").sum() == SHORT.length
+
+
+def test_another_programs_times_are_not_exported_since_they_may_be_dates(tmp_path):
+    trials = simulate("ibre-basic", "adit", participants=2, seed=1).assign(onset_s=1798884000)
+    assert "1798884" not in text_of(export_study(trials, tmp_path / "shared"))
+
+
+def test_a_rating_between_two_points_is_read_and_exported_as_it_is(tmp_path):
+    design = shortened("ibre-basic", last={"rate": {"outcome": "C", "scale": [-5, 5]}})
+    trials = simulate(design, "adit", participants=1, seed=1)
+    trials.loc[trials["rating"].notna(), "rating"] = -2.5
+    trials.to_csv(tmp_path / "table.csv", index=False)
+    shared = export_study(load_data(tmp_path / "table.csv", [design]), tmp_path / "shared")
+    assert set(load_data(shared).trials["rating"].dropna()) == {-2.5}

@@ -209,8 +209,7 @@ def test_the_bars_have_their_place_in_a_runs_file_and_in_an_export():
     described = codebook(columns, [design])
     assert list(described)[:3] == ["participant", "design", "kind"]
     assert list(described)[-len(heights) :] == heights
-    times = {"onset_s", "onset_utc", "gap_ms", "fixation_s", "response_s", "feedback_s"}
-    assert set(columns) - set(described) == {"accuracy", "cue_rects", *times}
+    assert set(columns) - set(described) == {"accuracy", "onset_utc"}
 
 
 @pytest.mark.parametrize(

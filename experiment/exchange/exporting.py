@@ -30,6 +30,8 @@ EXCLUDED = "excluded by the researchers"
 """This stands for every reason, since a reason may describe the person."""
 MODEL_KINDS = {"simulated", "autopilot"}
 TITLE = "An inverse base-rate study"
+EVENT_TIMES = ("onset_s", "gap_ms", "fixation_s", "response_s", "feedback_s")
+CUE_PLACES = "cue_rects"
 
 _OWN_DESCRIPTIONS = {
     "participant": "A code that replaces the participant's ID.",
@@ -152,14 +154,33 @@ def _public_table(
     data: Dataset, new_ids: Mapping[str, str], answers: Sequence[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Make the table to share, and a description of each of its columns."""
-    descriptions = codebook(data.trials.columns, data.designs) | _OWN_DESCRIPTIONS
-    table = data.trials.loc[:, list(descriptions)]
+    trials = _without_revealing_events(data)
+    descriptions = codebook(trials.columns, data.designs) | _OWN_DESCRIPTIONS
+    table = trials.loc[:, list(descriptions)]
     for question in answers:
         descriptions[ANSWER + question] = f"The participant's answer to the question {question}."
         table[ANSWER + question] = table["participant"].map(data.answers[question])
     table = table.assign(participant=table["participant"].map(new_ids.get))
     # In their old order, the rows would give the old IDs away.
     return table.sort_values(["participant", "trial"]), descriptions
+
+
+def _without_revealing_events(data: Dataset) -> pd.DataFrame:
+    """Give the trials with only those times of events, and places of cues, that are known to be safe to share.
+
+    Our own task counts from the start of a sitting, but another program's times may count from a date. Online, the
+    places would give away the size of a participant's own screen.
+    """
+    runs = [record.run for record in data.records if record.run]
+    safe_for = dict.fromkeys(EVENT_TIMES, [run.participant for run in runs])
+    safe_for[CUE_PLACES] = [run.participant for run in runs if not run.online]
+    trials = data.trials.drop(columns=list(safe_for), errors="ignore")
+    for name, people in safe_for.items():
+        if name in data.trials:
+            cells = data.trials[name].where(data.trials["participant"].isin(people))
+            if (cells.notna() & (cells != "")).any():
+                trials[name] = cells
+    return trials
 
 
 def _public_rule(data: Dataset, new_ids: Mapping[str, str], answers: Sequence[str]) -> ExclusionRule:

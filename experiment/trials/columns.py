@@ -199,16 +199,15 @@ COLUMNS = (
     Column("boxes", TextCell(), "The names in the response boxes, from left to right."),
     Column("response_name", TextCell(), "The name in the box that was chosen."),
     Column("response_key", TextCell(), "The key that was pressed. Empty with the mouse."),
-    Column("onset_s", TextCell(), "Seconds from the start of the sitting to the onset.", exported=False),
+    Column("onset_s", TextCell(), "Seconds from the start of the sitting to the onset."),
     Column("onset_utc", TextCell(), "The onset by the clock.", exported=False),
-    Column("gap_ms", TextCell(), "The blank screen before the trial, as measured.", exported=False),
-    Column("fixation_s", TextCell(), "Seconds from the start of the sitting to the fixation cross.", exported=False),
-    Column("response_s", TextCell(), "Seconds from the start of the sitting to the response.", exported=False),
+    Column("gap_ms", TextCell(), "The blank screen before the trial, as measured, in milliseconds."),
+    Column("fixation_s", TextCell(), "Seconds from the start of the sitting to the fixation cross."),
+    Column("response_s", TextCell(), "Seconds from the start of the sitting to the response."),
     Column(
         "cue_rects",
         TextCell(),
         "The left, top, width and height of each cue in cues_shown, in pixels from the window's top left corner.",
-        exported=False,
     ),
     PAUSED := Column(
         "paused",
@@ -218,7 +217,7 @@ COLUMNS = (
     KIND := Column("kind", TextCell(), "What answered: person, pilot, autopilot or simulated (a model), or imported."),
     Column("sitting", TextCell(), "1 at first, and one more after each resume."),
     # This one must stay last. A line of a run's file is saved without it, and is ended once the feedback is shown.
-    Column("feedback_s", TextCell(), "Seconds from the start of the sitting to the feedback.", exported=False),
+    Column("feedback_s", TextCell(), "Seconds from the start of the sitting to the feedback."),
 )
 
 NAMES = tuple(column.name for column in COLUMNS if column is not HEIGHT and column.reserved is _always)
