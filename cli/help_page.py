@@ -50,13 +50,44 @@ class CommandsByUse(TyperGroup):
 
 
 class PlainCommand(TyperCommand):
-    """A command whose help says ``--seed INTEGER``, where Typer would show a Python type."""
+    """A command whose help says ``DATA`` and ``--seed INTEGER``, where Typer would show Python's types."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         for parameter in self.params:
             if parameter.param_type_name == "option" and parameter.metavar is None:
                 parameter.metavar = _placeholder(self.callback.__annotations__[str(parameter.name)])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = ["[OPTIONS]"]
+        for parameter in self.params:
+            if parameter.param_type_name == "argument":
+                name = _argument_name(parameter)
+                pieces.append(name if parameter.required else f"[{name}]")
+        return pieces
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for heading, rows in self.help_rows(ctx).items():
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+    def help_rows(self, ctx: Any) -> dict[str, list[tuple[str, str]]]:
+        """Give the spelling and the meaning of each argument and each option, under their headings."""
+        rows: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                _, meaning = record
+                if parameter.param_type_name == "argument":
+                    rows["Arguments"].append((_argument_name(parameter), meaning))
+                else:
+                    rows["Options"].append(record)
+        return rows
+
+
+def _argument_name(parameter: Any) -> str:
+    name = parameter.name.upper()
+    return name if parameter.nargs == 1 else f"{name}..."
 
 
 def _placeholder(annotation: Any) -> str | None:

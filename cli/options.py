@@ -1,11 +1,13 @@
 """The arguments and options that several commands share, and the reading of their values."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..experiment import InputError
+from ..experiment.errors import argument, proportion_advice
 
 
 def unambiguous_population(population: str | None) -> str | None:
@@ -21,6 +23,18 @@ def unambiguous_population(population: str | None) -> str | None:
             "rename its folder to use the built-in name."
         )
     return population
+
+
+def proportion_option(name: str, meaning: str) -> Any:
+    """Make the option for an argument that is a proportion. It has one message for 60, 60% and 0,6."""
+
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if 0 <= float(text) <= 1:
+                return float(text)
+        raise InputError(f"{argument(name)}: {proportion_advice(text)}.")
+
+    return Option(parser=read, metavar="PROPORTION", help=meaning)
 
 
 Study = Annotated[Path, Argument(help="The study folder.")]
@@ -47,9 +61,14 @@ Population = Annotated[
 Nodes = Annotated[str | None, Option(help="Node positions in mm, such as 5,15,25. By default 10,20,...,100.")]
 Threshold = Annotated[float | None, Option(help="Height above which a bar is present. By default midway at test.")]
 Include = Annotated[list[str] | None, Option(help="Also take in pilot, autopilot, unfinished or simulated runs.")]
-MinAccuracy = Annotated[float | None, Option(help="Keep people who reach this accuracy on every trained item.")]
+MinAccuracy = Annotated[
+    float | None, proportion_option("min_accuracy", "Keep people who reach this accuracy on every trained item.")
+]
 MinOverallAccuracy = Annotated[
-    float | None, Option(help="Keep people who reach this accuracy over all the trained items together.")
+    float | None,
+    proportion_option(
+        "min_overall_accuracy", "Keep people who reach this accuracy over all the trained items together."
+    ),
 ]
 AccuracyOn = Annotated[str | None, Option(help="Where accuracy is judged: training (its last blocks) or test.")]
 LastBlocks = Annotated[int | None, Option(help="How many of training's last blocks count for accuracy.")]

@@ -28,7 +28,7 @@ def power(
         int | None,
         Option(help="Simulated studies for each size. By default 1,000, or 500 for each of several populations."),
     ] = None,
-    target: Annotated[float, Option(help="The power to find a sample size for.")] = 0.8,
+    target: Annotated[float, options.proportion_option("target", "The power to find a sample size for.")] = 0.8,
     study: Annotated[Path | None, Option(help="Take the designs and the exclusion rule from this study.")] = None,
     min_accuracy: options.MinAccuracy = None,
     min_overall_accuracy: options.MinOverallAccuracy = None,

@@ -1,7 +1,7 @@
 """The one exception that stands for a user's mistake, and help for wording it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from difflib import get_close_matches
 
@@ -50,3 +50,19 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     near = get_close_matches(name, known, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def proportion_advice(given: object) -> str:
+    """Say what to give in place of something that is not a proportion. A percentage is the usual mistake.
+
+    Examples
+    --------
+    >>> proportion_advice(60)
+    'give a proportion from 0 to 1. For 60%, give 0.6'
+    """
+    advice = "give a proportion from 0 to 1"
+    with suppress(ValueError):
+        percent = float(str(given).removesuffix("%"))
+        if 1 < percent <= 100:
+            return f"{advice}. For {percent:g}%, give {percent / 100:g}"
+    return f"{advice}, such as 0.75"

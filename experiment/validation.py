@@ -1,11 +1,12 @@
 """Checking what a settings file or a record holds, with errors that name the key."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WrapValidator
 
-from .errors import InputError
+from .errors import InputError, proportion_advice
 
 FORMAT = 3
 """The version of every file format that ibre stores. Each earlier one is read too."""
@@ -28,6 +29,16 @@ def any_case(key: str = "") -> BeforeValidator:
     return BeforeValidator(lower)
 
 
+def _proportion(given: Any, as_number: Callable[[Any], float]) -> float:
+    with suppress(ValidationError):
+        number = as_number(given)
+        if 0 <= number <= 1:
+            return number
+    raise ValueError(proportion_advice(given))
+
+
+Proportion = Annotated[float, WrapValidator(_proportion)]
+
 _PLAIN_REASONS = {
     "string_pattern_mismatch": "a name must be filled in, on one line, with no space at either end",
     **dict.fromkeys(("tuple_type", "list_type"), "give a list, in square brackets"),
@@ -46,10 +57,11 @@ def validate(schema: type[Schema], content: Mapping[str, Any], where: object) ->
     try:
         return schema.model_validate(content)
     except ValidationError as error:
-        raise InputError(f"{where}: {_first_mistake(error)}") from None
+        raise InputError(f"{where}: {first_mistake(error)}") from None
 
 
-def _first_mistake(error: ValidationError) -> str:
+def first_mistake(error: ValidationError, spelt: Callable[[str], str] = str) -> str:
+    """Say which key is wrong, and why. `spelt` gives the name by which the user knows a key."""
     # A misspelt key also leaves the right one missing, and the misspelling is the cause.
     unknown_keys = [mistake for mistake in error.errors() if mistake["type"] == "extra_forbidden"]
     mistake = (unknown_keys or error.errors())[0]
@@ -59,4 +71,5 @@ def _first_mistake(error: ValidationError) -> str:
     if mistake["type"] == "missing":
         return f"the key {key!r} is missing. Add it."
     reason = _PLAIN_REASONS.get(mistake["type"]) or mistake["msg"].removeprefix("Value error, ")
-    return f"{key}: {reason}." if key else f"{reason}."
+    reason = reason.replace("Input should be", "it must be")
+    return f"{spelt(key)}: {reason}." if key else f"{reason}."

@@ -12,8 +12,10 @@ from conftest import complete_run, edit_study, make_study
 from ibre.cli import app
 from ibre.cli.help_page import USES
 from ibre.cli.printing import working
-from ibre.experiment import KALISH, load_design
+from ibre.experiment import KALISH, ExclusionRule, InputError, load_design
+from ibre.experiment.study.settings.study_file import read_settings
 from ibre.models import simulate
+from studies import shortened
 
 SIMULATE = "simulate --participants 2 --out new --model"
 
@@ -43,7 +45,8 @@ def here(tmp_path, monkeypatch):
         ("simulate --model corner --participants 0 --out new", "from 1 to 100,000"),
         ("analyse nowhere --out new", "no study folder or file"),
         ("analyse published:medin --out new", "Unknown published data set"),
-        ("analyse study --min-accuracy 75 --out new", "min_accuracy"),
+        ("analyse study --min-accuracy 75 --out new", "--min-accuracy: give a proportion"),
+        ("analyse study --last-blocks 0 --out new", "--last-blocks: it must be"),
         ("analyse study --min-accuracy 0.5 --accuracy-on test --out new", "shows no trained item"),
         ("fit study --fix speed=1 --out new", "Unknown parameter 'speed'"),
         ("fit published:kalish2001 --likelihood all-trials --out new", "no single trials"),
@@ -179,9 +182,42 @@ def test_the_help_says_what_an_option_takes_in_plain_words(ibre):
     words = " ".join(ibre("power", "--help").split())
     assert "--design TEXT" in words
     assert "--participants INTEGER" in words
-    assert "--target NUMBER" in words
+    assert "--rating-noise NUMBER" in words
     assert "--population NAME" in words
     assert "<list" not in words
+
+
+def test_no_commands_help_shows_a_python_type(ibre):
+    helps = {name: ibre(name, "--help") for names in USES.values() for name in names}
+    assert [name for name, text in helps.items() if "<" in text.replace("<=", "") or "{" in text] == []
+    assert "Usage: ibre rename [OPTIONS] STUDY OLD NEW" in helps["rename"]
+    assert "Usage: ibre collect [OPTIONS] STUDY [FILES...]" in helps["collect"]
+
+
+@pytest.mark.parametrize("flag", ["--min-accuracy", "--min-overall-accuracy", "--target"])
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("60", ". For 60%, give 0.6"),
+        ("60%", ". For 60%, give 0.6"),
+        ("0,6", ", such as 0.75"),
+        ("nan", ", such as 0.75"),
+    ],
+)
+def test_every_option_that_takes_a_proportion_has_one_message(tmp_path, ibre, flag, typed, advice):
+    message = ibre("power", "--out", tmp_path / "out", flag, typed, fails=True)
+    assert message == f"Error: {flag}: give a proportion from 0 to 1{advice}."
+
+
+@pytest.mark.parametrize("given", [60, "60%"])
+def test_a_percentage_gets_that_message_in_python_and_in_a_file(tmp_path, given):
+    advice = "accuracy: give a proportion from 0 to 1. For 60%, give 0.6"
+    with pytest.raises(InputError, match=f"^min_overall_{advice}"):
+        ExclusionRule().changed(min_overall_accuracy=given)
+    with pytest.raises(InputError, match=f"exclusion.min_{advice}"):
+        read_settings(make_study(tmp_path, exclusion={"min_accuracy": given}))
+    with pytest.raises(InputError, match=f"until.{advice}"):
+        shortened("ibre-basic", first={"until": {"accuracy": given}})
 
 
 def test_one_run_and_one_participant_are_counted_in_the_singular(here, ibre):

@@ -23,12 +23,10 @@ def describe(name, command):
     context = typer.Context(command, info_name=f"ibre {name}")
     usage = " ".join(["ibre", name, *command.collect_usage_pieces(context)])
     lines = ["", f"### ibre {name}", "", command.help, "", "```text", usage, "```", ""]
-    for parameter in command.params:
-        if record := parameter.get_help_record(context):
-            spelling, meaning = record
-            if parameter.param_type_name == "argument":
-                spelling = parameter.name  # without its Python type
-            lines += [f"`{spelling}`", f": {meaning}", ""]
+    for rows in command.help_rows(context).values():
+        for spelling, meaning in rows:
+            if spelling != "--help":
+                lines += [f"`{spelling}`", f": {meaning}", ""]
     return lines
 
 

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..validation import Strict
+from ..validation import Proportion, Strict
 from .rating_scale import RatingScale
 
 TEST = "test"
@@ -58,7 +58,7 @@ class Item(Strict):
 class Criterion(Strict):
     """A phase ends once this accuracy has been reached in this many consecutive blocks."""
 
-    accuracy: float = Field(gt=0, le=1)
+    accuracy: Proportion = Field(gt=0)
     blocks: int = Field(default=1, ge=1)
 
     def met_after(self, accuracies: ArrayLike) -> np.ndarray:
@@ -95,7 +95,7 @@ class SampledBlock(Strict):
     """
 
     trials: int = Field(ge=1)
-    within: float | None = Field(default=None, gt=0, le=1)
+    within: Proportion | None = Field(default=None, gt=0)
 
 
 class Phase(Strict):

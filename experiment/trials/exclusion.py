@@ -9,10 +9,11 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from ..errors import InputError, argument
 from ..tables.cells import number
-from ..validation import Strict, any_case, validate
+from ..validation import Proportion, Strict, any_case, first_mistake
 
 
 def normalised_id(participant: str) -> str:
@@ -67,8 +68,8 @@ class ExclusionRule(Strict):
     ['age was not at least 18']
     """
 
-    min_accuracy: float = Field(default=0.0, ge=0, le=1)
-    min_overall_accuracy: float = Field(default=0.0, ge=0, le=1)
+    min_accuracy: Proportion = 0.0
+    min_overall_accuracy: Proportion = 0.0
     accuracy_on: str = "training"
     last_blocks: int = Field(default=5, ge=1)
     missing: Annotated[Literal["omit", "keep"], any_case()] = "omit"
@@ -87,7 +88,10 @@ class ExclusionRule(Strict):
     def changed(self, **changes: Any) -> "ExclusionRule":
         """Make a checked copy with some fields changed. A change of None is ignored, as an option not given."""
         given = {name: value for name, value in changes.items() if value is not None}
-        return validate(ExclusionRule, self.model_dump() | given, "The exclusion rule")
+        try:
+            return ExclusionRule.model_validate(self.model_dump() | given)
+        except ValidationError as error:
+            raise InputError(first_mistake(error, spelt=argument)) from None
 
     def wanted(self, question: str) -> str:
         """Say in words which answers to a question keep a participant in."""
