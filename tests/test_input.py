@@ -6,13 +6,16 @@ from types import SimpleNamespace
 from unittest.mock import Mock, call
 
 import pytest
+from ibre.experiment.study.settings.sections import Question
 from ibre.experiment.study.settings.study_file import default_settings
 from ibre.experiment.task.desktop import system_quirks
 from ibre.experiment.task.desktop.aiming import Aim
 from ibre.experiment.task.desktop.input_events import InputEvent, InputQueue
 from ibre.experiment.task.desktop.layout import Layout
+from ibre.experiment.task.desktop.page_responder import PageResponder
 from ibre.experiment.task.desktop.rating_input import RatingInput
-from ibre.experiment.task.screens import Scale, TrialScreen
+from ibre.experiment.task.screens import QuestionScreen, Scale, TrialScreen
+from ibre.experiment.task.typed_answers import accepted, entry_rule
 
 BUTTON = (560, 680)
 HOME = (683, 612)
@@ -80,7 +83,14 @@ def typed(keys, **scale):
         ("5 0 left 2", 2),
         ("x 4", 4),
         ("- 4", None),
-        ("7 . 2", 7),
+        ("2 . 5", None),
+        ("2 , 5", None),
+        ("٢ ٫ ٥", None),
+        ("1 , 0 0 0", None),
+        ("2 .", 2),
+        ("2 . 5 backspace backspace", 2),
+        ("2 . 5 return 3", 3),
+        ("0 0 0 0 0 0 0 5", None),
         (". .", None),
         ("1 5 0 return 2 0", 20),
     ],
@@ -92,11 +102,23 @@ def test_a_slider_has_a_value_only_once_a_number_on_its_scale_is_typed(keys, val
 def test_a_slider_takes_a_negative_number_if_its_scale_has_one():
     assert typed("- 4 0", low=-100) == -40
     assert typed("-", low=-100) is None
+    assert typed("- 2 . 5", low=-100) is None
+
+
+def test_a_french_keyboards_minus_sign_is_not_taken_for_the_6_on_its_key():
+    slider, _ = new_slider(low=-100)
+    slider.apply(InputEvent("key", 0, names=("-", "6")))
+    slider.apply(InputEvent("text", 0, text="-"))
+    slider.apply(InputEvent("key", 0, names=('"', "3")))
+    assert slider.value == -3
 
 
 def test_a_short_slider_takes_a_decimal_point_or_comma():
     assert typed("7 . 3", high=10, decimals=1) == 7.3
     assert typed("7 , 3 right", high=10, decimals=1) == 7.4
+    assert typed("7 . 2 5", high=10, decimals=1) is None
+    assert typed(". 2 9", high=1, decimals=2) == 0.29
+    assert typed("- 9 9 9 . 9 9", low=-1000, high=-999, decimals=2) == -999.99
 
 
 def test_a_click_on_each_values_handle_gives_that_value_and_a_drag_stops_at_the_ends():
@@ -110,6 +132,26 @@ def test_a_click_on_each_values_handle_gives_that_value_and_a_drag_stops_at_the_
     slider.apply(InputEvent("click", 0, 5, 5, aimed=True))
     slider.apply(InputEvent("drag", 0, 700, 5))
     assert slider.value == -5
+
+
+@pytest.mark.parametrize(("text", "ends"), [("-1,500", (-5000, 0)), ("+1.500", (0, 5000)), ("-1,500", (-5000, 5000))])
+def test_a_signed_number_that_may_be_in_thousands_is_not_stored_as_a_fraction(text, ends):
+    assert accepted(Question(text="How much?", range=ends), text) == ""
+
+
+def test_an_earlier_answer_is_in_the_field_and_can_be_edited():
+    settings = default_settings()
+    question = Question(text="Age?", range=(18, 99))
+    asked = QuestionScreen("age", question, entry_rule(question, settings.text), earlier="25")
+    layout = Mock(wraps=Layout((1366, 768), 1, settings), settings=settings)
+    window = Mock()
+    window.wait.side_effect = [
+        InputEvent("key", 0, names=("backspace",)),
+        InputEvent("text", 0, text="6"),
+        InputEvent("key", 0, names=("return",)),
+    ]
+    assert PageResponder(window, layout, Mock()).enter(asked) == "26"
+    assert layout.entry.call_args_list[0] == call(asked, "25", acceptable=True)
 
 
 # These stand in for macOS and Windows, so they show which calls are made and not what those systems then do.

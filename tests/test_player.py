@@ -164,7 +164,7 @@ def test_both_languages_accept_the_same_typed_numbers(chromium, serve):
     _, link = serve("ibre-basic")
     rng = random.Random(1)
     typed = ["".join(rng.choices("0119.,-+e ", k=rng.randint(1, 6))).strip() or "1,500" for _ in range(500)]
-    question = Question(text="How many?", range=(-10, 1100))
+    question = Question(text="How many?", range=(-1100, 10))
     rule = entry_rule(question, default_settings().text)
     expected = [objection(QuestionScreen("count", question, rule), text) for text in typed]
     in_browser = """async ([entry, typed]) => {
@@ -393,3 +393,40 @@ def test_a_second_tab_and_a_link_without_its_id_are_refused(chromium, serve):
         visitor.page.goto(link.partition("?")[0])
         visitor.sees("This link is not complete")
         assert visitor.page.get_by_role("button").count() == 0
+
+
+# Answers that must be neither changed nor lost
+
+
+def test_a_rating_between_two_points_is_refused_and_not_rounded(chromium, serve, tmp_path):
+    design = shortened("ibre-basic", first={"rate": {"outcome": "C", "scale": [0, 100]}})
+    bundle, link = serve([design], answering={"by": "keys"})
+    with Visitor(chromium, link) as visitor:
+        up_to_first_trial(visitor, bundle, tmp_path)
+        visitor.page.keyboard.type("2.5\n1,000\n-4\n00000005\n7\n")
+        assert answers_so_far(visitor, 1)[0]["box"] == 7
+
+
+def test_back_shows_a_typed_answer_even_after_a_reload_but_not_after_declining(chromium, serve):
+    _, link = serve("ibre-basic", questions={"age": QUESTIONS["age"]})
+    with Visitor(chromium, link) as visitor:
+
+        def press_after(text, button):
+            visitor.sees(text)
+            visitor.button(button).press("Enter")
+
+        field = visitor.page.get_by_role("textbox")
+        visitor.begin()
+        press_after("Do you agree", "I agree")
+        field.fill("25")
+        press_after("Your age?", "Continue")
+        press_after("symptoms", "Back")
+        assert field.input_value() == "25"
+        visitor.page.reload()
+        visitor.begin()
+        assert field.input_value() == "25"
+        press_after("Your age?", "Back")
+        press_after("Do you agree", "I do not agree")
+        press_after("None of your responses", "Back")
+        press_after("Do you agree", "I agree")
+        assert field.input_value() == ""

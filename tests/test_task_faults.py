@@ -125,6 +125,21 @@ def test_people_can_go_back_over_questions(tmp_path):
     assert log.run.answers == {"gender": "Man", "hand": "Right"}
 
 
+def test_a_typed_question_has_its_earlier_answer_unless_consent_was_taken_back(tmp_path):
+    class GoingBack(Recording):
+        def enter(self, asked):
+            super().enter(asked)
+            return typed.pop(0)
+
+    typed = ["25", None, "31"]
+    study = make_study(tmp_path, [SHORT], questions={"age": {"text": "Age?", "range": [18, 99]}})
+    # They go back from the instructions to the question, and from there they decline, go back and agree.
+    person = GoingBack([0] * 999, [0, BACK, 1, BACK, 0])
+    with start_run(study, "p1", "pilot") as log:
+        run_session(log, person)
+    assert [asked.earlier for asked in person.of("entry")] == ["", "25", ""]
+
+
 def test_consent_that_was_given_by_a_double_tap_can_be_taken_back(tmp_path):
     log, _ = take(make_study(tmp_path, [SHORT], questions=QUESTIONS), presses=[0, 0, BACK, BACK, 1])
     assert log.run.status == "declined"

@@ -176,6 +176,7 @@ class QuestionScreen:
     ----------
     picture : the outcome that it asks about, if that outcome is shown as a picture
     back : whether it has a button that leads to the page before
+    earlier : the answer that was given before, if the participant has come back to it. The field starts with this.
     """
 
     name: str
@@ -183,4 +184,5 @@ class QuestionScreen:
     rule: EntryRule
     picture: str = ""
     back: bool = False
+    earlier: str = ""
     step: str = ""

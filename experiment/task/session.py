@@ -209,7 +209,8 @@ class _Walker:
 
     def _entry(self, step: EntryStep, name: str) -> str:
         self.after_page = True
-        answer = self.responder.enter(replace(step.asked, step=name))
+        earlier = self.log.run.answers.get(step.asked.name, "")
+        answer = self.responder.enter(replace(step.asked, earlier=earlier, step=name))
         if answer is None:
             return step.back or name
         self._save_answer(step.asked.name, answer)

@@ -9,7 +9,7 @@ from .text_direction import with_ends
 LONGEST_NUMBER = 12
 LONGEST_TEXT = 500
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def longest_answer(question: Question) -> int:
@@ -34,7 +34,7 @@ def accepted(question: Question, typed: str) -> str:
     if not question.range:
         return typed.strip()
     lowest, highest = question.range
-    number = _number(typed, highest)
+    number = _number(typed, question.range)
     if number is None or not lowest <= number <= highest:
         return ""
     return f"{number:.12g}"
@@ -47,19 +47,19 @@ def objection(asked: QuestionScreen, typed: str) -> str:
         return asked.rule.too_long
     if not question.range or not typed.strip() or accepted(question, typed):
         return ""
-    if _number(typed, highest=question.range[1]) is None:
+    if _number(typed, question.range) is None:
         return asked.rule.not_a_number
     return asked.rule.out_of_range
 
 
-def _number(typed: str, highest: float) -> float | None:
+def _number(typed: str, ends: tuple[float, float]) -> float | None:
     """Read a number, which may have a decimal comma.
 
-    So "1,500" is refused where the range reaches 1000, as it could mean 1500 or 1.5.
+    So "1,500" is refused where the range reaches 1000 or -1000, as it could mean 1500 or 1.5.
     """
     typed = typed.strip()
     if not _NUMBER.fullmatch(typed):
         return None
-    if highest >= 1000 and _MAY_BE_THOUSANDS.fullmatch(typed):
+    if max(map(abs, ends)) >= 1000 and _MAY_BE_THOUSANDS.fullmatch(typed):
         return None
     return float(typed.replace(",", "."))

@@ -184,6 +184,7 @@ class Wording(Strict):
     least_likely: str
     most_likely: str
     confirm: str
+    off_scale: str
     example: str
     read_again: str
     type_number: str

@@ -89,7 +89,8 @@ class Layout(Widgets):
         scale = trial.scale
         assert scale
         if refused:
-            trial = replace(trial, hint=with_ends(self.settings.text.out_of_range, scale.low, scale.high))
+            message = self.settings.text.off_scale.replace("{step}", f"{10**-scale.decimals:g}")
+            trial = replace(trial, hint=with_ends(message, scale.low, scale.high))
         scene = self.trial(trial, tallest_mm)
         add_rating(self, scene, scale, shown, value)
         return scene

@@ -59,8 +59,8 @@ class PageResponder:
                 return button
 
     def enter(self, asked: QuestionScreen) -> str | None:
-        typed = ""
-        scene = self.layout.entry(asked, typed, acceptable=False)
+        typed = asked.earlier
+        scene = self.layout.entry(asked, typed, acceptable=bool(accepted(asked.question, typed)))
         while True:
             self._present(scene)
             self.on_entry(asked)

@@ -1,14 +1,15 @@
 """Turns clicks, drags and keys into a rating that must be confirmed: on a slider, or on points that have no keys."""
 
-import math
+import re
 
 from ..screens import Scale
 from .input_events import InputEvent
 from .scene import Scene
 
 ARROW_STEPS = {"left": -1, "down": -1, "right": 1, "up": 1}
-DECIMAL_MARKS = (".", ",")
-LONGEST_TYPED = 6
+DECIMAL_MARKS = (".", ",", "\N{ARABIC DECIMAL SEPARATOR}")
+LONGEST_TYPED = 7
+_NUMBER = re.compile(r"-?(?=\.?\d)\d{0,4}(\.\d*)?")
 
 
 class RatingInput:
@@ -32,14 +33,18 @@ class RatingInput:
 
     @property
     def point(self) -> int | None:
-        """The index of the scale's point that is nearest to the number shown, or None if that is off the scale."""
+        """The index of the scale's point that is shown, or None if the scale has no such point.
+
+        A number is never rounded. One with too many decimal places has no point, even 1.000, which may mean a thousand.
+        """
         scale = self._scale
-        if not self.shown.strip("-."):
+        if not _NUMBER.fullmatch(self.shown):
             return None
         number = float(self.shown)
-        if not scale.low <= number <= scale.high:
+        _, _, decimal_places = self.shown.partition(".")
+        if len(decimal_places) > scale.decimals or not scale.low <= number <= scale.high:
             return None
-        return math.floor((number - scale.low) * 10**scale.decimals + 0.5)
+        return round((number - scale.low) * 10**scale.decimals)
 
     @property
     def value(self) -> float | None:
@@ -54,12 +59,17 @@ class RatingInput:
         """Change the number as an event asks."""
         if event.kind == "key":
             self._apply_key(event)
-        elif event.text in DECIMAL_MARKS and not (self._is_typing and "." in self.shown):
+        elif event.text in DECIMAL_MARKS and "." not in self._typed:
             self._type(".")
-        elif event.text == "-" and not (self._is_typing and self.shown):
+        elif event.text == "-" and not self._typed:
             self._type("-")
         elif self._mouse:
             self._apply_mouse(event)
+
+    @property
+    def _typed(self) -> str:
+        """What has been typed of the number that is under way."""
+        return self.shown if self._is_typing else ""
 
     def _apply_mouse(self, event: InputEvent) -> None:
         slider = self._scene.slider
@@ -74,6 +84,9 @@ class RatingInput:
         if event.is_enter:  # the number was refused, so the next digit begins another
             self._is_typing = False
         for name in event.names:
+            if name == "-" and not self._typed and self._scale.low < 0:  # on a French keyboard, this key is also 6
+                self._type("-")
+                return
             if name.isdecimal():
                 self._type(str(int(name)))
                 return
@@ -85,9 +98,7 @@ class RatingInput:
                 self._set(points[min(max(self.point + ARROW_STEPS[name], 0), len(points) - 1)])
 
     def _type(self, character: str) -> None:
-        if not self._is_typing:
-            self.shown = ""
-        self.shown = (self.shown + character)[:LONGEST_TYPED]
+        self.shown = (self._typed + character)[:LONGEST_TYPED]
         self._is_typing = True
 
     def _set(self, value: float) -> None:

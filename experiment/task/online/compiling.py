@@ -80,7 +80,7 @@ class _ScriptCompiler:
             case RestStep():
                 return {"page": self._page(step.page), "every": step.every, "next": index_of[step.next]}
             case NoteStep():
-                return {"next": index_of[step.next]}
+                return {"next": index_of[step.next], "forgets_answers": step.fact == "declined"}
             case EndStep():
                 return {"exit": step.exit}
 

@@ -82,7 +82,7 @@ function participantAt({ manifest, script, images, display, exits, journal, tran
   const trials = new Trials(script, stage, { pause, calendar: () => transport.now(), aimAdvice: text.aim });
   return {
     read: (page, hasBack) => pages.read(page, hasBack),
-    enter: (step) => pages.enter(step),
+    enter: (step, earlier) => pages.enter(step, earlier),
     ready: (layer) => trials.ready(layer),
     answer: (step) => trials.answer(step),
     tell: (step, reply) => trials.tell(step, reply),

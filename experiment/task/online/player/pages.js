@@ -56,12 +56,13 @@ export class Pages {
   /**
    * Take a typed number or line of text.
    * @param {EntryStep} step
+   * @param {string} earlier the answer that was given before, which the field starts with
    * @returns {Promise<EntryAnswer>}
    */
-  enter(step) {
+  enter(step, earlier) {
     const { entry } = step;
     const { text } = this.script;
-    const field = element("input", { type: "text", autocomplete: "off", spellcheck: false });
+    const field = element("input", { type: "text", value: earlier, autocomplete: "off", spellcheck: false });
     field.setAttribute("aria-labelledby", "prose");
     field.setAttribute("aria-describedby", "help");
     if (entry.range) {

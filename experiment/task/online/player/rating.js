@@ -10,8 +10,9 @@ import { holds } from "./drawing.js";
 
 /** @type {Record<string, number>} */
 const ARROW_STEPS = { left: -1, down: -1, right: 1, up: 1 };
-const DECIMAL_MARKS = [".", ","];
-const LONGEST_TYPED = 6;
+const DECIMAL_MARKS = [".", ",", "\u066b"]; // The last is Arabic.
+const LONGEST_TYPED = 7;
+const NUMBER = /^-?(?=\.?\d)\d{0,4}(\.\d*)?$/;
 
 /** What a participant has done so far on a scale. There is no rating until they point at one or type one. */
 export class RatingInput {
@@ -35,9 +36,13 @@ export class RatingInput {
     this.lastPoint = (this.plan.high - this.plan.low) * this.pointsPerUnit;
   }
 
-  /** The index of the scale's point that is nearest to the number shown, or null if that is off the scale. */
+  /** The index of the scale's point that is shown, or null if the scale has no such point. Nothing is rounded. */
   get point() {
-    const { low, high } = this.plan;
+    const { low, high, decimals } = this.plan;
+    const [, decimalPlaces = ""] = this.#shown.split(".");
+    if (!NUMBER.test(this.#shown) || decimalPlaces.length > decimals) {
+      return null;
+    }
     const number = Number.parseFloat(this.#shown);
     return low <= number && number <= high ? Math.round((number - low) * this.pointsPerUnit) : null;
   }
@@ -115,7 +120,8 @@ export class RatingInput {
     const [name] = names;
     const typed = this.#isTyping ? this.#shown : "";
     const digit = names.find((name) => /^\d$/.test(name));
-    if (name === "-" && typed === "" && this.plan.low < 0) {
+    // On a French keyboard, the key that types a minus sign is also 6.
+    if (name === "-" && typed === "" && (this.plan.low < 0 || !digit)) {
       this.#type("-");
     } else if (digit) {
       this.#type(typed + digit);

@@ -112,7 +112,7 @@
 /** @typedef {{kind: "trial", form: number, cues: number, gap_ms: number, next: number}} TrialStep */
 /** @typedef {{kind: "gate", size: number, needed: number[], met: number, next: number}} GateStep */
 /** @typedef {{kind: "rest", page: Page, every: number, next: number}} RestStep */
-/** @typedef {{kind: "note", next: number}} NoteStep */
+/** @typedef {{kind: "note", next: number, forgets_answers: boolean}} NoteStep */
 /** @typedef {{kind: "end", exit: "completed" | "declined"}} EndStep */
 /** @typedef {PageStep | EntryStep | TrialStep | GateStep | RestStep | NoteStep | EndStep} Step */
 

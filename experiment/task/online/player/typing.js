@@ -3,7 +3,7 @@
 /** @import { Entry, Words } from "./types.js" */
 
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
-const MAY_BE_THOUSANDS = /^[1-9]\d{0,2}[.,]\d{3}$/;
+const MAY_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** The digit zero in the other scripts that keyboards often type: Arabic, Persian, Devanagari and full-width. */
 const OTHER_ZEROS = [0x0660, 0x06f0, 0x0966, 0xff10];
 
@@ -34,7 +34,8 @@ export function objection(entry, answer) {
     return null;
   }
   const [lowest, highest] = entry.range;
-  if (!NUMBER.test(answer) || (highest >= 1000 && MAY_BE_THOUSANDS.test(answer))) {
+  const reachesThousands = Math.max(-lowest, highest) >= 1000;
+  if (!NUMBER.test(answer) || (reachesThousands && MAY_BE_THOUSANDS.test(answer))) {
     return entry.not_a_number;
   }
   const number = Number(answer.replace(",", "."));

@@ -10,7 +10,8 @@ export const BACK = -1;
  * Whatever shows the screens and gives the answers.
  * @typedef {object} Responder
  * @property {(page: Page, hasBack: boolean) => Promise<PageAnswer>} read
- * @property {(step: EntryStep) => Promise<EntryAnswer>} enter gives "" for a skipped question, and null to go back
+ * @property {(step: EntryStep, earlier: string) => Promise<EntryAnswer>} enter gives "" for a skipped question, and
+ *   null to go back
  * @property {(layer: number) => Promise<void>} ready
  * @property {(step: TrialStep) => Promise<TrialAnswer>} answer
  * @property {(step: TrialStep, reply: Reply) => Promise<number>} tell gives the time of its onset
@@ -31,6 +32,8 @@ class Position {
   right = [];
   /** After a page, a trial has its ready screen and no rest is due. */
   afterPage = true;
+  /** The latest answer to each typed question, by its step. @type {Map<number, string>} */
+  typed = new Map();
 
   /** @param {Script} script */
   constructor(script) {
@@ -59,6 +62,9 @@ class Position {
         this.afterPage = true;
         break;
       case "entry":
+        if (given.answer !== null) {
+          this.typed.set(this.index, given.answer);
+        }
         this.index = given.answer === null ? /** @type {number} */ (step.back) : step.next;
         this.afterPage = true;
         break;
@@ -69,6 +75,12 @@ class Position {
         break;
       case "gate":
         this.index = isMet(step, this.right) ? step.met : step.next;
+        break;
+      case "note":
+        if (step.forgets_answers) {
+          this.typed.clear();
+        }
+        this.index = step.next;
         break;
       case "end":
         throw new Error("The journal goes on past the end of the script.");
@@ -134,7 +146,7 @@ export async function walk(script, journal, responder) {
         save(await responder.read(step.page, step.back !== null));
         break;
       case "entry":
-        save(await responder.enter(step));
+        save(await responder.enter(step, position.typed.get(position.index) ?? ""));
         break;
       case "trial": {
         const form = script.forms[step.form];
