@@ -430,3 +430,34 @@ def test_back_shows_a_typed_answer_even_after_a_reload_but_not_after_declining(c
         press_after("None of your responses", "Back")
         press_after("Do you agree", "I agree")
         assert field.input_value() == ""
+
+
+# Messages
+
+
+def test_a_host_that_does_not_answer_gets_advice_and_a_full_study_leaves_full_screen(chromium, serve):
+    _, link = serve("ibre-basic")
+    with Visitor(chromium, link) as visitor:
+        page = visitor.page
+        page.clock.install()
+        page.route("**/api/study", lambda route: route.abort())
+        page.reload()
+        page.get_by_text("Loading the study…").wait_for()
+        page.clock.fast_forward(15_000)
+        page.get_by_text("This is taking longer than usual").wait_for()
+        page.unroute("**/api/study")
+        page.route("**/api/runs", lambda route: route.fulfill(json={"outcome": "full"}))
+        visitor.begin()
+        page.get_by_text("cannot take any more people").wait_for()
+        visitor.until("() => document.fullscreenElement === null")
+
+
+def test_someone_who_declines_is_never_told_that_their_answers_are_being_saved(chromium, serve):
+    _, link = serve("ibre-basic")
+    with Visitor(chromium, link) as visitor:
+        visitor.page.route("**/journal", lambda route: route.abort())
+        visitor.begin()
+        visitor.button("I do not agree").press("Enter")
+        with visitor.page.expect_request("**/journal"):
+            visitor.button("Finish").press("Enter")
+        assert visitor.page.inner_text("main") == "You have chosen not to take part."

@@ -137,7 +137,7 @@ def test_only_public_files_are_served(refusing, path):
 
 @pytest.mark.parametrize("path", ["/learning", "/0123456789ab/?id=ann"])
 def test_a_wrong_link_gets_a_sentence_that_a_participant_can_read(refusing, path):
-    assert refusing.site.get(path).body.startswith(b"There is no study at this address.")
+    assert b"There is no study at this address." in refusing.site.get(path).body
 
 
 def test_the_board_names_nobody(refusing):

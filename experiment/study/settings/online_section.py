@@ -45,6 +45,10 @@ class OnlineWording(Strict):
     # Before the study begins.
     title: str = "Research study"
     loading: str = "Loading the study…"
+    # This is added to a page that has waited long for the host.
+    slow: str = (
+        "This is taking longer than usual. Please check your connection. If this message stays, contact the researcher."
+    )
     welcome: str = (
         "Welcome. This study runs in full screen, and needs a keyboard and a mouse or trackpad.\n\n"
         "Please find a quiet place, and keep this page open until you are told that your answers are saved."
@@ -78,13 +82,22 @@ class OnlineWording(Strict):
         "This browser does not let the study keep your answers safe while you work.\n\n"
         "Please allow this site to store data, or open the same link in another browser."
     )
-    needs_card: str = "This study cannot be done without a card to measure your screen with."
+    needs_card: str = (
+        "This study cannot be done without a card to measure your screen with.\n\n"
+        "Any card of the size of a bank card will do, such as a library card. If you can find one, please try again."
+    )
     too_small: str = (
         "This screen is too small for the study.\n\n"
         "If you have a computer with a larger screen, please open the same link there."
     )
-    other_tab: str = "The study is already open in another tab or window. Please go on there, or close it first."
-    full: str = "This study cannot take any more people at the moment. Please tell the researcher."
+    other_tab: str = (
+        "The study is already open in another tab or window. Please go on there.\n\n"
+        "To go on here instead, close the other one and try again."
+    )
+    full: str = (
+        "We are sorry, but this study cannot take any more people at the moment.\n\n"
+        "Please try again later, or tell the researcher through the site where you found the study."
+    )
     failed: str = (
         "The study could not go on. Any answers that you have given are kept.\n\n"
         "Please check your connection and try again. If that does not help, contact the researcher."
@@ -92,7 +105,10 @@ class OnlineWording(Strict):
     try_again: str = "Try again"
 
     # While it runs.
-    paused: str = "The study is paused, because it was no longer in full screen or in front."
+    paused: str = (
+        "The study is paused, because it left full screen or another window came in front of it.\n\n"
+        "Your answers so far have been kept."
+    )
     offline: str = (
         "Your latest answers have not reached us yet. Please check your connection, and keep this page open.\n\n"
         "The study will go on once they have been saved. If you have to leave, download your answers and send the "

@@ -1,7 +1,7 @@
 /** The ways out of a study: finishing, declining, and having a device that will not do. */
 
 import { buttonRow, labelled, prose } from "./elements.js";
-import { pressed, showPage } from "./view.js";
+import { leaveFullScreen, pressed, showPage, showUntilAnswered } from "./view.js";
 
 /** @import { Journal } from "./journal.js" */
 /** @import { Manifest, Words } from "./types.js" */
@@ -26,8 +26,14 @@ export class Exits {
    * @param {"completed" | "declined"} exit
    */
   async finish(exit) {
-    showPage(prose(this.text.saving));
-    const timer = setTimeout(() => this.showWaiting(this.text.not_saved), OFFER_DOWNLOAD_AFTER_MS);
+    let timer;
+    if (exit === "declined") {
+      // They were told that no answer is stored, so nothing here may speak of saving one.
+      showUntilAnswered(this.text.not_taking_part, this.text.slow);
+    } else {
+      showPage(prose(this.text.saving));
+      timer = setTimeout(() => this.showWaiting(this.text.not_saved), OFFER_DOWNLOAD_AFTER_MS);
+    }
     await this.journal.finish(exit);
     clearTimeout(timer);
     this.show(exit);
@@ -77,11 +83,5 @@ export class Exits {
   #links(exit, className) {
     const href = this.urls[exit].replaceAll("{id}", encodeURIComponent(this.journal.id));
     return href ? [labelled("a", this.text.leave, { className, href })] : [];
-  }
-}
-
-function leaveFullScreen() {
-  if (document.fullscreenElement) {
-    document.exitFullscreen();
   }
 }

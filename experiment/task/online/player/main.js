@@ -9,7 +9,7 @@ import { Pages } from "./pages.js";
 import { Stage } from "./stage.js";
 import { connect } from "./transport.js";
 import { Trials } from "./trials.js";
-import { notify, showPage, useColours } from "./view.js";
+import { leaveFullScreen, notify, showPage, showUntilAnswered, useColours } from "./view.js";
 import { walk } from "./walker.js";
 
 /** @import { Journal } from "./journal.js" */
@@ -20,7 +20,7 @@ import { walk } from "./walker.js";
 /** @param {Manifest} manifest */
 async function takePart(manifest) {
   const { text } = manifest;
-  showPage(prose(text.loading));
+  showUntilAnswered(text.loading, text.slow);
   const transport = await connect(manifest);
   const journal = await openJournal(transport, manifest);
   const exits = new Exits(manifest, journal);
@@ -32,7 +32,7 @@ async function takePart(manifest) {
   const lastScreen = journal.events.findLast((event) => "screen" in event)?.screen ?? null;
   const display = new Display(manifest, exits, lastScreen);
   const screen = await display.prepare(journal.consented ? text.welcome_back : text.welcome);
-  showPage(prose(text.loading));
+  showUntilAnswered(text.loading, text.slow);
   /** @type {Script} */
   const script = await loadJson(`places/${await journal.takePlace()}.json`);
   const images = await loadImages(script.images);
@@ -106,6 +106,7 @@ function dressPage(manifest) {
  * @param {Manifest} manifest
  */
 async function explain(error, { text }) {
+  leaveFullScreen();
   const reason = error instanceof Refusal ? error.reason : "failed";
   if (reason === "failed") {
     reportError(error);

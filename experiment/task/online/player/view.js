@@ -10,6 +10,8 @@ export const SAME_PLACE_PX = 8;
 const DOUBLE_PRESS_MS = 600;
 /** The two taps of a double tap can be this far apart, as a share of the window's height. */
 const FINGER_SHARE = 0.08;
+/** After this long, a page that asks someone to wait also says what they can do. */
+const SLOW_AFTER_MS = 15_000;
 
 let lastPress = { x: -Infinity, y: -Infinity, time: -Infinity };
 let pressWasDouble = false;
@@ -57,6 +59,27 @@ export function showPage(text, ...rest) {
   byId("pages").hidden = false;
   scrollTo(0, 0);
   text.focus({ preventScroll: true });
+}
+
+/**
+ * Show a page that waits for the host, which is tried again without end.
+ * @param {Words} text
+ * @param {Words} advice is added if the page stays for long
+ */
+export function showUntilAnswered(text, advice) {
+  const shown = prose(text);
+  showPage(shown);
+  setTimeout(() => {
+    if (shown.isConnected) {
+      showPage(prose(text, advice));
+    }
+  }, SLOW_AFTER_MS);
+}
+
+export function leaveFullScreen() {
+  if (document.fullscreenElement) {
+    document.exitFullscreen();
+  }
 }
 
 /** Put the stage in the place of the page. */

@@ -21,6 +21,7 @@ BODY_WAIT_S = 30
 
 CONTENT_POLICY = "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
 SAFETY_HEADERS = {
+    "Cache-Control": "no-store",
     "Content-Security-Policy": CONTENT_POLICY,
     "Referrer-Policy": "strict-origin",  # The link holds the recruitment ID.
     "X-Content-Type-Options": "nosniff",
@@ -43,8 +44,8 @@ class OwnSiteOnly:
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(SAFETY_HEADERS)
-                headers.setdefault("Cache-Control", "no-store")
+                for name, value in SAFETY_HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         if self._is_ours(Headers(scope=scope)):

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.responses import Response as HttpResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -36,6 +36,16 @@ TEXT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"
 IMAGE_TYPES = {".png": "image/png"}
 KEEP_FOR_A_YEAR = "max-age=31536000, immutable"
 PILOT_ID_BYTES = 4
+NOT_FOUND_PAGE = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Research study</title>
+<body style="max-width: 40em; margin: 20vh auto; padding: 0 1em; font: 1.25rem/1.55 system-ui, sans-serif">
+<p><strong>There is no study at this address.</strong></p>
+<p>Please go back to the site where you found the study, and open it there.</p>
+"""
+OWN_STYLE_ONLY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+"""A wrong address belongs to no bundle, so its page cannot load the player's style sheet."""
 
 Reply = dict[str, Any]
 Write = Callable[[ServedBundle, str, bytes], Reply]
@@ -192,8 +202,7 @@ def _check_places(served: ServedBundle, places: Collection[int]) -> None:
 
 async def _say_not_found(request: Request, error: Exception) -> HttpResponse:
     """A participant with a mistyped link sees this."""
-    advice = "Please go back to the site where you found the study, and open it there."
-    return PlainTextResponse(f"There is no study at this address. {advice}", HTTPStatus.NOT_FOUND)
+    return HTMLResponse(NOT_FOUND_PAGE, HTTPStatus.NOT_FOUND, {"Content-Security-Policy": OWN_STYLE_ONLY})
 
 
 async def _refuse(request: Request, error: Exception) -> HttpResponse:
