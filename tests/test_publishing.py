@@ -164,7 +164,7 @@ def test_the_manual_lists_every_key_and_its_example_publishes(tmp_path):
     ("online", "note"),
     [
         ({}, "online.language is still"),
-        ({"language": "he", "text": {"title": "מחקר"}}, "in English: loading, welcome,"),
+        ({"language": "he", "text": {"title": "מחקר"}}, "in English: loading, slow, welcome,"),
     ],
 )
 def test_a_translated_study_is_told_what_is_still_in_english(tmp_path, online, note):
