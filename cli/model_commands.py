@@ -1,12 +1,13 @@
 """Commands that look at the models."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..experiment import InputError
-from ..experiment.files import write_whole
+from ..experiment.files import file_digest, short_digest, write_whole
 from . import options
 from .printing import ProgressDisplay, say, show_report, show_table, working
 
@@ -66,7 +67,7 @@ def predict(
     from ..analysis import Runner, predict, predict_trials, write_report
     from ..analysis.report.output_folder import check_folder
     from ..experiment.study.new_folders import check_outside_data
-    from ..experiment.tables.tabular import csv_text
+    from ..experiment.tables.tabular import csv_parts
     from ..experiment.trials.dataset import WHOSE_PARAMETERS
     from ..experiment.trials.response_kinds import RATING_ASSUMPTION
     from ..models.core.model import PREDICTED_RATING
@@ -100,7 +101,7 @@ def predict(
             runner=Runner(workers, progress=progress.update),
             **shared,
         )
-    _write_new_file(out, csv_text(table).encode())
+    _write_new_file(out, (text.encode() for text in csv_parts(table)))
     say(table.attrs[WHOSE_PARAMETERS])
     if PREDICTED_RATING in table:
         say(RATING_ASSUMPTION)
@@ -208,19 +209,16 @@ def _varied(texts: list[str]) -> dict[str, list[float]]:
     return varied
 
 
-def _write_new_file(path: Path, content: bytes) -> None:
+def _write_new_file(path: Path, parts: Iterable[bytes]) -> None:
     """Write a file whole or not at all, and never over other content.
 
     A file with this very content is no obstacle, since a command that is stopped at its last moment leaves one.
     """
-    if path.exists() and not _holds(path, content):
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, parts)
+    elif file_digest(path) != short_digest(parts):
         raise InputError(f"{path} exists already. Choose a new file, or delete that one.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, content)
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 COMMANDS = (models, predict, trace)

@@ -8,11 +8,11 @@ import os
 import sys
 import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from .errors import InputError
 from .toml_advice import advice
@@ -22,6 +22,7 @@ PATIENCE_S = 10
 """How long to wait for a file that another program holds."""
 RETRY_S = 0.02
 DIGEST_LENGTH = 16
+_BYTES_AT_ONCE = 2**20
 
 
 Result = TypeVar("Result")
@@ -69,14 +70,33 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def short_digest(content: bytes) -> str:
+def short_digest(content: bytes | Iterable[bytes]) -> str:
     """Make a short name that changes whenever the content does. Stored files hold these, so it cannot change."""
-    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
+    digest = hashlib.sha256()
+    for part in _in_parts(content):
+        digest.update(part)
+    return digest.hexdigest()[:DIGEST_LENGTH]
 
 
 def file_digest(path: Path) -> str:
     """Give the `short_digest` of a file, or "" if there is no such file."""
-    return short_digest(patiently(path.read_bytes)) if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    with patiently(lambda: path.open("rb")) as file:
+        return short_digest(read_parts(file))
+
+
+def read_parts(file: IO[bytes]) -> Iterator[bytes]:
+    """Read an open file from its start, a part at a time."""
+    file.seek(0)
+    while part := file.read(_BYTES_AT_ONCE):
+        yield part
+
+
+def _in_parts(content: str | bytes | Iterable[bytes]) -> Iterable[bytes]:
+    if isinstance(content, str):
+        return [content.encode()]
+    return [content] if isinstance(content, bytes) else content
 
 
 def patiently(action: Callable[[], Result]) -> Result:
@@ -109,18 +129,18 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")
 
 
-def write_whole(path: Path, content: str | bytes, contested: bool = False) -> None:
+def write_whole(path: Path, content: str | bytes | Iterable[bytes], contested: bool = False) -> None:
     """Replace `path` in one step, so that after a crash it holds either the old content or the new.
 
     The draft always has the same name, so the next try clears away what a crash left. Only a `contested` file,
-    which several processes may write at the same moment, gets a draft for each process.
+    which several processes may write at the same moment, gets a draft for each process. Long content may come in parts.
     """
     draft = draft_of(path)
     if contested:
         draft = draft.with_suffix(f".{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.writelines(_in_parts(content))
             file.flush()
             sync(file.fileno())
         patiently(partial(draft.replace, path))

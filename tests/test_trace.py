@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-from ibre.analysis import Runner, analyse, fit, trace
-from ibre.analysis.prediction import tracing
+from ibre.analysis import Runner, analyse, fit, trace, write_report
+from ibre.analysis.prediction import trace_rows, tracing
 from ibre.analysis.report.page import report_of
 from ibre.experiment import KALISH, ExclusionRule, InputError, load_data, load_design, schedule
 from ibre.models import get_model, model_names, simulate
@@ -116,6 +116,32 @@ def test_the_command_writes_the_table_and_corners_bars(ibre, tmp_path):
     assert "Attention along each bar" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("model", ["adit:thermometer", "context"])
+def test_a_table_made_in_parts_is_the_table_made_whole(model, monkeypatch):
+    uneven = simulate(load_design(EXAMPLES / "blocking.toml"), "adit", 3)
+    on_bars = schedule(KALISH[0], participants=2).query("trial <= 12")
+    trials = pd.concat([uneven.drop(columns="kind"), on_bars], ignore_index=True)
+    designs = [EXAMPLES / "blocking.toml", KALISH[0]]
+    whole = trace(trials, model, population="defaults", designs=designs).trace
+    monkeypatch.setattr(trace_rows, "ROWS_IN_A_PART", 1)
+    result = trace(trials, model, population="defaults", designs=designs)
+    assert [list(part) for part in result.trace_parts()] == [list(whole)] * 5
+    pd.testing.assert_frame_equal(result.trace, whole)
+
+
+def test_a_trace_too_long_for_memory_is_still_saved(tmp_path, monkeypatch):
+    trials = schedule("ibre-basic", participants=3)
+    whole = trace(trials, "rescorla-wagner").trace
+    monkeypatch.setattr(trace_rows, "ROWS_IN_A_PART", 1)
+    monkeypatch.setattr(tracing, "MOST_ROWS_IN_MEMORY", 100)
+    result = trace(trials, "rescorla-wagner")
+    write_report(tmp_path, result)
+    assert (tmp_path / "trace.csv").read_text("utf-8") == whole.to_csv(index=False, lineterminator="\n")
+    assert "tables trace, trace_training" in repr(result)
+    with pytest.raises(InputError, match="trace_parts"):
+        _ = result.trace
+
+
 def test_groups_keep_their_own_rows():
     trials = schedule("ibre-basic", participants=3)
     result = trace(trials.assign(group=trials["participant"].map({"1": "z", "2": "a", "3": "z"})), "adit")
@@ -183,6 +209,38 @@ def test_the_fit_that_a_trace_makes_is_that_of_fit(two_kinds, tmp_path):
     pd.testing.assert_frame_equal(own.trace_parameters, from_folder.trace_parameters)
     with pytest.raises(InputError, match="leave out nodes"):
         trace(two_kinds, "rescorla-wagner", population=tmp_path, nodes=(5, 50))
+
+    shared = ["item", "role", "observed", "predicted"]
+    pd.testing.assert_frame_equal(own.trace_choices[shared], fitted.predictions[shared])
+
+
+def rare_choices(result):
+    return result.trace_choices.query("item == 'PC+PR' and role == 'R'").iloc[0]
+
+
+def test_where_the_population_misses_the_people_a_trace_gives_both_shares(two_kinds):
+    steady = two_kinds.loc[two_kinds["participant"].str.endswith("-steady")]
+    result = trace(steady, "adit", population="reference", quick=True, runner=HERE)
+    shares = rare_choices(result)
+    new_people = analyse(simulate("ibre-basic", "adit", 1000)).transfer.query("item == 'PC+PR'")["R"].item()
+    assert shares["observed"] == pytest.approx((steady.query("item == 'PC+PR'")["response"] == "R").mean())
+    assert shares["traced"] == pytest.approx(conflict_probability(result).item())
+    assert shares["predicted"] == pytest.approx(new_people, abs=0.05)
+    assert shares["predicted"] - shares["traced"] > 0.3
+    expected = f"gives {shares['traced']:.0%} with each person’s own parameters, and predicts {shares['predicted']:.0%}"
+    assert expected in report_of(result).findings[1]
+
+
+@pytest.mark.slow
+def test_on_people_who_come_from_the_population_a_trace_agrees_with_its_prediction():
+    # The mean of people's posteriors is the population. With 200 people, its standard error is about .015.
+    result = trace(simulate("ibre-basic", "adit", 200), "adit", population="reference", quick=True, runner=HERE)
+    shares = rare_choices(result)
+    assert shares["traced"] == pytest.approx(shares["predicted"], abs=0.045)
+
+
+def test_with_no_estimates_there_is_no_fit_to_compare_with(two_kinds):
+    assert trace(two_kinds, "adit", EXTREME, first=1).trace_choices.empty
 
 
 def test_a_persons_estimates_do_not_depend_on_who_else_is_traced(two_kinds):

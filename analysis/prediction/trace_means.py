@@ -150,7 +150,7 @@ def _sum_by_label(workings: Workings, name: str) -> tuple[np.ndarray, list[list[
         axis_last = np.moveaxis(values, position, -1)
         middle_axes = tuple(range(1, values.ndim - 1))
         entry_labels = np.expand_dims(entry_labels, middle_axes)
-        sums = [np.where(entry_labels == label, axis_last, 0).sum(axis=-1) for label in labels]
+        sums = [axis_last.sum(axis=-1, where=entry_labels == label) for label in labels]
         values = np.stack(sums, axis=position)
         labels_by_axis.append(labels)
     return values, labels_by_axis

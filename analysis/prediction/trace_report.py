@@ -10,9 +10,10 @@ import pandas as pd
 from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.wording import count_of
 from ...models.core.model_titles import in_prose
-from ..behaviour.condition_labels import ConditionLabels, conditions_of
+from ...models.core.quantities import PROBABILITY
+from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..behaviour.design_section import design_section
-from ..report.apa import listed, one
+from ..report.apa import listed, one, percent
 from ..report.data_summary import data_cautions
 from ..report.page import Column, Picture, Report, ReportTable, Section, report_of
 from .rating_figures import ratings_figure
@@ -38,10 +39,12 @@ def trace_report(result: Trace) -> Report:
         sections.append(Section(condition.heading, pictures))
         findings.append(_finding(result, name, condition))
 
+    if len(result.trace_choices):
+        findings.append(_beside_the_fit(result, conditions))
     if _training_lengths_differ(result):
         findings.append("People had different amounts of training, so its later blocks hold only some of them.")
     listed_people = _count(len(result.data.participants), result)
-    quantities = listed(name.replace("_", " ") for name in result.trace["quantity"].unique())
+    quantities = listed(name.replace("_", " ") for name in [*result.trace_training["quantity"].unique(), PROBABILITY])
     findings.append(f"The file trace.csv holds the model’s {quantities}, on every trial of {listed_people}.")
     return Report(
         command="trace",
@@ -50,7 +53,8 @@ def trace_report(result: Trace) -> Report:
         cautions=[result.whose, *_data_cautions(result)],
         findings=findings,
         sections=[design_section(conditions), *sections, _model_section(result)],
-        tables=result.tables(),
+        tables=result.summary_tables(),
+        long_tables={"trace": result.trace_parts},
         settings={**result.assigned.source.settings(), "estimated": result.assigned.estimated, "seed": result.seed},
         opening=opening,
     )
@@ -142,6 +146,34 @@ def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
         return f"{opening} {_ratings_clause(ratings)}. {RATING_ASSUMPTION}"
     attention = _attention_sentence(result, name, condition, list(condition.design.cues)[:MOST_NAMED])
     return f"{opening} has no test to answer, so this report shows how it learns. {attention}".strip()
+
+
+def _beside_the_fit(result: Trace, conditions: Conditions) -> str:
+    """Set the traced share on each condition's first conflict item beside the share that `fit` would report."""
+    sentences = []
+    for name, condition in conditions.items():
+        choices = _rows_of(result.trace_choices, name)
+        conflicts = [item for item in condition.structure.types if item.kind == "conflict"]
+        if not conflicts:
+            continue
+        item = conflicts[0]
+        shares = choices.loc[choices["item"] == item.name].set_index("role")[["observed", "traced", "predicted"]]
+        rare = shares.loc[shares.index.isin(item.second)].sum()
+        both = shares.loc[shares.index.isin(item.first + item.second)].sum()
+        if not both["observed"]:
+            continue
+        observed, traced, predicted = map(percent, rare / both)
+        where = f"{item.name} in {condition.title}" if len(conditions) > 1 else item.name
+        sides = f"{condition.side(item.name, second=True)} over {condition.side(item.name, second=False)}"
+        sentences.append(
+            f"On {where}, participants chose {sides} {observed} of the time. The model gives {traced} with each "
+            f"person’s own parameters, and predicts {predicted} for new people from the population."
+        )
+    sentences.append(
+        "A trace uses each person’s own responses, so it is no test of the model. What `ibre fit` reports is the "
+        "prediction for new people. The file trace_choices.csv has both, for every test item."
+    )
+    return " ".join(sentences)
 
 
 def _ratings_clause(ratings: pd.DataFrame) -> str:

@@ -1,9 +1,10 @@
 """The function `trace`, which records a model's workings on real or simulated trials."""
 
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,16 @@ from .parameter_sources import (
     runner_for,
 )
 from .personal_parameters import simulate_condition
+from .trace_choices import compare_choices
 from .trace_means import means_at_test, means_by_node, means_in_training, ratings_by_item
+from .trace_rows import count_rows, rows_in_parts
 
-MOST_ROWS = 10_000_000
-"""A trace with more rows than this is refused."""
+MOST_ROWS = 50_000_000
+"""A trace with more rows than this is refused. Its file would be about 4 GB."""
+MOST_ROWS_IN_MEMORY = 10_000_000
+"""A trace with more rows than this can be saved, or read in parts, but not held as one table."""
 SIMULATED_PEOPLE = 200
-"""With no trials to replay, the means are over this many people in each design, or as many as `MOST_ROWS` allows."""
+"""With no trials to replay, the means are over this many people in each design, or fewer if their rows are too many."""
 LISTED_PEOPLE = 10
 """By default, the table of every number holds this many of them."""
 _IDS_SUGGESTED = 30
@@ -54,12 +59,15 @@ class Trace(Tables):
     assigned : the parameters of everyone who is in the means, and where they come from
     simulated : whether the people were simulated, for a design or in place of a published table
     rests_on : a key for each participant whose trials were used, which for a fit is all of them
-    trace : a row for each number on each trial; docs/models.md lists the columns
+    trace : a row for each number on each trial; docs/models.md lists the columns. It is made when first used.
     trace_training : each quantity's mean and median in each block of training. What is worked out afresh for a cue is
         averaged over the trials that show the cue.
     trace_test : for each test item, the mean attention to its cues and probability of each outcome
     trace_ratings : for each rated item, the model's mean rating, which is our assumption, beside any real one
     trace_nodes : on bars with nodes, the mean attention to each, in the later half of each item's training
+    trace_choices : where people have their own estimates, a row for each test item and kind of response. Its share is
+        `observed` in the participants, `traced` with their own parameters, and `predicted` for new people from the
+        population. The last is the prediction that `fit` reports.
     trace_parameters : a row for each person in the means, with their parameters
     """
 
@@ -69,17 +77,42 @@ class Trace(Tables):
     simulated: bool
     seed: int
     rests_on: tuple[str, ...]
-    trace: pd.DataFrame
     trace_training: pd.DataFrame
     trace_test: pd.DataFrame
     trace_ratings: pd.DataFrame
     trace_nodes: pd.DataFrame
+    trace_choices: pd.DataFrame
     trace_parameters: pd.DataFrame
 
     @property
     def whose(self) -> str:
         """The sentences that say whose parameters these are."""
         return self.assigned.whose
+
+    @cached_property
+    def trace(self) -> pd.DataFrame:
+        rows = count_rows(self.data.samples, self.model)
+        if rows > MOST_ROWS_IN_MEMORY:
+            raise InputError(
+                f"This trace has up to {rows:,} rows, and one table can hold {MOST_ROWS_IN_MEMORY:,}. Go through it "
+                "with trace_parts(), or save it with write_report."
+            )
+        parts = [part.astype(dict.fromkeys(part.select_dtypes("category"), "str")) for part in self.trace_parts()]
+        return pd.concat(parts, ignore_index=True)
+
+    def trace_parts(self) -> Iterator[pd.DataFrame]:
+        """Give the rows of `trace` for a few whole people at a time, in little memory. Their text is categorical."""
+        return rows_in_parts(self.data, self.model, self.assigned.by_sample)
+
+    def summary_tables(self) -> dict[str, pd.DataFrame]:
+        """Give the tables other than `trace`, by name."""
+        return {name: table for name, table in super().tables().items() if name != "trace"}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"trace": self.trace, **self.summary_tables()}
+
+    def table_names(self) -> list[str]:
+        return ["trace", *self.summary_tables()]
 
     def people_keys(self) -> tuple[str, ...]:
         return self.rests_on
@@ -124,7 +157,8 @@ def trace(
     -------
     A `Trace`, for `write_report` or for your own use. Its table `trace` has a row for each number on each trial, with
     columns that include participant, trial, item, quantity, cue, outcome and value. `trace_training` and `trace_test`
-    have the means, and `trace_parameters` has each person's parameters.
+    have the means, and `trace_parameters` has each person's parameters. With real responses, `trace_choices` sets the
+    traced choices beside the participants' own, and beside what `fit` predicts.
 
     Examples
     --------
@@ -165,7 +199,8 @@ def trace(
         note = f"The study’s exclusion rule leaves out {excluded:,} of its {len(loaded.participants):,} participants."
         assigned = replace(assigned, whose=f"{assigned.whose} {note}")
     result = _record(traced, traced.samples, assigned, seed)
-    return replace(result, rests_on=people_in(loaded if makes_fit else traced))
+    choices = compare_choices(traced.samples, assigned, quick, seed, runner)
+    return replace(result, trace_choices=choices, rests_on=people_in(loaded if makes_fit else traced))
 
 
 def _trace_simulated(designs: Sequence[Design], people: SimulatedPeople, first: int | None, seed: int) -> Trace:
@@ -174,8 +209,8 @@ def _trace_simulated(designs: Sequence[Design], people: SimulatedPeople, first: 
     by_sample = []
     first_few = []
     for design in designs:
-        rows_a_person = Workings(people.model, draw_sample(design, 1, seed), people.model.vector()).size
-        in_means = max(min(SIMULATED_PEOPLE, MOST_ROWS // rows_a_person), 1)
+        rows_a_person = count_rows([draw_sample(design, 1, seed)], people.model)
+        in_means = max(min(SIMULATED_PEOPLE, MOST_ROWS_IN_MEMORY // rows_a_person), 1)
         sample, own = simulate_condition(design, people, in_means, seed)
         ids = [f"{design.name} {number:03}" for number in range(1, in_means + 1)]
         samples.append(replace(sample, participants=np.array(ids)))
@@ -190,33 +225,36 @@ def _trace_simulated(designs: Sequence[Design], people: SimulatedPeople, first: 
 def _record(
     listed: Dataset, samples: Sequence[Sample], assigned: AssignedParameters, seed: int, simulated: bool = False
 ) -> Trace:
-    """Average the workings of the `samples`, and list every number of the `listed` people, who come first in each."""
+    """Average the workings of the `samples`. The `listed` people, whose every number is given, come first in each."""
     model = assigned.source.model
-    conditions = []
-    listed_conditions = []
-    for sample, some, own in zip(samples, listed.samples, assigned.by_sample, strict=True):
-        workings = Workings(model, sample, own.values, own.lapse)
-        conditions.append(workings)
-        if len(some) < len(sample):
-            own = own.take(slice(len(some)))
-            workings = Workings(model, some, own.values, own.lapse)
-        listed_conditions.append(workings)
+    assert isinstance(model, Learner)  # any other model was refused when its rows were counted
+    means = defaultdict(list)
     # As in a simulation, learning may diverge for a population's most extreme people, and that is no mistake.
     with warnings.catch_warnings(action="ignore" if isinstance(assigned.source, Population) else None):
-        return Trace(
-            data=listed,
-            model=conditions[0].model,
-            assigned=assigned,
-            simulated=simulated,
-            seed=seed,
-            rests_on=(),
-            trace=_every_number(listed_conditions, listed),
-            trace_training=_in_each_condition(means_in_training, conditions),
-            trace_test=_in_each_condition(means_at_test, conditions),
-            trace_ratings=_in_each_condition(partial(ratings_by_item, observed=not simulated), conditions),
-            trace_nodes=_in_each_condition(means_by_node, conditions),
-            trace_parameters=_parameter_table(samples, assigned),
-        )
+        for sample, own in zip(samples, assigned.by_sample, strict=True):
+            for name, table in _means(Workings(model, sample, own.values, own.lapse), simulated).items():
+                means[name].append(table.assign(condition=sample.name))
+    return Trace(
+        data=listed,
+        model=model,
+        assigned=assigned,
+        simulated=simulated,
+        seed=seed,
+        rests_on=(),
+        trace_choices=pd.DataFrame(),
+        trace_parameters=_parameter_table(samples, assigned),
+        **{name: pd.concat(tables, ignore_index=True) for name, tables in means.items()},
+    )
+
+
+def _means(workings: Workings, simulated: bool) -> dict[str, pd.DataFrame]:
+    """Give one condition's part of each table of means."""
+    return {
+        "trace_training": means_in_training(workings),
+        "trace_test": means_at_test(workings),
+        "trace_ratings": ratings_by_item(workings, observed=not simulated),
+        "trace_nodes": means_by_node(workings),
+    }
 
 
 def _parameter_table(samples: Sequence[Sample], assigned: AssignedParameters) -> pd.DataFrame:
@@ -251,7 +289,7 @@ def _choose_people(data: Dataset, wanted: Sequence[str], first: int | None) -> D
 
 def _check_size(data: Dataset, model: Model) -> None:
     """Refuse a trace that would be too large, or a model that cannot be traced, before any fit is made."""
-    rows = sum(Workings(model, sample, model.vector()).size for sample in data.samples)
+    rows = count_rows(data.samples, model)
     if rows > MOST_ROWS:
         people_that_fit = MOST_ROWS * len(data.participants) // rows
         in_each_condition = max(people_that_fit // len(data.samples), 1)
@@ -259,25 +297,3 @@ def _check_size(data: Dataset, model: Model) -> None:
             f"This trace would have {rows:,} rows, and the limit is {MOST_ROWS:,}. Trace fewer people, with "
             f"{argument('first', in_each_condition)} or {argument('participant')}."
         )
-
-
-def _every_number(conditions: Sequence[Workings], data: Dataset) -> pd.DataFrame:
-    """Make the table with a row for each number on each trial."""
-    tables = [workings.table(trials) for workings, trials in zip(conditions, _trials_by_condition(data), strict=True)]
-    table = pd.concat(tables, ignore_index=True)
-    last = ["input", "value"]  # a later condition may have brought further columns of labels
-    return table.reindex(columns=[*table.columns.drop(last), *last])
-
-
-def _trials_by_condition(data: Dataset) -> Iterator[pd.DataFrame]:
-    """Split the trial table, whose rows are in the order of the samples."""
-    start = 0
-    for sample in data.samples:
-        end = start + int((sample.slots >= 0).sum())
-        yield data.trials.iloc[start:end]
-        start = end
-
-
-def _in_each_condition(summarise: Callable[[Workings], pd.DataFrame], conditions: Sequence[Workings]) -> pd.DataFrame:
-    tables = [summarise(workings).assign(condition=workings.sample.name) for workings in conditions]
-    return pd.concat(tables, ignore_index=True)

@@ -4,20 +4,24 @@ The folder's manifest has a digest of each file that ibre wrote, which tells tho
 edited ones.
 """
 
+import tempfile
 import warnings
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import fields, is_dataclass
 from functools import partial
+from io import BytesIO
 from itertools import chain, count
 from pathlib import Path
+from typing import IO
 
 from ...experiment import InputError
 from ...experiment.errors import argument
-from ...experiment.files import draft_of, file_digest, patiently, remove, short_digest, write_whole
+from ...experiment.files import draft_of, file_digest, patiently, read_parts, remove, short_digest, write_whole
 from ...experiment.study.new_folders import check_outside_data, is_empty
 from ...experiment.study.runs.records import software
 from ...experiment.study.stored_results import PRIVATE_FOLDER, Manifest, WrittenResult, read_manifest, write_manifest
-from ...experiment.tables.tabular import csv_text
+from ...experiment.tables.tabular import csv_parts, csv_text
 from ..results import Tables
 from .page import Report, report_of, reported_classes
 
@@ -57,7 +61,7 @@ def check_folder(out: Path) -> None:
     result_classes = filter(is_dataclass, reported_classes())
     tables = [field.name for kind in result_classes for field in fields(kind) if "DataFrame" in str(field.type)]
     table_files = [f"{folder}{table}.csv" for folder in ("", f"{PRIVATE_FOLDER}/") for table in tables]
-    _check_free(out, [REPORT, "results.txt", *ours, *table_files], ours)
+    _check_free(out, [REPORT, "results.txt", "trace.csv", *ours, *table_files], ours)
 
 
 def save(report: Report, out: Path, people: Collection[str] = ()) -> None:
@@ -66,9 +70,22 @@ def save(report: Report, out: Path, people: Collection[str] = ()) -> None:
     Earlier files of the same command are replaced. Another command's move to a folder of their own.
     """
     manifest = _checked_manifest(out)
+    files: dict[str, IO[bytes]] = {name: BytesIO(content) for name, content in _files_of(report).items()}
+    with ExitStack() as open_files:
+        # Nothing is written in the folder before its digest is known, so a long table waits in a temporary file.
+        for name, parts in report.long_tables.items():
+            file = open_files.enter_context(tempfile.TemporaryFile())
+            for number, part in enumerate(parts()):
+                file.writelines(text.encode() for text in csv_parts(part, header=number == 0))
+            files[f"{name}.csv"] = file
+        _save_files(report, files, out, manifest, people)
+
+
+def _save_files(
+    report: Report, files: Mapping[str, IO[bytes]], out: Path, manifest: Manifest, people: Collection[str]
+) -> None:
     ours = manifest.digests()
-    files = _files_of(report)
-    digests = {name: short_digest(content) for name, content in files.items()}
+    digests = {name: short_digest(read_parts(file)) for name, file in files.items()}
     result = WrittenResult(
         settings=dict(report.settings), software=software(), files=digests, people=tuple(sorted(people))
     )
@@ -90,9 +107,9 @@ def save(report: Report, out: Path, people: Collection[str] = ()) -> None:
         if file_digest(out / name) in ours[name]:
             remove(out / name)
         remove(draft_of(out / name))
-    for name, content in files.items():
+    for name, file in files.items():
         (out / name).parent.mkdir(exist_ok=True)
-        write_whole(out / name, content)
+        write_whole(out / name, read_parts(file))
     write_manifest(out, Manifest(commands={report.command: result}))
 
 

@@ -4,7 +4,7 @@ import base64
 import importlib
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, singledispatch
 from pathlib import Path
@@ -152,6 +152,7 @@ class Report:
     settings : stored in the output folder's manifest
     cautions : what needs the reader's attention, in a sentence or two each
     files : other files, which are saved as they are
+    long_tables : tables that may be too long to hold in memory. Each is a function that gives its rows in parts.
     """
 
     command: str
@@ -165,6 +166,7 @@ class Report:
     files: Mapping[str, str | bytes] = field(default_factory=dict)
     opening: Picture | None = None
     lead: int = 1
+    long_tables: Mapping[str, Callable[[], Iterable[pd.DataFrame]]] = field(default_factory=dict)
 
     def followed_by(self, other: "Report") -> "Report":
         """Put two reports on one page. Each keeps the order of its sections, but the drafts for a paper come last."""
@@ -187,6 +189,7 @@ class Report:
             files=files,
             sections=sections,
             tables={**self.tables, **other.tables},
+            long_tables={**self.long_tables, **other.long_tables},
             settings={**other.settings, **self.settings},
             cautions=list(dict.fromkeys([*self.cautions, *other.cautions])),
         )

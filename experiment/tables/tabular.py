@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,10 @@ from .workbook import Worksheet, read_workbook
 MAX_ROWS = 5_000_000
 ROW = "_row"
 """The column that holds each row's number in its file, with its line where the two differ. It is for messages."""
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 200_000
 """A table is written in parts of this many rows, which bounds memory."""
+_ROWS_FOR_A_COMBINATION = 20
+"""Neighbouring columns are written as one if there are this many rows for each combination of their cells."""
 _NEEDS_QUOTES = re.compile(r'[,"\n\r]')
 
 
@@ -99,34 +101,51 @@ def respelt_headings(headings: Iterable[Any], names: Iterable[str]) -> list[Any]
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
-    """Write a table as CSV in which no cell can run as a formula.
+    """Write a table as CSV in which no cell can run as a formula."""
+    return "".join(csv_parts(table, header))
 
-    Each distinct cell of a column is put into text only once, which is several times as fast as `DataFrame.to_csv`.
-    """
-    parts = [csv_line(table.columns)] if header else []
+
+def csv_parts(table: pd.DataFrame, header: bool = True) -> Iterator[str]:
+    """Give the text of `csv_text` a part at a time, so that a long table's text need never be in memory."""
+    if header:
+        yield csv_line(table.columns)
     if table.empty:
-        return "".join(parts)
+        return
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        yield _csv_rows(table.iloc[start : start + _ROWS_AT_ONCE])
+
+
+def _csv_rows(table: pd.DataFrame) -> str:
+    """Put each distinct cell of a column into text only once, which is several times as fast as `DataFrame.to_csv`."""
     # A row that is one empty cell is quoted, so that it is not read as a blank line.
     empty_cell = '""' if table.shape[1] == 1 else ""
-    columns = []
+    columns: list[tuple[np.ndarray, np.ndarray]] = []
     for position, (_, column) in enumerate(table.items(), start=1):
         ending = "\n" if position == table.shape[1] else ","
         codes, texts = _distinct_cells(column)
-        cells = [(text or empty_cell) + ending for text in [*texts, ""]]  # a missing value has the code -1
-        columns.append((codes, np.array(cells, object)))
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = np.column_stack([cells[codes[start : start + _ROWS_AT_ONCE]] for codes, cells in columns])
-        parts.append("".join(rows.ravel().tolist()))
-    return "".join(parts)
+        codes = codes.astype(np.intp) + 1  # a missing value had the code -1, and now gets the first cell
+        cells = np.array([(text or empty_cell) + ending for text in ["", *texts]], object)
+        if columns and len(columns[-1][1]) * len(cells) * _ROWS_FOR_A_COMBINATION <= len(table):
+            codes_before, cells_before = columns.pop()
+            codes = codes_before * len(cells) + codes
+            cells = np.add.outer(cells_before, cells).ravel()
+        columns.append((codes, cells))
+    rows = np.column_stack([cells[codes] for codes, cells in columns])
+    return "".join(rows.ravel().tolist())
 
 
 def _distinct_cells(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Give each row's index into a list of the column's cells as CSV text. A missing value has the index -1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.cat.codes.to_numpy()
+        return codes, [_quoted(str(as_text(value))) for value in column.cat.categories.tolist()]
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         # To pandas, 1, 1.0 and True are one value. So a column of mixed types is put into text first.
         codes, texts = pd.factorize(column.map(lambda cell: str(as_text(cell)), na_action="ignore"))
         return codes, [_quoted(text) for text in texts.tolist()]
     codes, values = pd.factorize(column)
+    if column.dtype == np.float64:
+        return codes, list(map(repr, values.tolist()))  # NumPy gives the same text, more slowly
     if pd.api.types.is_numeric_dtype(column):
         return codes, np.asarray(values).astype(str).tolist()
     return codes, [_quoted(str(as_text(value))) for value in values.tolist()]

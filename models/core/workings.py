@@ -68,12 +68,14 @@ class Workings:
     @cached_property
     def quantities(self) -> dict[str, np.ndarray]:
         """Trials x each quantity's `axes`, person by person. It is NaN where a trial does not work it out."""
-        quantities = dict(self._whole_quantities)
-        for name, values in quantities.items():
+        quantities = {}
+        for name, shape in self._shapes.items():
+            values = self._side_by_side[:, self._columns_of(name)].reshape(-1, *shape)
             cue_axes = [at for at, axis in enumerate(self.model.axes_of(name), start=1) if axis == CUE]
             if len(cue_axes) == 2:
                 first, second = cue_axes
-                quantities[name] = np.moveaxis(np.diagonal(values, axis1=first, axis2=second), -1, first)
+                values = np.moveaxis(np.diagonal(values, axis1=first, axis2=second), -1, first)
+            quantities[name] = values
         return quantities
 
     @cached_property
@@ -85,68 +87,81 @@ class Workings:
         """Make a row for each number. `trials` are the sample's rows of the trial table, whose labels it takes.
 
         The zero attention (or the like) of an absent cue has no row, so that a mean is over the cue's showings.
+        Columns of text are categorical.
         """
-        numbers = pd.concat([self._rows(name, trials) for name in self._shapes], ignore_index=True)
-        numbers = numbers.sort_values("row", kind="stable", ignore_index=True)
-        numbers = numbers.astype(dict.fromkeys(numbers.select_dtypes("category"), "str"))
-        labels = trials.filter([name for name in _TRIAL_COLUMNS if name in trials])
-        labels.attrs = {}
-        labels = labels.take(numbers.pop("row").to_numpy()).reset_index(drop=True)
-        return pd.concat([labels, numbers], axis=1)
+        places = self._places()
+        values = self._side_by_side
+        cue = places[CUE].to_numpy()
+        inputs = np.where(cue < 0, np.nan, self.inputs[:, cue])
+        is_state = places["quantity"].isin(list(self.model.states)).to_numpy()
+        zero_at_absent_cue = (inputs == 0) & (values == 0)
+        kept = is_state | (~np.isnan(values) & ~zero_at_absent_cue)
+
+        first_rows = None
+        if any(EXEMPLAR in axes for axes in self.axes.values()):
+            exemplar = places[EXEMPLAR].to_numpy()
+            first_rows = self._rows_first_met(exemplar)
+            kept &= (exemplar < 0) | (first_rows >= 0)
+
+        row, place = np.nonzero(kept)
+        columns: dict[str, Any] = {}
+        for name in _TRIAL_COLUMNS:
+            if name in trials:
+                is_number = pd.api.types.is_numeric_dtype(trials[name])
+                labels = trials[name].array if is_number else pd.Categorical(trials[name])
+                columns[name] = labels[row]
+        for name, labels in self._labels(places).items():
+            columns[name] = labels[place]
+        if first_rows is not None:
+            columns["exemplar"] = pd.Categorical(trials["item"]).take(first_rows[kept], allow_fill=True)
+            numbers = pd.array(trials["trial"].to_numpy(), "Int64")
+            columns["exemplar_trial"] = numbers.take(first_rows[kept], allow_fill=True)
+        return pd.DataFrame({**columns, "input": inputs[kept], "value": values[kept]}, copy=False)
 
     @cached_property
-    def _whole_quantities(self) -> dict[str, np.ndarray]:
-        side_by_side = self._replay.on_every_trial(self._values, list(self._shapes))
-        quantities = {}
-        start = 0
-        for name, shape in self._shapes.items():
-            end = start + math.prod(shape)
-            quantities[name] = side_by_side[:, start:end].reshape(-1, *shape)
-            start = end
+    def _side_by_side(self) -> np.ndarray:
+        """Trials x the numbers of all the quantities."""
+        values = self._replay.on_every_trial(self._values, list(self._shapes))
         if self._lapse is not None:
             person, _ = np.nonzero(self.sample.slots >= 0)
             guess = guessing_probabilities(self.sample)
-            quantities[PROBABILITY] = with_lapses(quantities[PROBABILITY], guess, self._lapse[person, None])
-        return quantities
+            columns = self._columns_of(PROBABILITY)
+            values[:, columns] = with_lapses(values[:, columns], guess, self._lapse[person, None])
+        return values
 
-    def _rows(self, name: str, trials: pd.DataFrame) -> pd.DataFrame:
-        """Make the rows of one quantity. Their column ``row`` is the trial's position in `trials`."""
-        whole = self._whole_quantities[name]
-        values = whole.ravel()
-        row, *indices = np.indices(whole.shape).reshape(whole.ndim, -1)
-        index_along = {}
-        for axis, index in zip(self.model.axes_of(name), indices, strict=True):
-            index_along[_SECOND_CUE if axis in index_along else axis] = index
-        missing = np.full(len(row), -1)
-        cue = index_along.get(CUE, missing)
+    def _columns_of(self, quantity: str) -> slice:
+        """Find a quantity in `_side_by_side`."""
+        widths = [math.prod(shape) for shape in self._shapes.values()]
+        position = list(self._shapes).index(quantity)
+        start = sum(widths[:position])
+        return slice(start, start + widths[position])
 
-        names = list(self._shapes)
-        columns: dict[str, Any] = {"row": row}
-        columns["quantity"] = pd.Categorical.from_codes(np.full(len(row), names.index(name)), pd.Index(names))
-        columns["cue"] = self._cue_names(cue)
-        outcomes = pd.Index(self.sample.design.outcomes)
-        columns["outcome"] = pd.Categorical.from_codes(index_along.get(OUTCOME, missing), outcomes)
-        columns |= self._node_column("node_mm", cue)
-        if any(quantity.axes.count(CUE) == 2 for quantity in self.model.quantities.values()):
-            second_cue = index_along.get(_SECOND_CUE, missing)
+    def _places(self) -> pd.DataFrame:
+        """Give a row for each column of `_side_by_side`, with its quantity, and its index along each axis or -1."""
+        tables = []
+        for name, shape in self._shapes.items():
+            count = math.prod(shape)
+            index_along = {}
+            for axis, index in zip(self.model.axes_of(name), np.indices(shape), strict=True):
+                index_along[_SECOND_CUE if axis in index_along else axis] = index.ravel()
+            missing = dict.fromkeys((CUE, _SECOND_CUE, OUTCOME, EXEMPLAR), -1)
+            tables.append(pd.DataFrame({"quantity": [name] * count, **missing, **index_along}))
+        return pd.concat(tables, ignore_index=True)
+
+    def _labels(self, places: pd.DataFrame) -> dict[str, Any]:
+        """Make the columns that say what each of the `places` holds."""
+        cue = places[CUE].to_numpy()
+        columns: dict[str, Any] = {
+            "quantity": pd.Categorical(places["quantity"]),
+            "cue": self._cue_names(cue),
+            "outcome": pd.Categorical.from_codes(places[OUTCOME], pd.Index(self.sample.design.outcomes)),
+            **self._node_column("node_mm", cue),
+        }
+        second_cue = places[_SECOND_CUE].to_numpy()
+        if (second_cue >= 0).any():
             columns[_SECOND_CUE] = self._cue_names(second_cue)
             columns |= self._node_column("second_node_mm", second_cue)
-
-        inputs = np.where(cue < 0, np.nan, self.inputs[row, cue])
-        kept = np.ones(len(row), bool)
-        if name not in self.model.states:
-            zero_at_absent_cue = (inputs == 0) & (values == 0)
-            kept = ~np.isnan(values) & ~zero_at_absent_cue
-
-        if any(EXEMPLAR in axes for axes in self.axes.values()):
-            first_rows = missing
-            if EXEMPLAR in index_along:
-                first_rows = self._rows_first_met(row, index_along[EXEMPLAR])
-                kept &= first_rows >= 0
-            columns["exemplar"] = pd.Categorical(trials["item"]).take(first_rows, allow_fill=True)
-            numbers = pd.array(trials["trial"].to_numpy(), "Int64")
-            columns["exemplar_trial"] = numbers.take(first_rows, allow_fill=True)
-        return pd.DataFrame({**columns, "input": inputs, "value": values}).loc[kept]
+        return columns
 
     def _cue_names(self, inputs: np.ndarray) -> pd.Categorical:
         """Name the cue of each of these inputs. An input of -1 gets no name."""
@@ -160,10 +175,12 @@ class Workings:
             return {}
         return {name: np.append(self.nodes, np.nan)[inputs]}
 
-    def _rows_first_met(self, row: np.ndarray, exemplar: np.ndarray) -> np.ndarray:
-        """Find the row on which each row's person first met an exemplar, or -1 if they have no such exemplar."""
-        person_of_row, _ = np.nonzero(self.sample.slots >= 0)
-        person = person_of_row[row]
-        first_trial = self.exemplars[person, exemplar]
-        persons_first_row = np.searchsorted(person_of_row, person)
+    def _rows_first_met(self, exemplars: np.ndarray) -> np.ndarray:
+        """Give trials x `exemplars`: the row on which the trial's person first met each.
+
+        It is -1 for an exemplar of -1, and for one that the person does not have.
+        """
+        person, _ = np.nonzero(self.sample.slots >= 0)
+        first_trial = np.pad(self.exemplars, ((0, 0), (0, 1)), constant_values=-1)[person[:, None], exemplars]
+        persons_first_row = np.searchsorted(person, person)[:, None]
         return np.where(first_trial < 0, -1, persons_first_row + first_trial)
