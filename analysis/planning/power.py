@@ -12,7 +12,7 @@ import pandas as pd
 from ...experiment import KALISH, Design, Designs, ExclusionRule, InputError, derive_seed, load_designs
 from ...experiment.arguments import several
 from ...experiment.design.comparisons import CONFIDENCE, RT_MS, WEIGHTED_CHOICE
-from ...experiment.errors import argument
+from ...experiment.errors import argument, proportion_advice
 from ...experiment.trials.dataset import WHOSE_PARAMETERS
 from ...experiment.trials.response_kinds import RATING_NOISE
 from ...models import Model
@@ -258,8 +258,12 @@ def _run_pilot_jobs(jobs: dict[str, list[tuple]], sizes: list[int], runner: Runn
 def _check_numbers(sizes: Sequence[int], studies: int, target: float) -> None:
     check_study_size(min(sizes, default=0), FEWEST_TESTED)
     check_study_size(max(sizes), FEWEST_TESTED)
-    if not (1 <= studies <= MOST_STUDIES and 0 < target < 1):
-        raise InputError(f"Give 1 to {MOST_STUDIES:,} studies, and a target between 0 and 1.")
+    if not 1 <= studies <= MOST_STUDIES:
+        raise InputError(f"Give 1 to {MOST_STUDIES:,} studies.")
+    if target in (0, 1):
+        raise InputError(f"{argument('target')} must be above 0 and below 1, such as 0.8.")
+    if not 0 < target < 1:
+        raise InputError(f"{argument('target')}: {proportion_advice(target)}.")
 
 
 def _check_tests(designs: Sequence[Design], people: SimulatedPeople) -> tuple[str, ...]:

@@ -141,6 +141,8 @@ def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
         likeliest = probabilities.groupby("outcome")["value"].last().nlargest(2)
         answers = listed(f"{outcome} ({probability:.0%})" for outcome, probability in likeliest.items())
         attention = _attention_sentence(result, name, condition, list(condition.design.parse(item)))
+        if result.assigned.estimated:
+            opening += ", with each person’s own parameters,"
         return f"{opening} answers the test item {item} with {answers}. {attention}".strip()
     if len(ratings):
         return f"{opening} {_ratings_clause(ratings)}. {RATING_ASSUMPTION}"
