@@ -25,10 +25,14 @@ _CHECKS_IN_WORDS = {
 
 
 def findings(comparison: ModelComparison) -> list[str]:
-    """List the paragraphs on the leading model that follow the report's answer."""
+    """List the paragraphs that follow the report's answer. All but the planned checks are about the leading model."""
     conditions = conditions_of(comparison.data)
     predictions = [_rare_shares(comparison, conditions), _ratings(comparison, conditions)]
-    paragraphs = [" ".join(filter(None, predictions)), _condition_differences(comparison, conditions)]
+    paragraphs = [
+        " ".join(filter(None, predictions)),
+        _planned_misses(comparison, conditions),
+        _condition_differences(comparison, conditions),
+    ]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -63,7 +67,7 @@ def adequacy(comparison: ModelComparison) -> str:
     if len(checks) == 1:
         verdict = "reliably misses" if missed else "is consistent with"
         return as_sentence(f"{in_prose(leader)} {verdict} the one statistic of the data that was checked.")
-    verdict = f"reliably misses {missed} of the" if missed else "is consistent with all"
+    verdict = f"reliably misses {missed} of the" if missed else "reliably misses none of the"
     return as_sentence(f"{in_prose(leader)} {verdict} {len(checks)} statistics of the data that were checked.")
 
 
@@ -150,6 +154,24 @@ def _ratings(comparison: ModelComparison, conditions: Conditions) -> str:
         f"rating of {one(worst['predicted'])} for “{worst['rated']}” and participants gave {one(worst['observed'])}. "
         f"{RATING_ASSUMPTION}"
     )
+
+
+def _planned_misses(comparison: ModelComparison, conditions: Conditions) -> str:
+    """Say which models miss the items of the planned comparisons, since the study was made to measure those."""
+    checks = comparison.model_checks
+    if checks.empty:
+        return ""
+    failed = checks.loc[checks["planned"] & checks["misfit"]]
+    sentences = []
+    for model in comparison.order:
+        misses = [_failed_check(row, conditions) for row in failed.loc[failed["model"] == model].to_dict("records")]
+        if len(misses) > MOST_EXAMPLES:
+            misses[MOST_EXAMPLES:] = [f"{len(misses) - MOST_EXAMPLES} more"]
+        if misses:
+            sentences.append(as_sentence(f"{in_prose(model)} reliably misses {listed(misses)}."))
+    if sentences:
+        sentences.insert(0, "A model should reproduce the items of the planned comparisons.")
+    return " ".join(sentences)
 
 
 def _worst_checks(failed: pd.DataFrame) -> pd.DataFrame:

@@ -104,6 +104,8 @@ def _evaluation(comparison: ModelComparison) -> str:
         "As posterior predictive checks, studies were simulated from each fit on the participants’ own trials, and "
         f"compared with the data on {checked}, with Bonferroni’s correction."
     )
+    if len(comparison.model_checks) and any(comparison.model_checks["planned"]):
+        sentences.append("The means of the planned comparisons’ items were a family of their own, with half of alpha.")
     if any(uneven_phases(sample).any() for sample in comparison.samples):
         sentences.append(
             "As training lasted longer for some people than for others, each simulated person was matched to the "

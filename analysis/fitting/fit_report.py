@@ -161,6 +161,8 @@ def _check_blocks(comparison: ModelComparison, conditions: Conditions) -> list[s
         "statistic of the real data is like those of the simulated studies. The model reliably misses a statistic "
         "that lies outside their 95% range, after Bonferroni’s correction for the number of statistics."
     )
+    if any(checks["planned"]):
+        explanation += " The means of the planned comparisons’ items are corrected apart from the others."
     missed = checks.pivot_table("misfit", "model", "check", lambda rows: f"{rows.sum()} of {len(rows)}", sort=False)
     caption = "How many statistics of each kind each model reliably misses. They are all in model_checks.csv."
     return [

@@ -1,6 +1,6 @@
 """Predictive checks, which set statistics of the participants beside those of studies simulated from a fit."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import TypedDict
@@ -10,7 +10,9 @@ import pandas as pd
 from scipy import special
 
 from ...experiment import Sample, derive_seed
+from ...experiment.design.selection import side_slots
 from ...models.core.population import Population
+from ..behaviour.planned import count_comparisons
 from ..jobs import Runner
 from ..statistics import ALPHA, ratio
 from .likelihood import Target, role_counts
@@ -158,41 +160,66 @@ def check_fits(
     Returns
     -------
     A table of checks, and the summaries of the simulations. The table has the columns model, design, those of `KEYS`,
-    observed, predicted, low and high (the range of 95% of studies) and misfit (outside that range, after Bonferroni's
-    correction over a model's checks).
+    observed, predicted, low and high (the range of 95% of studies), misfit (outside that range, after Bonferroni's
+    correction over a model's checks) and planned. The planned checks are the means of the items that the planned
+    comparisons count. As the study was made for them, they share half of alpha, and all the others the other half.
     """
     cases = list(product(populations, samples))
     jobs = [(population, sample, derive_seed(seed, "checks", sample.name), quick) for population, sample in cases]
     summaries = runner.map("Checking the fits", _simulate, jobs)
     statistics = {sample.name: CheckStatistics(sample) for sample in samples}
+    planned_items = _planned_items(samples)
     parts = []
     simulations = {}
     for (population, sample), summary in zip(cases, summaries, strict=True):
         label = population.model.label
-        parts.append(_compare(statistics[sample.name], summary).assign(model=label, design=sample.name))
+        compared = _compare(statistics[sample.name], summary, planned_items[sample.name])
+        parts.append(compared.assign(model=label, design=sample.name))
         simulations[label, sample.name] = summary
 
     checks = pd.concat(parts, ignore_index=True)
-    checks_per_model = max(len(checks) // len(populations), 1)
-    checks["misfit"] = checks["z"].abs() > special.ndtri(1 - ALPHA / 2 / checks_per_model)
-    columns = ["model", "design", *KEYS, "observed", "predicted", "low", "high", "misfit"]
+    is_planned = checks["planned"].to_numpy()
+    families = 2 if is_planned.any() else 1
+    checks_in_family = np.where(is_planned, is_planned.sum(), (~is_planned).sum()) // len(populations)
+    checks["misfit"] = checks["z"].abs() > special.ndtri(1 - ALPHA / 2 / families / checks_in_family)
+    columns = ["model", "design", *KEYS, "observed", "predicted", "low", "high", "misfit", "planned"]
     return checks.reindex(columns=columns), simulations
 
 
-def _compare(statistics: CheckStatistics, summary: SimulationSummary) -> pd.DataFrame:
+def _planned_items(samples: Sequence[Sample]) -> dict[str, set[str]]:
+    """Name, for each condition, the item types whose test choices a planned comparison counts."""
+    structures = {sample.name: sample.structure for sample in samples}
+    items: dict[str, set[str]] = {name: set() for name in structures}
+    for comparison in count_comparisons(samples):
+        for side in comparison.sides:
+            structure = structures[side.condition]
+            for slot in side_slots(structure, side.stated):
+                if side.measure.is_proportion and structure.is_choice_test[slot]:
+                    items[side.condition].add(structure.type_names[structure.type[slot]])
+    return items
+
+
+def _compare(statistics: CheckStatistics, summary: SimulationSummary, planned_items: Collection[str]) -> pd.DataFrame:
     sample = statistics.sample
-    observed = statistics.of(sample.responses, role_counts(sample))
+    counts = role_counts(sample)
+    observed = statistics.of(sample.responses, counts)
     mean = np.array(summary["mean"])
     sd = np.array(summary["sd"])
     margin = special.ndtri(1 - ALPHA / 2) * sd
-    one_person = 1 / len(sample)  # one person more or less is no misfit, however rare their pattern
     table = pd.DataFrame(statistics.keys, columns=KEYS).astype({"block": "Int64"})
+    is_planned = (table["check"] == "mean") & table["item"].isin(list(planned_items))
+
+    # One person more or less is no misfit, however rare their pattern. For a planned check, nor is one response.
+    responses = dict(zip(sample.structure.type_names, counts.sum(axis=(0, 2)), strict=True))
+    allowance = np.full(len(table), 1 / len(sample))
+    allowance[is_planned] = [1 / responses[item] for item in table.loc[is_planned, "item"]]
     return table.assign(
         observed=observed,
         predicted=mean,
         low=(mean - margin).clip(min=0),
         high=(mean + margin).clip(max=1),
-        z=(observed - mean) / np.hypot(sd, one_person),
+        z=(observed - mean) / np.hypot(sd, allowance),
+        planned=is_planned,
     )
 
 
