@@ -6,7 +6,8 @@ import pytest
 from ibre.analysis import analyse, draft_preregistration
 from ibre.analysis.report.design_table import design_table
 from ibre.analysis.report.page import ReportTable, report_of
-from ibre.experiment import init_study, schedule
+from ibre.experiment import KALISH, init_study, schedule
+from ibre.models import simulate
 from test_anova import afex_trials, analysed
 from test_measures import TEST, TRAINING, design, guessing
 
@@ -115,3 +116,25 @@ def test_a_condition_whose_conflict_items_disagree_has_a_sentence_of_its_own():
         "The inverse base-rate effect appears in group a. In group b, the effect appears on PC+PRo, but it is not "
         "reliably shown on PC+PR. It is not reliably shown in group c."
     )
+
+
+@pytest.fixture(scope="module")
+def two_experiments():
+    trials = [simulate(name, "corner", 4, seed=1) for name in KALISH[:2]]
+    trials[1]["participant"] = "other " + trials[1]["participant"].astype(str)
+    return report_of(analyse(pd.concat(trials)))
+
+
+def test_the_design_says_what_each_kind_of_cue_predicts(two_experiments):
+    explanation = two_experiments.sections[0].blocks[-1]
+    assert "PC1 is a perfect predictor of the common outcome C1" in explanation
+    assert "PR1 is a perfect predictor of the rare outcome R1" in explanation
+    assert "I1 is followed by both" in explanation
+
+
+def test_tables_call_a_condition_what_the_text_calls_it_and_the_files_keep_its_name(two_experiments):
+    blocks = [block for section in two_experiments.sections for block in section.filled]
+    shown = str([block.groups() for block in blocks if isinstance(block, ReportTable)])
+    assert "Experiment 1 (fixed heights) vs Experiment 2 (uniform heights)" in shown
+    assert "kalish2001" not in shown
+    assert set(two_experiments.tables["choice_tests"]["design"]) == set(KALISH[:2])

@@ -74,6 +74,8 @@ def _report_of_trials(analysis: Analysis, data: Dataset) -> Report:
     ]
     if len(conditions) == 1:
         sections = [_without_condition_rows(section) for section in sections]
+    else:
+        sections = [_with_condition_headings(section, conditions) for section in sections]
 
     tables = analysis.tables()
     if data.left_out:
@@ -201,6 +203,22 @@ def _without_condition_rows(section: Section) -> Section:
     return replace(section, blocks=blocks)
 
 
+def _with_condition_headings(section: Section, conditions: Conditions) -> Section:
+    """Call each condition in a section's tables what the text and the figures call it. The CSV files keep its name."""
+    headings = {name: condition.heading for name, condition in conditions.items()}
+
+    def in_words(cell: str) -> str:
+        return headings.get(cell) or " vs ".join(headings.get(name, name) for name in cell.split(" vs "))
+
+    blocks = []
+    for block in section.blocks:
+        if isinstance(block, ReportTable) and "design" in block.data:
+            names = block.data["design"].map(in_words, na_action="ignore")
+            block = replace(block, data=block.data.assign(design=names))
+        blocks.append(block)
+    return replace(section, blocks=blocks)
+
+
 def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
     conditions = conditions_of(data)
     headline, details = pooled_findings(analysis, conditions)
@@ -209,7 +227,7 @@ def _report_of_published_counts(analysis: Analysis, data: Published) -> Report:
         title=_title(conditions),
         subtitle=data_subtitle(data),
         findings=[*headline, *details],
-        sections=[design_section(conditions), pooled_tests(analysis)],
+        sections=[design_section(conditions), _with_condition_headings(pooled_tests(analysis), conditions)],
         tables=analysis.tables(),
         settings={"exclusion": rule_settings(analysis.rule)},
         cautions=_role_cautions(conditions),

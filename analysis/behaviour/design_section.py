@@ -16,7 +16,7 @@ def design_section(conditions: Conditions) -> Section:
     for condition in by_design.values():
         alike.setdefault(design_table(condition.design).to_csv(), []).append(condition)
     tables = [_shared_table([condition.design for condition in group]) for group in alike.values()]
-    explanations = dict.fromkeys(_roles_explained(condition) for condition in by_design.values())
+    explanations = dict.fromkeys(_terms_explained(condition) for condition in by_design.values())
     return Section("The design", [*tables, *explanations])
 
 
@@ -27,6 +27,33 @@ def _shared_table(designs: list[Design]) -> ReportTable:
         return table
     others = listed(f"“{design.title or design.name}”" for design in designs[1:])
     return replace(table, caption=f"{table.caption} The table also holds for {others}.")
+
+
+def _terms_explained(condition: ConditionLabels) -> str:
+    return f"{_predictors_explained(condition)} {_roles_explained(condition)}".strip()
+
+
+def _predictors_explained(condition: ConditionLabels) -> str:
+    """Say which cues predict the first pair of outcomes, if each has one cue of its own, and they share one."""
+    design = condition.design
+    if not condition.words:
+        return ""
+    outcomes_of: dict[str, set[str]] = {}
+    for item in design.all_items:
+        if item.outcome:
+            for cue in design.parse(item.cues):
+                outcomes_of.setdefault(cue, set()).add(item.outcome)
+    pair = design.pairs[0]
+    common = [cue for cue, outcomes in outcomes_of.items() if outcomes == {pair.common}]
+    rare = [cue for cue, outcomes in outcomes_of.items() if outcomes == {pair.rare}]
+    shared = [cue for cue, outcomes in outcomes_of.items() if outcomes == {pair.common, pair.rare}]
+    if not len(common) == len(rare) == len(shared) == 1:
+        return ""
+    return (
+        f"The cue {common[0]} is a perfect predictor of the {condition.words.common} outcome {pair.common}: it is "
+        f"followed by no other. {rare[0]} is a perfect predictor of the {condition.words.rare} outcome {pair.rare}. "
+        f"{shared[0]} is followed by both, so it is an imperfect predictor."
+    )
 
 
 def _roles_explained(condition: ConditionLabels) -> str:

@@ -132,7 +132,9 @@ def _count_left_out(data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(sorted(counts.items()), columns=["reason", "runs"])
 
 
-def _missing_responses(analysis: Analysis) -> ReportTable:
+def _missing_responses(analysis: Analysis) -> ReportTable | str:
+    if not analysis.missing_responses["missing"].to_numpy().any():
+        return "Among the participants kept, every trial that asked for a response has one."
     treatment = "counted in the denominators" if analysis.rule.missing == "keep" else "left out of all shares"
     return ReportTable(
         f"Trials with no response, among the participants kept. They are {treatment}.",

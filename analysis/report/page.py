@@ -271,4 +271,5 @@ def _styled(text: str) -> Markup:
     html = _RELATION.sub(r"&nbsp;\1&nbsp;", html)  # a symbol stays on one line with its value
     html = _CODE.sub(r"<code>\1</code>", html)
     html = html.replace("BF10", "BF<sub>10</sub>")
+    html = html.replace("(d_z)", "(<i>d</i><sub>z</sub>)")
     return Markup(html.replace("η²G", "η<sup>2</sup><sub>G</sub>"))
