@@ -172,13 +172,14 @@ def _without_revealing_events(data: Dataset) -> pd.DataFrame:
     places would give away the size of a participant's own screen.
     """
     runs = [record.run for record in data.records if record.run]
-    safe_for = dict.fromkeys(EVENT_TIMES, [run.participant for run in runs])
+    safe_for: dict[str, list[str]] = dict.fromkeys(EVENT_TIMES, [run.participant for run in runs])
     safe_for[CUE_PLACES] = [run.participant for run in runs if not run.online]
     trials = data.trials.drop(columns=list(safe_for), errors="ignore")
     for name, people in safe_for.items():
         if name in data.trials:
             cells = data.trials[name].where(data.trials["participant"].isin(people))
-            if (cells.notna() & (cells != "")).any():
+            is_filled = cells.notna() & (cells != "")
+            if is_filled.to_numpy().any():
                 trials[name] = cells
     return trials
 
