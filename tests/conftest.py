@@ -1,4 +1,6 @@
 import os
+import random
+import secrets
 import shutil
 import tomllib
 from pathlib import Path
@@ -19,6 +21,24 @@ from ibre.models.core.stand_in import model_boxes
 ROOT = Path(__file__).parents[1]
 settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+SEEDED = random.Random()
+
+
+def pytest_sessionstart():
+    """Draw runs' secrets, studies' seeds and publications' names from a seeded stream, so that a failure repeats."""
+    secrets.randbits = SEEDED.getrandbits
+    secrets.randbelow = SEEDED.randrange
+    secrets.token_bytes = lambda count=None: SEEDED.randbytes(count or secrets.DEFAULT_ENTROPY)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef):
+    SEEDED.seed(f"{fixturedef.baseid} {fixturedef.argname}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    SEEDED.seed(item.nodeid)
 
 
 @pytest.fixture(scope="session")
