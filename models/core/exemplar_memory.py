@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from .inputs import ModelInputs
+from .repeated_trials import number_combinations
 
 ExemplarKind = Literal["items", "trials", "rules"]
 """What makes an exemplar. See `Learner.exemplars`."""
@@ -34,7 +34,7 @@ class ExemplarMemory:
         features = [inputs.items[taught]] if by_item else list(inputs.activations(inputs.values[taught]).T)
         if kind == "rules":
             features.append(inputs.feedback[taught])
-        number = _number_combinations(person, features)
+        number = number_combinations(person, features)
         is_new = np.diff(np.maximum.accumulate(number), prepend=-1) > 0
 
         self.counts = np.bincount(person[is_new], minlength=people)
@@ -60,12 +60,3 @@ class ExemplarMemory:
     def met(self) -> np.ndarray:
         """People x trials: how many exemplars have come so far, this trial's included."""
         return np.maximum.accumulate(self.index, axis=1) + 1
-
-
-def _number_combinations(person: np.ndarray, features: list[np.ndarray]) -> np.ndarray:
-    """Number each distinct combination of a person and features, from 0, in the order in which they first appear."""
-    number = person
-    for feature in features:
-        level, levels = pd.factorize(feature)
-        number, _ = pd.factorize(number * len(levels) + level)
-    return number

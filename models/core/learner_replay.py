@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from types import FunctionType
 
 import numpy as np
@@ -18,6 +19,7 @@ from .interfaces import StepwiseModel
 from .mistakes import FailureCause, line_of
 from .plain_steps import first_failure, plain_quantities
 from .quantities import CUE, EXEMPLAR, PROBABILITY
+from .repeated_trials import first_alike_trials
 from .replay import Replay, ReplayRequest, ReplayResult
 from .trial_arrays import TrialArrays
 
@@ -98,6 +100,8 @@ class LearnerReplay(Replay):
             "log_likelihood": log_likelihood,
             "diverged": diverged,
         }
+        if kernel.plan.skips_repeats:
+            arrays["first_alike"] = self._first_scored_alike(request.responses)
         for node in kernel.plan.inputs:
             if node.op != "state":
                 arrays[node] = self._input_array(node, request, values, lapse)
@@ -117,6 +121,16 @@ class LearnerReplay(Replay):
         return ReplayResult(
             log_likelihood[:learners].reshape(people, sets), sums, diverged[:learners].reshape(people, sets) > 0
         )
+
+    @cached_property
+    def _first_alike(self) -> np.ndarray:
+        return first_alike_trials(self.sample)
+
+    def _first_scored_alike(self, responses: np.ndarray) -> np.ndarray:
+        """A trial counts as a repeat only if both it and the first like it are scored, or neither is."""
+        is_scored_alike = np.take_along_axis(responses, self._first_alike, axis=1) == responses
+        own_position = np.arange(responses.shape[1])
+        return np.ascontiguousarray(np.where(is_scored_alike, self._first_alike, own_position))
 
     def _input_array(self, node: Node, request: ReplayRequest, values: np.ndarray, lapse: np.ndarray) -> np.ndarray:
         name, _ = node.detail

@@ -59,6 +59,11 @@ class KernelPlan:
         self._free_columns: dict[frozenset[str], list[int]] = defaultdict(list)
         self._assign_columns()
 
+    @property
+    def skips_repeats(self) -> bool:
+        """Whether a repeated trial can take the likelihood of the first like it. Only feedback may change the model."""
+        return not self.program.outputs and not self.after_any_trial
+
     def needs_absent_cues(self, node: Node) -> bool:
         """Say whether working out a node takes its arguments' values at the cues that are absent."""
         if node.op == "reduce" and node.detail[1] == CUE:

@@ -77,6 +77,9 @@ class Kernel:
             vectors[axes] = width * math.prod(numbers[axis] for axis in axes)
         vectors["outputs"] = outputs
         vectors["present"] = numbers[CUE]
+        numbers_a_trial = sum(vectors.values()) * self.lanes
+        if self.plan.skips_repeats:
+            vectors["trial_likelihoods"] = numbers["trials"]
 
         # The space has a vector to spare, because vectors must start at a multiple of their own size.
         space = np.zeros((sum(vectors.values()) + 1) * self.lanes)
@@ -93,7 +96,7 @@ class Kernel:
         integers = [numbers[name] for name in NUMBERS]
         arguments = ((ctypes.c_void_p * len(addresses))(*addresses), (ctypes.c_int64 * len(integers))(*integers))
         groups = math.ceil(numbers["learners"] / self.lanes)
-        if groups * numbers["trials"] * space.size < _LONG_CALL:
+        if groups * numbers["trials"] * numbers_a_trial < _LONG_CALL:
             self._function(*arguments)
         else:
             self._run_interruptibly(arguments, stop)

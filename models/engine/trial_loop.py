@@ -27,6 +27,8 @@ def arrays_of(plan: KernelPlan) -> list[object]:
     """List the arrays whose addresses are in the kernel's first argument."""
     inputs = [node for node in plan.inputs if node.op != "state"]
     others = ["dimension_of", "present", "outputs", "cells", "sums", "log_likelihood", "diverged", "stop"]
+    if plan.skips_repeats:
+        others += ["first_alike", "trial_likelihoods"]
     return [*inputs, *plan.table_widths, *others]
 
 
@@ -75,7 +77,12 @@ class _LaneGroup:
         self.builder.store(self.builder.floats(1), self.likelihood_product)
         with self.builder.loop(self.arguments["trials"]) as trial:
             self._return_if_stopped()
-            self._write_trial(trial)
+            if self.plan.skips_repeats:
+                self._write_trial_unless_repeated(trial)
+            else:
+                self._write_trial(trial)
+            if not self.program.outputs:
+                self._take_log_if_due(trial)
         self._add_product_to_log_likelihood()
         self._note_divergence()
 
@@ -85,6 +92,18 @@ class _LaneGroup:
         stop = builder.load_atomic(self.arguments["stop"], "monotonic", align=_FLOAT_BYTES, typ=INTEGER)
         with builder.if_then(builder.icmp_signed("!=", stop, INTEGER(0)), likely=False):
             builder.ret_void()
+
+    def _write_trial_unless_repeated(self, trial: Value) -> None:
+        """If the lanes share a person, a trial that repeats an earlier one takes its likelihood from that one."""
+        builder = self.builder
+        first_alike = builder.read(self.arguments["first_alike"], self._row_of(self.people[0], trial), INTEGER)
+        is_repeat = builder.and_(self.is_one_person, builder.icmp_signed("<", first_alike, trial))
+        with builder.if_else(is_repeat) as (repeated, new):
+            with repeated:
+                self._multiply_product(builder.load(self._kept_likelihood(first_alike), typ=builder.vector))
+            with new:
+                builder.store(builder.floats(1), self._kept_likelihood(trial))  # in case the trial is not scored
+                self._write_trial(trial)
 
     def _write_trial(self, trial: Value) -> None:
         builder = self.builder
@@ -104,18 +123,12 @@ class _LaneGroup:
             if self.program.outputs:
                 self._return_outputs(trial)
             else:
-                product = builder.fmul(builder.load(self.likelihood_product), self._scalar(self.program.likelihood))
-                builder.store(product, self.likelihood_product)
+                self._score(trial)
 
         with builder.if_then(builder.in_any_lane(self._scalar(self.program.has_feedback))):
             operations.run_stage("feedback")
             operations.update_states(self.plan.after_feedback)
         operations.update_states(self.plan.after_any_trial)
-
-        if not self.program.outputs:
-            log_is_due = builder.icmp_signed("==", builder.urem(trial, INTEGER(_TRIALS_PER_LOG)), INTEGER(0))
-            with builder.if_then(log_is_due):
-                self._add_product_to_log_likelihood()
 
     def _read_inputs(self, kind: str, rows: Sequence[Value]) -> None:
         """Copy the inputs of one kind into the lanes. There is a row for each lane, or one row for all."""
@@ -192,6 +205,26 @@ class _LaneGroup:
                 address = builder.address(self.arguments["outputs"], builder.flat_index(output, builder.lanes, lane))
                 value = builder.load(address, typ=kind, align=_FLOAT_BYTES)
                 self._add_to(builder.address(self.arguments["sums"], builder.flat_index(cell, sets, own_set)), value)
+
+    def _score(self, trial: Value) -> None:
+        likelihood = self._scalar(self.program.likelihood)
+        self._multiply_product(likelihood)
+        if self.plan.skips_repeats:
+            self.builder.store(likelihood, self._kept_likelihood(trial))
+
+    def _kept_likelihood(self, trial: Value) -> Value:
+        """Give the address at which a trial's likelihood is kept for the trials that repeat it."""
+        return self.builder.address(self.arguments["trial_likelihoods"], trial, self.builder.vector)
+
+    def _multiply_product(self, likelihood: Value) -> None:
+        product = self.builder.fmul(self.builder.load(self.likelihood_product), likelihood)
+        self.builder.store(product, self.likelihood_product)
+
+    def _take_log_if_due(self, trial: Value) -> None:
+        builder = self.builder
+        log_is_due = builder.icmp_signed("==", builder.urem(trial, INTEGER(_TRIALS_PER_LOG)), INTEGER(0))
+        with builder.if_then(log_is_due):
+            self._add_product_to_log_likelihood()
 
     def _add_product_to_log_likelihood(self) -> None:
         log2 = self.builder.apply("log2", self.builder.load(self.likelihood_product))
