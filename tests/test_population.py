@@ -128,6 +128,37 @@ def test_people_who_are_alike_get_a_spread_near_zero():
     assert row["ci_low"] < chance_at(0.4) < row["ci_high"]
 
 
+def fit_with_progress(sample, effort):
+    """Fit coins, and give the fit and the number of lists of jobs that it took."""
+    begun = []
+    runner = Runner(1, progress=lambda name, done, total: begun.append(done == 0))
+    (found,) = fit_populations([Coin()], [sample], effort=effort, lapse=0, runner=runner)
+    return found, sum(begun)
+
+
+def test_searches_that_end_apart_go_on_until_they_meet_at_the_optimum(monkeypatch):
+    sample = tossers(40, 0.4, 0.1)
+    too_short = replace(QUICK, rounds=2)
+    found, _ = fit_with_progress(sample, too_short)
+    assert found.settled
+    assert found.population.normal.sds == pytest.approx(best_by_quadrature(sample)[1], abs=0.03)
+
+    monkeypatch.setattr(population_fits, "MOST_EXTENSIONS", 0)
+    stopped, _ = fit_with_progress(sample, too_short)
+    assert not stopped.settled
+
+
+def test_searches_that_agree_do_not_go_on():
+    _, lists_of_jobs = fit_with_progress(tossers(40, 0.4, 0.1), QUICK)
+    assert lists_of_jobs == 1
+
+
+def test_searches_that_stay_apart_are_reported_as_unsettled():
+    found, lists_of_jobs = fit_with_progress(tossers(40, 0.4, 0.1), replace(QUICK, rounds=1))
+    assert lists_of_jobs == 1 + population_fits.MOST_EXTENSIONS
+    assert not found.settled
+
+
 def test_a_correlation_and_a_lapse_rate_come_back_and_an_idle_parameter_is_not_identified():
     true = studies.population("rescorla-wagner")
     true = true.having(ProbitNormal(true.normal.means, np.array([[0.25, -0.12, 0], [-0.12, 0.09, 0], [0, 0, 0.25]])))

@@ -1,7 +1,7 @@
 """Population fits: a hierarchical model, in which each participant has their own parameters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,6 +37,11 @@ MOST_DIVERGED = 0.01
 POOLED_START_SD = 0.5
 POOLED_START_MARGIN = 0.05
 """A search that starts from a pooled fit keeps its medians this part of each range away from the bounds."""
+MOST_EXTENSIONS = 2
+"""Searches that end apart go on for as many rounds again, up to this many times."""
+
+SearchEnd = tuple[ProbitNormal, Assessment]
+"""The distribution at which a search ended, and how well it explains the participants."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +154,9 @@ def fit_populations(
 ) -> list[PopulationFit]:
     """For each model, fit one population to the participants of all the samples.
 
+    EM crawls along a ridge, so searches that end apart have often not finished. They go on, each from its own end, so
+    that they stay independent and their agreement still means something.
+
     Parameters
     ----------
     likelihood : ``population`` or ``population-test``
@@ -173,23 +181,23 @@ def fit_populations(
             from_pooled_fit = number % 2 == 1
             jobs.append((start, samples, likelihood, effort, search_seed, from_pooled_fit))
     results = iter(runner.map("Fitting populations", _search, jobs))
-    fits = []
-    for start in starts:
-        searches = [unpack_search(next(results)) for _ in range(effort.searches)]
-        fits.append(_best_fit(start, searches, responses, cells))
-    return fits
+    ends = {start: [unpack_search(next(results)) for _ in range(effort.searches)] for start in starts}
+
+    for extension in range(MOST_EXTENSIONS):
+        unsettled = {start: own for start, own in ends.items() if not _best_fit(start, own, responses, cells).settled}
+        if not unsettled:
+            break
+        extension_seed = derive_seed(seed, "extension", extension)
+        ends |= _extend_searches(unsettled, samples, likelihood, effort, extension_seed, runner)
+    return [_best_fit(start, ends[start], responses, cells) for start in starts]
 
 
 def refit(start: Population, samples: Sequence[Sample], likelihood: str, effort: EmEffort, seed: int) -> dict[str, Any]:
     """Run one short search from a population that is already close. Read the result with `unpack_search`."""
-    rng = stream(seed)
-    samplers = samplers_for(start, samples, likelihood)
-    adapt_proposals(samplers, effort, rng)
-    normal = run_em(samplers, replace(effort, rounds=effort.rounds // 2), rng, annealed=False)
-    return _pack_search(normal, samplers, effort, rng)
+    return _search_onwards(start, samples, likelihood, effort, seed, rounds=effort.rounds // 2)
 
 
-def unpack_search(result: dict[str, Any]) -> tuple[ProbitNormal, Assessment]:
+def unpack_search(result: dict[str, Any]) -> SearchEnd:
     """Read the JSON data that a search returns as a job."""
     return ProbitNormal.from_lists(**result["normal"]), Assessment.from_lists(**result["people"])
 
@@ -215,6 +223,38 @@ def _search(
     return _pack_search(normal, samplers, effort, rng)
 
 
+def _search_onwards(
+    start: Population, samples: Sequence[Sample], likelihood: str, effort: EmEffort, seed: int, rounds: int
+) -> dict[str, Any]:
+    """Search from a population that has already found its place, and so need not be kept wide at first."""
+    rng = stream(seed)
+    samplers = samplers_for(start, samples, likelihood)
+    adapt_proposals(samplers, effort, rng)
+    normal = run_em(samplers, replace(effort, rounds=rounds), rng, annealed=False)
+    return _pack_search(normal, samplers, effort, rng)
+
+
+def _extend_searches(
+    ends: Mapping[Population, Sequence[SearchEnd]],
+    samples: Sequence[Sample],
+    likelihood: str,
+    effort: EmEffort,
+    seed: int,
+    runner: Runner,
+) -> dict[Population, list[SearchEnd]]:
+    """Let each search go on. One that gets worse keeps its earlier end, or searches could agree by getting worse."""
+    jobs = []
+    for start, own_ends in ends.items():
+        for number, (normal, _) in enumerate(own_ends):
+            search_seed = derive_seed(seed, start.model.label, number)
+            jobs.append((start.having(normal), samples, likelihood, effort, search_seed, effort.rounds))
+    results = iter(runner.map("Going on where searches disagree", _search_onwards, jobs))
+    extended = {}
+    for start, own_ends in ends.items():
+        extended[start] = [min(end, unpack_search(next(results)), key=_penalised_deviance) for end in own_ends]
+    return extended
+
+
 def _pack_search(
     normal: ProbitNormal, samplers: Sequence[ImportanceSampler], effort: EmEffort, rng: np.random.Generator
 ) -> dict[str, Any]:
@@ -231,16 +271,14 @@ def _around_pooled_fit(start: Population, samples: Sequence[Sample], likelihood:
     return start.having(ProbitNormal.around(means, POOLED_START_SD))
 
 
-def _best_fit(
-    start: Population, searches: Sequence[tuple[ProbitNormal, Assessment]], responses: int, cells: int
-) -> PopulationFit:
+def _penalised_deviance(end: SearchEnd) -> float:
+    normal, people = end
+    return people.deviance.sum() - 2 * normal.penalty()
+
+
+def _best_fit(start: Population, searches: Sequence[SearchEnd], responses: int, cells: int) -> PopulationFit:
     """Take the best search. Its uncertainty grows by how far from it the others ended."""
-
-    def penalised_deviance(result: tuple[ProbitNormal, Assessment]) -> float:
-        normal, people = result
-        return people.deviance.sum() - 2 * normal.penalty()
-
-    searches = sorted(searches, key=penalised_deviance)
+    searches = sorted(searches, key=_penalised_deviance)
     best_normal, best_people = searches[0]
     disagreement = math.nan
     if len(searches) > 1:

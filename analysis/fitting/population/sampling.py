@@ -94,7 +94,8 @@ class ImportanceSampler:
         normal = self.population.normal
         # Each person's Sobol points get their own random shift, so that people's errors are independent.
         sobol = qmc.Sobol(normal.size, rng=rng).random(count).T
-        uniform = (sobol + rng.random((len(self.sample), normal.size, 1))) % 1
+        shifted = sobol + rng.random((len(self.sample), normal.size, 1))
+        uniform = shifted - np.floor(shifted)  # many times as fast as % 1
         standard = special.ndtri(uniform.clip(_EDGE, 1 - _EDGE))
         means = self.means[..., None]
         roots = np.linalg.cholesky(WIDENING * self.covariances)
