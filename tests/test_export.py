@@ -213,12 +213,12 @@ def test_an_export_has_the_times_of_events_and_the_places_of_cues_but_no_date(tm
     assert "2027-01" not in text_of(shared)
 
 
-def test_the_places_of_cues_on_a_participants_own_screen_are_not_exported(tmp_path, timed_study):
+def test_the_times_and_places_of_an_online_run_are_not_exported(tmp_path, timed_study):
     data = load_data(timed_study)
     in_lab, other = data.records
     online = other.with_run(online=OnlineOrigin.model_construct())
     trials = load_data(export_study(replace(data, records=(in_lab, online)), tmp_path / "shared")).trials
-    assert trials["onset_s"].notna().all()
+    assert (pd.to_numeric(trials["onset_s"]) > 0).sum() == SHORT.length
     assert (trials["cue_rects"] == "1 2 3 4").sum() == SHORT.length
 
 

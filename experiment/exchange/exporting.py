@@ -30,8 +30,7 @@ EXCLUDED = "excluded by the researchers"
 """This stands for every reason, since a reason may describe the person."""
 MODEL_KINDS = {"simulated", "autopilot"}
 TITLE = "An inverse base-rate study"
-EVENT_TIMES = ("onset_s", "gap_ms", "fixation_s", "response_s", "feedback_s")
-CUE_PLACES = "cue_rects"
+EVENT_COLUMNS = ["onset_s", "gap_ms", "fixation_s", "response_s", "feedback_s", "cue_rects"]
 
 _OWN_DESCRIPTIONS = {
     "participant": "A code that replaces the participant's ID.",
@@ -166,21 +165,18 @@ def _public_table(
 
 
 def _without_revealing_events(data: Dataset) -> pd.DataFrame:
-    """Give the trials with only those times of events, and places of cues, that are known to be safe to share.
+    """Give the trials with the times of events, and the places of cues, only for our own runs in the lab.
 
-    Our own task counts from the start of a sitting, but another program's times may count from a date. Online, the
-    places would give away the size of a participant's own screen.
+    Another program's times may count from a date. Online, the times would give away how long a participant took,
+    which a recruitment site also knows, and the places would give away the size of their own screen.
     """
-    runs = [record.run for record in data.records if record.run]
-    safe_for: dict[str, list[str]] = dict.fromkeys(EVENT_TIMES, [run.participant for run in runs])
-    safe_for[CUE_PLACES] = [run.participant for run in runs if not run.online]
-    trials = data.trials.drop(columns=list(safe_for), errors="ignore")
-    for name, people in safe_for.items():
-        if name in data.trials:
-            cells = data.trials[name].where(data.trials["participant"].isin(people))
-            is_filled = cells.notna() & (cells != "")
-            if is_filled.to_numpy().any():
-                trials[name] = cells
+    in_lab = [record.run.participant for record in data.records if record.run and not record.run.online]
+    is_from_lab = data.trials["participant"].isin(in_lab)
+    trials = data.trials.drop(columns=EVENT_COLUMNS, errors="ignore")
+    for name in data.trials.columns.intersection(EVENT_COLUMNS):
+        cells = data.trials[name].where(is_from_lab)
+        if (cells.notna() & (cells != "")).any():
+            trials[name] = cells
     return trials
 
 
