@@ -63,7 +63,7 @@ def test_a_clear_winner_is_named_and_an_unsettled_search_is_said_to_be():
     result = fit(tossers(12, 0.8, 0.2).table(), [FAIR, Coin()], quick=True, runner=HERE)
     assert result.likelihood == "population"
     assert result.winner == "coin"
-    assert answer(result).startswith("Over 12 participants, coin predicts people best.")
+    assert answer(result).startswith("Over 12 participants, coin predicts the responses best.")
     assert "not settled" not in " ".join(cautions(result))
     notes = notes_on(replace(result.results["fair"], disagreement=40), [], 0)
     assert "The searches for fair have not settled" in " ".join(cautions(replace(result, notes=tuple(notes))))

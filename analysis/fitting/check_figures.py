@@ -93,9 +93,11 @@ def _profile_picture(name: str, panels: Sequence[pd.DataFrame], conditions: Cond
     headings = [panel_heading("", rows["design"].iloc[0], conditions) for rows in panels]
     columns = 1 if name == "predicted_patterns" else 2  # a pattern's label is long
     figure, axes = figures.panels(headings, columns, height=1.4 + 0.28 * max(most_bars, 4), width=6 + 1.5 * columns)
+    all_rows = pd.concat(panels)
     for ax, rows in zip(axes, panels, strict=True):
         _plot_check(ax, rows, conditions[rows["design"].iloc[0]])
-        widest = rows[["observed", "high"]].max().max()
+        same_check = all_rows.loc[all_rows["check"] == rows["check"].iloc[0]]  # conditions share a scale
+        widest = same_check[["observed", "high"]].max().max()
         ax.set_xlim(0, max(1.08 * widest, 0.1))
     return Picture(name, figures.legend(figure), caption)
 

@@ -12,6 +12,7 @@ from ...models.core.model_titles import all_in_prose, as_sentence, in_prose
 from ..behaviour.condition_labels import ConditionLabels, Conditions, conditions_of
 from ..report.apa import listed, one, p_is, percent, share
 from ..statistics import ALPHA
+from .likelihood import POPULATION_LIKELIHOODS
 from .model_comparison import ModelComparison
 
 MOST_EXAMPLES = 3
@@ -134,9 +135,13 @@ def _rare_shares(comparison: ModelComparison, conditions: Conditions) -> str:
                 f"On {item.name}{_in_condition(name, conditions)}, participants chose {sides} {observed} of the "
                 f"time, and {in_prose(comparison.order[0])} predicts {predicted}."
             )
-    if sentences:
-        sentences.insert(0, "The key test item is a conflict: it joins two cues that predicted different outcomes.")
-    return " ".join(sentences)
+    if not sentences:
+        return ""
+    pooling = "Each share counts everyone’s responses together."
+    if comparison.likelihood in POPULATION_LIKELIHOODS:
+        pooling += " The model’s is for new participants from its fitted population."
+    opening = "The key test item is a conflict: it joins two cues that predicted different outcomes."
+    return " ".join([opening, *sentences, pooling])
 
 
 def _ratings(comparison: ModelComparison, conditions: Conditions) -> str:

@@ -35,11 +35,10 @@ def _models(comparison: ModelComparison) -> str:
         ]
     else:
         sentences.append(f"{fitted} to {scored}, replaying {ORDERS} fixed trial orders for each design.")
-    held = [
-        f"{name} at {value:g} in {in_prose(model.label)}" for model in models for name, value in model.fixed.items()
-    ]
-    if held:
-        sentences.append(f"Parameters held were {listed(held)}.")
+    for model in models:
+        held = [f"{name} at {value:g}" for name, value in model.fixed.items()]
+        if held:
+            sentences.append(f"In {in_prose(model.label)}, we held {listed(held)}.")
     sentences.append(extension_note(models, comparison.data.designs))
     return " ".join(sentences).strip()
 

@@ -109,7 +109,7 @@ def fit_report(comparison: ModelComparison) -> Report:
         design_section(conditions),
         Section("Observed and predicted responses", predicted),
         Section("Model comparison", _comparison_tables(comparison)),
-        Section("Model parameters", _parameter_tables(comparison)),
+        Section("Model parameters", _parameter_tables(comparison, conditions)),
         Section("For the paper: Modelling method", method),
         Section("For the paper: Modelling results", results),
         Section("Diagnostics: where the models fail", _check_blocks(comparison, conditions)),
@@ -195,7 +195,7 @@ def _comparison_tables(comparison: ModelComparison) -> list[ReportTable]:
     nested_caption = (
         "Likelihood-ratio tests of whether a full model fits better than a reduced form, which has some of its "
         "parameters fixed. Where they are fixed at the end of their range, the chi-square p is only a "
-        f"guide; {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
+        f"guide; a fit with {argument('nested_bootstrap')} simulates the right distribution. {wording.nested_tests}"
     )
     return [
         ReportTable(
@@ -220,7 +220,7 @@ def _comparison_tables(comparison: ModelComparison) -> list[ReportTable]:
     ]
 
 
-def _parameter_tables(comparison: ModelComparison) -> list[ReportTable]:
+def _parameter_tables(comparison: ModelComparison, conditions: Conditions) -> list[ReportTable]:
     wording = comparison.estimator.wording
     first = comparison.order[0]
     parameters = _best_first(comparison.parameters, comparison)
@@ -232,9 +232,9 @@ def _parameter_tables(comparison: ModelComparison) -> list[ReportTable]:
             f"Differences between the conditions’ means in {in_prose(first)}, first minus second. Every model’s are in "
             "condition_differences.csv."
         )
-        tables.append(
-            ReportTable(caption, differences.loc[differences["model"] == first], _DIFFERENCE_COLUMNS, "parameter")
-        )
+        titles = {name: condition.heading for name, condition in conditions.items()}
+        leaders = differences.loc[differences["model"] == first].replace({"first": titles, "second": titles})
+        tables.append(ReportTable(caption, leaders, _DIFFERENCE_COLUMNS, "parameter"))
 
     correlations = comparison.parameter_correlations
     if len(correlations):
@@ -267,7 +267,9 @@ def _with_titles(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
 def _with_verdicts_in_words(ranking: pd.DataFrame) -> pd.DataFrame:
     if ranking.empty:
         return ranking
-    return _with_titles(ranking, "model").assign(verdict=ranking["verdict"].map(_VERDICTS.get))
+    shown = _with_titles(ranking, "model").assign(verdict=ranking["verdict"].map(_VERDICTS.get))
+    shown.loc[ranking["verdict"] == BEST, ["ci_low", "ci_high"]] = float("nan")  # it is no distance from itself
+    return shown
 
 
 def _participant_summary(fits: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,11 @@ _MEANINGS = {
     "AIC": "a measure of misfit that charges for each free parameter",
     "held-out deviance": "the misfit to participants who were left out of the fit",
 }
+_ENCODING_MEANINGS = {
+    "threshold": "A name alone means that a bar counts as present above a threshold.",
+    "graded": "“Graded” scales a cue by its height.",
+    "thermometer": "“Thermometer” makes each of Corner’s nodes a cue.",
+}
 
 
 def answer(comparison: ModelComparison) -> str:
@@ -45,7 +50,7 @@ def _headline(comparison: ModelComparison) -> str:
     if comparison.winner:
         lead = _lead_over(comparison.final_ranking.iloc[1], comparison)
         winner = in_prose(comparison.winner)
-        return f"Over {people(comparison.participant_count)}, {winner} predicts people best. It {lead}."
+        return f"Over {people(comparison.participant_count)}, {winner} predicts the responses best. It {lead}."
     return _undecided(comparison)
 
 
@@ -158,11 +163,11 @@ def _estimate(row: Mapping[Any, Any]) -> str:
 
 def extension_note(models: Iterable[Model], designs: Sequence[Design]) -> str:
     """Say that putting a present/absent model on bars is our own extension. The text is empty if none was."""
-    extended = dict.fromkeys(in_prose(model.name) for model in models if not model.native_bars)
+    extended = [model for model in models if not model.native_bars]
     if not extended or not any_has_bars(designs):
         return ""
-    return (
-        f"Putting {listed(extended)} on bars is ibre’s extension, and no part "
-        "of the original theory. A name alone means that a bar counts as present above a threshold; “graded” scales a "
-        "cue by its height, and “thermometer” makes each of Corner’s nodes a cue."
-    )
+    names = dict.fromkeys(in_prose(model.name) for model in extended)
+    used = {model.encoding.kind for model in extended}
+    meanings = [meaning for kind, meaning in _ENCODING_MEANINGS.items() if kind in used]
+    extension = f"Putting {listed(names)} on bars is ibre’s extension, and no part of the original theory."
+    return " ".join([extension, *meanings])

@@ -48,8 +48,9 @@ class PopulationEstimator(Estimator[PopulationFit]):
         nested_tests="",
         parameters=(
             "Each parameter’s mean and SD over participants, with 95% intervals. The lapse is the proportion of "
-            "trials on which a participant guesses. A parameter is not identified if its mean could lie over more "
-            "than a third of its range. Each participant’s own values are in participant_parameters.csv."
+            "trials on which a participant guesses. A parameter is not identified if its median could lie over more "
+            "than a third of its range, on the scale on which it is searched, which for most is a log scale. "
+            "Each participant’s own values are in participant_parameters.csv."
         ),
         value="Mean",
     )
