@@ -9,7 +9,7 @@ uv run python benchmarks/deciding.py effects --dome2023 STUDY
 uv run python benchmarks/deciding.py studies --participants N --dome2023 STUDY
     puts simulated studies through `analyse`, and counts how often they name the right family
 uv run python benchmarks/deciding.py refits --participants N
-    fits each model to studies from the other family, and prints what it then predicts
+    fits each model to studies from the other family, and prints what the fit's report would show
 
 STUDY is what `ibre import` makes of Dome and Wills (2023) with docs/examples/dome2023.toml. Its populations are
 fitted once, and kept in the folder `--out`. Without it, only the built-in people are used.
@@ -19,14 +19,14 @@ import argparse
 import time
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from ibre.analysis import Runner, analyse, discriminate, fit, load_population, predict, write_report
-from ibre.analysis.fitting.model_fit import ModelFit
+from ibre.analysis.fitting.model_comparison import ModelComparison
 from ibre.analysis.fitting.population.population_fits import fit_populations
+from ibre.analysis.fitting.ranking import BEHIND
 from ibre.analysis.planning.deciding.contenders import choose_contenders, draw_sets, with_parameter_sets
 from ibre.analysis.planning.deciding.deciding_experiment import confirm
 from ibre.analysis.planning.deciding.outline_designs import CONTROL_CUES, CONTROL_PHASES, DECIDING, search_space
@@ -139,29 +139,48 @@ def print_verdicts(everyone: dict[tuple[str, str], Population], participants: in
         print(f"{model}, {population}: right in {right} of {studies}; {dict(verdicts)}", flush=True)
 
 
-def print_refits(true_models: list[str], participants: int, studies: int) -> None:
-    """Fit one parameter set to the tests alone, and a population to all the trials, as `ibre fit` does by default."""
-    for true_model in true_models:
-        rivals = NOVELTY if true_model in ERROR else ERROR
-        names = [true_model, *rivals]
-        for number in range(studies):
+def print_refits(true_models: list[str], participants: int, studies: int, likelihood: str | None, out: Path) -> None:
+    """Put simulated studies through `fit`, with the true model and the other family. Save a row for each fit."""
+    rows = []
+    for number in range(studies):
+        for true_model in true_models:
+            rivals = NOVELTY if true_model in ERROR else ERROR
             trials = simulate(DESIGN, true_model, participants, seed=derive_seed(CHECK_SEED, true_model, number))
-            (sample,) = load_data(trials).samples
-            deciding, control = effects_table([sample])["estimate"]
-            print(f"A study from {true_model}: deciding {deciding:.2f}, control {control:.2f}")
-            pooled = fit(trials, names, likelihood="table", quick=True, runner=IN_THIS_PROCESS)
-            print_rival_fits("table", list(pooled.results.values()))
-            models = [get_model(name) for name in names]
-            print_rival_fits("population", fit_populations(models, [sample], runner=IN_THIS_PROCESS))
+            comparison = fit(trials, [true_model, *rivals], likelihood=likelihood, runner=IN_THIS_PROCESS)
+            for model in comparison.results:
+                rows.append({"true": true_model, "study": number} | refit_row(comparison, model, true_model))
+                print(rows[-1], flush=True)
+    table = pd.DataFrame(rows)
+    out.mkdir(parents=True, exist_ok=True)
+    table.to_csv(out / f"refits-{participants}.csv", index=False)
+    by_fit = table.drop(columns="study").groupby(["true", "fitted"], sort=False)
+    print(by_fit.mean().T.round(2).to_string())
+    print(by_fit["aic_behind"].agg(["min", "max"]).round().to_string())
 
 
-def print_rival_fits(likelihood: str, fits: Sequence[ModelFit]) -> None:
-    """The first fit is the true model's."""
-    true_fit, *rival_fits = fits
-    for fitted in rival_fits:
-        deciding, control = effects_of(fitted.population)["estimate"]
-        shares = f"deciding {deciding:.2f}, control {control:.2f}"
-        print(f"    {fitted.model.label}, {likelihood}: {shares}, AIC {fitted.aic - true_fit.aic:+.0f}", flush=True)
+def refit_row(comparison: ModelComparison, model: str, true_model: str) -> dict[str, str | float]:
+    """Give what the fit's report shows of one model. A miss is a check that the report calls a reliable miss."""
+    checks = comparison.model_checks.loc[comparison.model_checks["model"] == model]
+    verdicts = comparison.final_ranking.set_index("model")["verdict"]
+    row = {
+        "fitted": model,
+        "settled": comparison.results[model].settled,
+        "aic_behind": comparison.results[model].aic - comparison.results[true_model].aic,
+        "reliably_behind": verdicts[model] == BEHIND,
+        "misses_any_check": checks["misfit"].any(),
+    }
+    means = checks.loc[checks["check"] == "mean"].set_index("item")
+    shares = comparison.predictions.set_index(["model", "item", "role"]).sort_index()
+    for name, item, choice in ((DECIDING, "B+D", "Y"), ("control", "PC+PR", "rare")):
+        observed, predicted = shares.loc[(model, item, choice), ["observed", "predicted"]]
+        check = means.loc[item]
+        row[f"{name}_observed"] = observed
+        row[f"{name}_predicted"] = predicted
+        row[f"{name}_direction_right"] = (predicted > 0.5) == (observed > 0.5)
+        row[f"{name}_outside_range"] = not check["low"] <= check["observed"] <= check["high"]
+        row[f"{name}_missed"] = check["misfit"]
+    row["either_missed"] = checks.loc[checks["planned"], "misfit"].any()
+    return row
 
 
 def main() -> None:
@@ -172,6 +191,7 @@ def main() -> None:
     parser.add_argument("--model", nargs="+", default=MODELS, help="The true models, for studies and refits.")
     parser.add_argument("--participants", type=int, default=15)
     parser.add_argument("--studies", type=int, help="By default 100, or 1 for refits.")
+    parser.add_argument("--likelihood", help="For refits. By default it is that of ibre fit.")
     parser.add_argument("--out", type=Path, default=Path("deciding-checks"))
     given = parser.parse_args()
     warnings.filterwarnings("ignore", "Learning diverged")
@@ -188,7 +208,7 @@ def main() -> None:
         chosen = {key: people for key, people in everyone.items() if key[0] in given.model}
         print_verdicts(chosen, given.participants, given.studies or 100)
     else:
-        print_refits(given.model, given.participants, given.studies or 1)
+        print_refits(given.model, given.participants, given.studies or 1, given.likelihood, given.out)
 
 
 if __name__ == "__main__":

@@ -173,7 +173,7 @@ def _beside_the_fit(result: Trace, conditions: Conditions) -> str:
         )
     sentences.append(
         "A trace uses each person’s own responses, so it is no test of the model. What `ibre fit` reports is the "
-        "prediction for new people. The file trace_choices.csv has both, for every test item."
+        "prediction for new people. The file trace_choices.csv has it beside the traced share, for every test item."
     )
     return " ".join(sentences)
 
