@@ -19,6 +19,8 @@ def test_a_long_table_of_repeating_cells_is_written_as_pandas_writes_it(seed, mo
         "count": pd.array(rng.choice(np.array([1, -2, None], object), rows), dtype="Int8"),
         "flag": rng.random(rows) < 0.5,
         "few": rng.choice([0.5, 1e-5, np.nan], rows),
+        "edges": rng.choice([0.0, 1e-4, 9.9999e-5, 100.0, 1e9, 1e16, -np.inf, 5e-324], rows),
+        "none": np.full(rows, np.nan),
         "many": rng.normal(size=rows) * 10.0 ** rng.integers(-20, 20, rows),
     }
     table = pd.DataFrame(columns)[list(rng.permutation(list(columns)))]

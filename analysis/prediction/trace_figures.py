@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -174,7 +175,7 @@ def along_bars(nodes: pd.DataFrame, stem: str, condition: ConditionLabels) -> Pi
                 style = {"height": 0.9 * spacing_mm, "color": "#C3C9D0", "label": "at the moment of choice"}
             else:
                 style = {"height": 0.4 * spacing_mm, "color": ORANGE, "label": "after feedback has shifted it"}
-            ax.barh(rows["node_mm"], reach * rows["value"] / greatest, left=rows["cue"].map(cues.index), **style)
+            _plot_sideways(ax, rows["cue"].map(cues.index), rows["node_mm"], reach * rows["value"] / greatest, **style)
         bottom = positions[0] - spacing_mm / 2
         top = positions[-1] + spacing_mm / 2
         ax.vlines(range(len(cues)), bottom, top, color="black", linewidth=0.6)
@@ -185,3 +186,13 @@ def along_bars(nodes: pd.DataFrame, stem: str, condition: ConditionLabels) -> Pi
         f"reaches to the right of its bar’s line; the longest is {greatest:.2f}. A node above a bar’s top has none."
     )
     return Picture(f"{stem}_bars", legend(figure), caption)
+
+
+def _plot_sideways(ax: Axes, lefts: Any, middles: Any, widths: Any, height: float, color: str, label: str) -> None:
+    """Draw what `Axes.barh` would as one collection, since hundreds of separate rectangles are slow to save."""
+    rectangles = []
+    for left, middle, width in zip(lefts, middles, widths, strict=True):
+        bottom = middle - height / 2
+        top = middle + height / 2
+        rectangles.append([(left, bottom), (left + width, bottom), (left + width, top), (left, top)])
+    ax.add_collection(PolyCollection(rectangles, facecolor=color, linewidth=0, label=label))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from ..errors import InputError
 from ..files import check_file, decode
@@ -26,6 +27,9 @@ _ROWS_AT_ONCE = 200_000
 """A table is written in parts of this many rows, which bounds memory."""
 _ROWS_FOR_A_COMBINATION = 20
 """Neighbouring columns are written as one if there are this many rows for each combination of their cells."""
+_PLAIN_DECIMALS = (1e-4, 1e9)
+"""Between these sizes, Python and JSON both write a number with no exponent."""
+_FLOATS = TypeAdapter(list[float])
 _NEEDS_QUOTES = re.compile(r'[,"\n\r]')
 
 
@@ -145,10 +149,22 @@ def _distinct_cells(column: pd.Series) -> tuple[np.ndarray, list[str]]:
         return codes, [_quoted(text) for text in texts.tolist()]
     codes, values = pd.factorize(column)
     if column.dtype == np.float64:
-        return codes, list(map(repr, values.tolist()))  # NumPy gives the same text, more slowly
+        return codes, _float_texts(np.asarray(values))
     if pd.api.types.is_numeric_dtype(column):
         return codes, np.asarray(values).astype(str).tolist()
     return codes, [_quoted(str(as_text(value))) for value in values.tolist()]
+
+
+def _float_texts(values: np.ndarray) -> list[str]:
+    """Give each number's `repr`. For plain decimals, pydantic's JSON writer gives the same text in far less time."""
+    if not len(values):
+        return []
+    least, most = _PLAIN_DECIMALS
+    is_plain = (least <= np.abs(values)) & (np.abs(values) < most)
+    texts = _FLOATS.dump_json(np.where(is_plain, values, 0).tolist()).decode().strip("[]").split(",")
+    for index, value in zip(np.flatnonzero(~is_plain).tolist(), values[~is_plain].tolist(), strict=True):
+        texts[index] = repr(value)
+    return texts
 
 
 def _quoted(text: str) -> str:
