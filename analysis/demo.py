@@ -21,8 +21,8 @@ DESIGNS = KALISH
 PEOPLE = 60
 """So many in each experiment show the effect for more than nine seeds in ten. Kalish's 15 usually miss it."""
 TRUTH = "corner"
-MODELS = (TRUTH, "corner-no-shift", "rescorla-wagner:threshold")
-"""Kalish's question was whether attention must shift, so Corner meets two models in which it does not."""
+MODELS = (TRUTH, "corner-no-shift", "novelty:threshold")
+"""Kalish asked whether error must shift attention. So Corner meets a form with no shift, and the novelty model."""
 LIKELIHOOD = "population-test"
 """Kalish fitted only the test's choices, and so does the demo."""
 
