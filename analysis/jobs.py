@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from ..experiment import InputError
 from ..experiment.errors import SPELLING, argument
+from ..experiment.quick_exit import exit_quickly
 from .saved_jobs import SavedJobs, job_key
 
 WORKER_WAIT_S = 30
@@ -84,7 +85,7 @@ class Runner:
         workers = self.workers or -1  # to joblib, -1 means one for each core
         if len(calls) == 1:  # starting a worker would only add to the wait
             workers = 1
-        parallel: Any = joblib.Parallel(workers, "loky", return_as="generator_unordered")
+        parallel: Any = joblib.Parallel(workers, "loky", return_as="generator_unordered", initializer=exit_quickly)
         yield from parallel(joblib.delayed(call)() for call in calls)
 
 

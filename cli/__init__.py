@@ -13,6 +13,7 @@ import typer
 
 from ..experiment import InputError
 from ..experiment.errors import SPELLING
+from ..experiment.quick_exit import exit_quickly
 from . import (
     analysis_commands,
     fitting_commands,
@@ -79,6 +80,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit. The arguments are those of the command line, unless others are given."""
     if arguments is None:
         arguments = sys.argv[1:]
+        if "run" not in arguments:  # a lab's file of event markers may leave its log for Python to close
+            exit_quickly()
     # With a context of its own, the command does not leave a Python caller's messages spelling flags.
     copy_context().run(_run, arguments)
 

@@ -15,9 +15,9 @@ INK = "#1A1A1A"
 FAST = {"feedback_ms": 20, "gap_ms": 20, "acknowledge_ms": 20}
 LOGGING_MARKERS = """
 import json, pathlib
+never_closed = pathlib.Path(__file__).with_name("events.jsonl").open("a")
 def on_event(event):
-    with pathlib.Path(__file__).with_name("events.jsonl").open("a") as file:
-        print(json.dumps(vars(event)), file=file)
+    print(json.dumps(vars(event)), file=never_closed)
     if event.trial == 1 and event.name == "response":
         raise OSError("the cable is out")
 """
