@@ -188,6 +188,7 @@ def main() -> None:
     parser.add_argument("--dome", type=Path)
     parser.add_argument("--only", nargs="+", default=[""], help="time only the commands that hold one of these words")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or a checkout would compile its source anew for every command
     cases = [case for case in CASES if any(word in case.command for word in options.only)]
     if not options.dome:
         cases = [case for case in cases if "dome" not in case.command]
