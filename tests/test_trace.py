@@ -231,6 +231,17 @@ def test_where_the_population_misses_the_people_a_trace_gives_both_shares(two_ki
     assert expected in report_of(result).findings[1]
 
 
+def test_a_trace_gives_both_shares_in_a_design_without_pairs():
+    trials = simulate("error-or-novelty", "adit", 3)
+    result = trace(trials, "adit", population="reference", quick=True, runner=HERE)
+    observed = (trials.query("item == 'B+D'")["response"] == "Y").mean()
+    shares = result.trace_choices.query("item == 'B+D' and role == 'Y'").iloc[0]
+    finding = report_of(result).findings[1]
+    assert f"On B+D, participants chose Y {observed:.0%} of the time" in finding
+    assert f"gives {shares['traced']:.0%} with each person’s own parameters" in finding
+    assert f"predicts {shares['predicted']:.0%} for new people" in finding
+
+
 @pytest.mark.slow
 def test_on_people_who_come_from_the_population_a_trace_agrees_with_its_prediction():
     # The mean of people's posteriors is the population. With 200 people, its standard error is about .015.

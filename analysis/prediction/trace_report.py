@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...experiment.design.roles import ItemType
 from ...experiment.trials.response_kinds import RATING_ASSUMPTION
 from ...experiment.wording import count_of
 from ...models.core.model_titles import in_prose
@@ -151,24 +152,31 @@ def _finding(result: Trace, name: str, condition: ConditionLabels) -> str:
 
 
 def _beside_the_fit(result: Trace, conditions: Conditions) -> str:
-    """Set the traced share on each condition's first conflict item beside the share that `fit` would report."""
+    """Set the traced share on one test item of each condition beside the share that `fit` would report."""
     sentences = []
     for name, condition in conditions.items():
         choices = _rows_of(result.trace_choices, name)
-        conflicts = [item for item in condition.structure.types if item.kind == "conflict"]
-        if not conflicts:
+        if choices.empty:
             continue
-        item = conflicts[0]
+        item = _telling_type(condition)
         shares = choices.loc[choices["item"] == item.name].set_index("role")[["observed", "traced", "predicted"]]
-        rare = shares.loc[shares.index.isin(item.second)].sum()
-        both = shares.loc[shares.index.isin(item.first + item.second)].sum()
-        if not both["observed"]:
+        if shares.empty:
             continue
-        observed, traced, predicted = map(percent, rare / both)
+        if item.kind == "conflict":
+            chosen = shares.loc[shares.index.isin(item.second)].sum()
+            total = shares.loc[shares.index.isin(item.first + item.second)].sum()
+            response = f"{condition.side(item.name, second=True)} over {condition.side(item.name, second=False)}"
+        else:
+            commonest = shares["observed"].idxmax()
+            chosen = shares.loc[commonest]
+            total = shares.sum()
+            response = str(commonest)
+        if not total["observed"]:
+            continue
+        observed, traced, predicted = map(percent, chosen / total)
         where = f"{item.name} in {condition.title}" if len(conditions) > 1 else item.name
-        sides = f"{condition.side(item.name, second=True)} over {condition.side(item.name, second=False)}"
         sentences.append(
-            f"On {where}, participants chose {sides} {observed} of the time. The model gives {traced} with each "
+            f"On {where}, participants chose {response} {observed} of the time. The model gives {traced} with each "
             f"person’s own parameters, and predicts {predicted} for new people from the population."
         )
     sentences.append(
@@ -212,6 +220,18 @@ def _telling_item(items: list[str], condition: ConditionLabels) -> str:
     conflict_types = structure.of_kind("conflict")
     conflicts = {structure.items[slot] for slot, item_type in enumerate(structure.type) if item_type in conflict_types}
     return min(items, key=lambda item: (item not in conflicts, "+" not in item))
+
+
+def _telling_type(condition: ConditionLabels) -> ItemType:
+    """Choose the first conflict type, or else the type of the item that `_telling_item` chooses."""
+    structure = condition.structure
+    conflict_types = structure.of_kind("conflict")
+    if conflict_types:
+        return structure.types[conflict_types[0]]
+    slots = np.flatnonzero(structure.is_choice_test)
+    items = [structure.items[slot] for slot in slots]
+    slot = slots[items.index(_telling_item(items, condition))]
+    return structure.types[structure.type[slot]]
 
 
 def _attention_over_nodes(nodes: pd.DataFrame, quantity: str, cues: list[str], condition: ConditionLabels) -> str:
