@@ -238,6 +238,11 @@ def stored(tmp_path_factory):
     return folder, result.results[models[0]].population, result.parameters.set_index("parameter")
 
 
+def test_a_model_that_was_not_fitted_is_named(stored):
+    with pytest.raises(InputError, match="holds no fit of alcove. It has rescorla-wagner:graded"):
+        load_population(stored[0], "alcove")
+
+
 def test_a_stored_population_gives_the_same_people(stored):
     folder, fitted, table = stored
     loaded = load_population(folder)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveInt
 
-from ...experiment import InputError, unknown
+from ...experiment import InputError
 from ...experiment.errors import argument
 from ...experiment.files import read_text
 from ...experiment.validation import FORMAT, Strict, validate
@@ -138,7 +138,7 @@ def _find_entry(stored: PopulationFile, model: Named, folder: str | Path) -> tup
         return entry, get_model(entry.name)
     given = get_model(model)
     if given.label not in entries:
-        raise unknown(f"model fitted in {folder}", given.label, entries)
+        raise InputError(f"{folder} holds no fit of {given.label}. It has {', '.join(entries)}.")
     return entries[given.label], given
 
 
