@@ -174,8 +174,9 @@ def _without_revealing_events(data: Dataset) -> pd.DataFrame:
     is_from_lab = data.trials["participant"].isin(in_lab)
     trials = data.trials.drop(columns=EVENT_COLUMNS, errors="ignore")
     for name in data.trials.columns.intersection(EVENT_COLUMNS):
-        cells = data.trials[name].where(is_from_lab)
-        if (cells.notna() & (cells != "")).any():
+        cells = data.trials.loc[:, name].where(is_from_lab)
+        is_filled = cells.notna() & (cells != "")
+        if is_filled.any():
             trials[name] = cells
     return trials
 
